@@ -1,0 +1,2 @@
+//! The `cfnkit` command.
+fn main() {}

@@ -1,0 +1,1 @@
+//! The ready cfnkit resources, and the Lambda function that serves them.

@@ -1,0 +1,1 @@
+//! Coercion, validation and the catalog of CloudFormation custom resource types.

@@ -1,0 +1,1 @@
+//! A local Lambda host and a strict AWS sandbox for testing custom resource providers.
