@@ -1,1 +1,3 @@
 //! The functions of cfnkit's template language.
+
+pub mod functions;
