@@ -1,0 +1,75 @@
+# `make demo` needs only Rust. The other targets also need Python 3.11 or later,
+# and install their tools into .tools/.
+
+PYTHON ?= python3
+STACK_NAME ?= cfnkit
+
+VENV := $(CURDIR)/.tools/venv
+TOOLS := .tools/venv/installed
+BUILT_TEMPLATE := .aws-sam/build/template.yaml
+
+# SAM finds cargo-lambda and zig on PATH. Its own settings folder turns off its update check.
+SAM := PATH="$(VENV)/bin:$$PATH" SAM_CLI_TELEMETRY=0 __SAM_CLI_APP_DIR="$(CURDIR)/.tools/sam" sam
+
+sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
+
+.PHONY: help demo test test-release build lambda deploy lint lint-rust lint-python lint-templates tools lock-tools
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+demo: ## Run the sample events through the real binary, on the sandbox
+	cargo build --locked -p cfnkit-provider -p cfnkit-cli
+	target/debug/cfnkit invoke $(foreach step,create update delete,events/bucket-notification/$(step).json)
+	target/debug/cfnkit invoke events/functions/*.json
+
+test: $(TOOLS) ## Run the tests, end to end included
+	cargo test --locked --workspace --no-fail-fast
+
+test-release: lambda ## Run the end-to-end tests on what `sam build` makes
+	CFNKIT_BUILT_TEMPLATE="$(CURDIR)/$(BUILT_TEMPLATE)" cargo test --locked -p cfnkit-e2e
+
+build: lambda ## Build target/lambda/cfnkit-provider/bootstrap and target/release/cfnkit
+	cargo build --locked --release -p cfnkit-cli
+
+# Every target that needs the provider's release build gets it here, so that it is compiled once.
+lambda: $(TOOLS)
+	@echo "The first release build takes about ten minutes, and SAM prints nothing meanwhile."
+	$(SAM) build
+
+deploy: lambda ## Install the provider in your AWS account; DEPLOY_FLAGS go to `sam deploy`
+	$(SAM) deploy --template-file $(BUILT_TEMPLATE) --stack-name $(STACK_NAME) --resolve-s3 \
+		--capabilities CAPABILITY_IAM --no-fail-on-empty-changeset $(DEPLOY_FLAGS)
+
+lint: lint-rust lint-python lint-templates ## Check the Rust, the Python and the templates
+
+lint-rust:
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	RUSTDOCFLAGS="-D warnings" cargo doc --locked --workspace --lib --no-deps
+
+# mypy gets one file at a time: each is a program of its own, and they may share a name.
+lint-python: $(TOOLS)
+	"$(VENV)/bin/ruff" check --config tools/ruff.toml $(call sources,'*.py')
+	"$(VENV)/bin/ruff" format --check --config tools/ruff.toml $(call sources,'*.py')
+	printf '%s\n' $(call sources,'*.py') | xargs -n 1 "$(VENV)/bin/mypy" --config-file tools/mypy.ini
+
+lint-templates: $(TOOLS)
+	AWS_EC2_METADATA_DISABLED=true "$(VENV)/bin/cfn-lint" template.yaml $(call sources,'examples/*template.yaml')
+
+tools: $(TOOLS) ## Install SAM, cargo-lambda, ministack and the linters into .tools/
+
+$(TOOLS): tools/requirements.txt tools/constraints.txt
+	$(PYTHON) -m venv .tools/venv
+	"$(VENV)/bin/pip" install --quiet -r tools/requirements.txt -c tools/constraints.txt
+	mkdir -p .tools/sam
+	echo '{"lastVersionCheck": 32503680000}' > .tools/sam/metadata.json
+	touch $@
+
+lock-tools: ## Pin what tools/requirements.txt depends on
+	$(PYTHON) -m venv --clear .tools/lock
+	.tools/lock/bin/pip install --quiet -r tools/requirements.txt
+	(echo '# Written by `make lock-tools`.' && .tools/lock/bin/pip freeze) > tools/constraints.txt
+	rm -rf .tools/lock
+
+-include bench/bench.mk
