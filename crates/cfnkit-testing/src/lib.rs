@@ -1,1 +1,53 @@
-//! A local Lambda host and a strict AWS sandbox for testing custom resource providers.
+//! Test a custom resource provider without an AWS account.
+//!
+//! - [`Sandbox`] stands in for AWS. It serves only the calls that cfnkit makes, enforces the rules that
+//!   emulators skip, and misbehaves on request ([`Fault`]). It runs in memory or on a loopback port.
+//! - [`Resource`] writes the [`Event`]s that CloudFormation would send, and an event checks its [`Reply`]
+//!   as CloudFormation would.
+//! - [`Function`] runs any command as a Lambda function.
+//!
+//! ```no_run
+//! use cfnkit_testing::{Environment, Function, Sandbox};
+//! use serde_json::json;
+//!
+//! # async fn test() -> Result<(), Box<dyn std::error::Error>> {
+//! let sandbox = Sandbox::new();
+//! let server = sandbox.serve().await?;
+//! let provider = Function::new("target/debug/cfnkit-provider", Environment::sandbox(server.url()))?;
+//!
+//! let create = sandbox.resource("app", "Name", "Custom::Lower").create(json!({"Value": "Hello"}));
+//! provider.invoke(create.payload()).await?;
+//!
+//! assert_eq!(create.reply()?.data["Value"], "hello");
+//! # Ok(())
+//! # }
+//! ```
+
+mod call;
+mod cloudformation;
+mod fault;
+mod host;
+mod ids;
+mod s3;
+mod sandbox;
+mod server;
+
+pub use call::{Call, Operation};
+pub use cloudformation::{Delivery, Event, Reply, Resource, Signing, Status, Violation};
+pub use fault::{Fault, Gate, Reset};
+pub use host::{Environment, Function, Invocation, Outcome};
+pub use s3::{Entry, Notification, Object, overlap};
+pub use sandbox::Sandbox;
+pub use server::Server;
+
+/// The region of everything in the sandbox.
+pub const REGION: &str = "us-east-1";
+
+/// The account that owns everything in the sandbox.
+pub const ACCOUNT: &str = "123456789012";
+
+/// The bucket that every sandbox starts with, for the provider's state.
+pub const STATE_BUCKET: &str = "cfnkit-state";
+
+/// The ARN of the provider: the default `ServiceToken`, and what a [`Function`] is invoked as.
+pub const PROVIDER_ARN: &str = "arn:aws:lambda:us-east-1:123456789012:function:cfnkit-provider";

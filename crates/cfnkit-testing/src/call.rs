@@ -1,0 +1,57 @@
+//! What a request asks for: the unit that is logged and that faults match.
+
+use http::Request;
+
+/// A kind of request that the sandbox understands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Operation {
+    /// S3's `GetBucketNotificationConfiguration`.
+    GetNotification,
+    /// S3's `PutBucketNotificationConfiguration`.
+    PutNotification,
+    /// S3's `GetObject`.
+    GetObject,
+    /// S3's `PutObject`.
+    PutObject,
+    /// A reply sent to a `ResponseURL`. Faults can name it, but it is not counted as an AWS call.
+    Respond,
+    /// Anything else. It is answered with 501 `NotImplemented`.
+    Unsupported,
+}
+
+/// One AWS call, as [`Sandbox::calls`](crate::Sandbox::calls) lists it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Call {
+    /// What was asked.
+    pub operation: Operation,
+    /// The bucket. For an unsupported call, its method and path.
+    pub resource: String,
+    /// The object's key, or empty.
+    pub key: String,
+    /// The HTTP status, or `None` if the caller has been given no answer.
+    pub status: Option<u16>,
+    /// Whether the call asked S3 not to validate destinations.
+    pub skipped_validation: bool,
+}
+
+impl Call {
+    pub(crate) fn new(operation: Operation, resource: impl Into<String>) -> Self {
+        Self {
+            operation,
+            resource: resource.into(),
+            key: String::new(),
+            status: None,
+            skipped_validation: false,
+        }
+    }
+
+    pub(crate) fn unsupported<B>(request: &Request<B>) -> Self {
+        Self::new(Operation::Unsupported, format!("{} {}", request.method(), request.uri().path()))
+    }
+}
+
+pub(crate) fn header<'a, B>(request: &'a Request<B>, name: &str) -> Option<&'a str> {
+    request.headers().get(name)?.to_str().ok()
+}

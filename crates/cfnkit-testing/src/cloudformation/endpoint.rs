@@ -1,0 +1,137 @@
+//! The bucket that replies are sent to.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, SystemTime};
+
+use bytes::Bytes;
+use http::{Method, Request, Response};
+use serde_json::Value;
+use tokio::sync::watch;
+use tokio::time::Instant;
+
+use super::field;
+use super::presign::{self, Signing};
+use crate::call::{Call, Operation, header};
+use crate::ids;
+use crate::s3::Refusal;
+
+/// Nothing can listen on port 0, so a URL from a sandbox that is not served leads nowhere.
+const UNSERVED_ORIGIN: &str = "http://127.0.0.1:0";
+
+/// One attempt to send a reply.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Delivery {
+    /// The path and query that it was sent to.
+    pub target: String,
+    /// The bytes that were sent.
+    pub body: Bytes,
+    /// When it arrived.
+    pub at: Instant,
+    /// Whether CloudFormation gets to see it: it was neither refused nor lost to a fault.
+    pub stored: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Endpoint {
+    pub(crate) origin: Option<String>,
+    pub(super) request_ids: ids::Sequence,
+    pub(super) deliveries: Vec<Delivery>,
+    /// Signalled whenever a delivery is stored.
+    pub(super) stored: watch::Sender<()>,
+    issued: BTreeMap<String, Issued>,
+    last_signed: Option<SystemTime>,
+}
+
+struct Issued {
+    logical_id: String,
+    expires: Option<SystemTime>,
+}
+
+impl Endpoint {
+    /// A reply's path starts with the stack's ARN, which no bucket's name can.
+    pub(crate) fn serves(request: &Request<Bytes>) -> bool {
+        ["/arn%3", "/arn:", "/arn%25"].iter().any(|start| request.uri().path().starts_with(start))
+    }
+
+    /// Issues a URL for `request`, signed at least a second after the one before.
+    pub(super) fn presign(&mut self, request: &Value, signing: Signing, now: SystemTime) -> String {
+        let at = self.last_signed.map_or(now, |last| now.max(last + Duration::from_secs(1)));
+        self.last_signed = Some(at);
+        let target = presign::target(request, signing, at);
+        self.admit(&target, request, Some(at + presign::LIFETIME));
+        format!("{}{target}", self.origin())
+    }
+
+    pub(super) fn origin(&self) -> &str {
+        self.origin.as_deref().unwrap_or(UNSERVED_ORIGIN)
+    }
+
+    pub(super) fn admit(&mut self, target: &str, request: &Value, expires: Option<SystemTime>) {
+        self.issued.insert(
+            target.into(),
+            Issued { logical_id: field(request, "LogicalResourceId").into(), expires },
+        );
+    }
+
+    /// Notes an attempt. Gives the call for faults to match, and the number to [`store`](Self::store) it by.
+    pub(crate) fn receive(&mut self, request: &Request<Bytes>) -> (Call, usize) {
+        let target = request.uri().path_and_query().map(ToString::to_string).unwrap_or_default();
+        let logical_id = self.issued.get(&target).map_or("", |issued| &issued.logical_id);
+        let call = Call::new(Operation::Respond, logical_id);
+        self.deliveries.push(Delivery {
+            target,
+            body: request.body().clone(),
+            at: Instant::now(),
+            stored: false,
+        });
+        (call, self.deliveries.len() - 1)
+    }
+
+    pub(crate) fn store(
+        &mut self,
+        number: usize,
+        request: &Request<Bytes>,
+        now: SystemTime,
+    ) -> Result<Response<Bytes>, Refusal> {
+        let delivery = &mut self.deliveries[number];
+        let issued = self
+            .issued
+            .get(&delivery.target)
+            .ok_or_else(|| bad_signature("the URL is not as it was issued"))?;
+        if issued.expires.is_some_and(|expires| now > expires) {
+            return Err(Refusal::new(403, "AccessDenied", "Request has expired"));
+        }
+        check_put(request)?;
+        delivery.stored = true;
+        self.stored.send_replace(());
+        Ok(Response::default())
+    }
+}
+
+fn check_put(request: &Request<Bytes>) -> Result<(), Refusal> {
+    let headers = request.headers();
+    if request.method() != Method::PUT {
+        Err(bad_signature("the method is not PUT"))
+    } else if headers.get_all("content-type").iter().any(|value| !value.is_empty()) {
+        Err(bad_signature("the Content-Type is not empty"))
+    } else if headers.contains_key("authorization") {
+        Err(Refusal::new(400, "InvalidArgument", "Only one auth mechanism allowed"))
+    } else if headers.contains_key("transfer-encoding") {
+        Err(Refusal::new(
+            501,
+            "NotImplemented",
+            "Transfer-Encoding is not implemented: send a Content-Length",
+        ))
+    } else if header(request, "content-length")
+        .is_some_and(|length| length.parse() != Ok(request.body().len()))
+    {
+        Err(Refusal::new(400, "IncompleteBody", "The Content-Length is not the number of bytes in the body"))
+    } else {
+        Ok(())
+    }
+}
+
+fn bad_signature(cause: &str) -> Refusal {
+    Refusal::new(403, "SignatureDoesNotMatch", &format!("The request signature does not match: {cause}"))
+}

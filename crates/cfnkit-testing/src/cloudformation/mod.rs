@@ -1,0 +1,19 @@
+//! CloudFormation's side of the custom resource protocol: events out, replies in.
+
+mod endpoint;
+mod event;
+mod presign;
+mod reply;
+mod resource;
+
+pub use endpoint::Delivery;
+pub(crate) use endpoint::Endpoint;
+pub use event::Event;
+pub use presign::Signing;
+pub use reply::{Reply, Status, Violation};
+pub use resource::Resource;
+
+/// A text field of a request, or empty.
+fn field<'a>(request: &'a serde_json::Value, name: &str) -> &'a str {
+    request[name].as_str().unwrap_or_default()
+}

@@ -1,0 +1,23 @@
+//! Ids that look random and are the same on every run.
+
+use sha2::{Digest, Sha256};
+
+pub(crate) fn hex_digest(seed: impl AsRef<[u8]>) -> String {
+    hex::encode(Sha256::digest(seed))
+}
+
+pub(crate) fn uuid(seed: impl AsRef<[u8]>) -> String {
+    let digest = Sha256::digest(seed);
+    uuid::Builder::from_random_bytes(std::array::from_fn(|i| digest[i])).into_uuid().to_string()
+}
+
+/// A source of UUIDs that never repeat.
+#[derive(Default)]
+pub(crate) struct Sequence(u64);
+
+impl Sequence {
+    pub(crate) fn next(&mut self) -> String {
+        self.0 += 1;
+        uuid(self.0.to_be_bytes())
+    }
+}

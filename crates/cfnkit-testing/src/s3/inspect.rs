@@ -1,0 +1,97 @@
+//! What a test does to S3 from the outside. None of it is logged, delayed or struck by faults.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+
+use super::rules::Access;
+use super::{Bucket, Notification, Object};
+use crate::Sandbox;
+
+/// Setting up and inspecting S3. A method that reads or writes in a bucket panics if there is no such bucket.
+impl Sandbox {
+    /// Creates an empty bucket, unless it exists.
+    pub fn create_bucket(&self, bucket: &str) {
+        self.state().s3.buckets.entry(bucket.into()).or_default();
+    }
+
+    /// Deletes a bucket with all that it holds.
+    pub fn delete_bucket(&self, bucket: &str) {
+        self.state().s3.buckets.remove(bucket);
+    }
+
+    /// The names of all buckets, sorted.
+    pub fn buckets(&self) -> Vec<String> {
+        self.state().s3.buckets.keys().cloned().collect()
+    }
+
+    /// Creates a function, queue or topic that lets S3 send to it.
+    pub fn allow_destination(&self, arn: &str) {
+        self.state().s3.destinations.insert(arn.into(), Access::Allowed);
+    }
+
+    /// Creates a function, queue or topic whose policy does not let S3 send to it.
+    pub fn deny_destination(&self, arn: &str) {
+        self.state().s3.destinations.insert(arn.into(), Access::Denied);
+    }
+
+    /// Deletes a destination. Entries that point at it stay, and fail every later validation.
+    pub fn remove_destination(&self, arn: &str) {
+        self.state().s3.destinations.remove(arn);
+    }
+
+    /// The bucket's notification, with its entries sorted by id.
+    #[track_caller]
+    pub fn notification(&self, bucket: &str) -> Notification {
+        existing(&mut self.state().s3.buckets, bucket).notification.clone()
+    }
+
+    /// Overwrites the bucket's notification as an outside writer would, but unchecked.
+    ///
+    /// An empty id is replaced by a generated one. An unknown event name becomes one that S3 has newly
+    /// introduced, and is accepted from then on. Destinations are not created.
+    #[track_caller]
+    pub fn set_notification(&self, bucket: &str, notification: impl Into<Notification>) {
+        let notification = notification.into();
+        let s3 = &mut self.state().s3;
+        s3.future_events.extend(notification.entries.iter().flat_map(|entry| entry.events.iter().cloned()));
+        existing(&mut s3.buckets, bucket).replace_notification(notification, &mut s3.entry_ids);
+    }
+
+    /// Makes reads of a notification give its entries, events and filter rules in reverse order.
+    pub fn reorder_reads(&self) {
+        self.state().s3.reorder_reads = true;
+    }
+
+    /// The bucket's objects by key.
+    #[track_caller]
+    pub fn objects(&self, bucket: &str) -> BTreeMap<String, Object> {
+        existing(&mut self.state().s3.buckets, bucket).objects.clone()
+    }
+
+    /// One object.
+    #[track_caller]
+    pub fn object(&self, bucket: &str, key: &str) -> Option<Object> {
+        existing(&mut self.state().s3.buckets, bucket).objects.get(key).cloned()
+    }
+
+    /// Creates or overwrites an object.
+    #[track_caller]
+    pub fn put_object(&self, bucket: &str, key: &str, body: impl Into<Bytes>) {
+        existing(&mut self.state().s3.buckets, bucket).objects.insert(key.into(), Object::new(body.into()));
+    }
+
+    /// Deletes an object, as a lifecycle rule would.
+    #[track_caller]
+    pub fn delete_object(&self, bucket: &str, key: &str) {
+        existing(&mut self.state().s3.buckets, bucket).objects.remove(key);
+    }
+}
+
+#[track_caller]
+fn existing<'a>(buckets: &'a mut BTreeMap<String, Bucket>, name: &str) -> &'a mut Bucket {
+    let Some(bucket) = buckets.get_mut(name) else {
+        panic!("the sandbox has no bucket {name:?}: call `create_bucket` first");
+    };
+    bucket
+}

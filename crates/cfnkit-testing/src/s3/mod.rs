@@ -1,0 +1,112 @@
+//! S3: bucket notifications, and objects with conditional writes.
+
+mod inspect;
+mod notification;
+mod object;
+mod refusal;
+mod rules;
+mod xml;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bytes::Bytes;
+use http::{Method, Request, Response};
+use percent_encoding::percent_decode_str;
+
+pub use notification::{Entry, Notification};
+pub use object::Object;
+pub(crate) use refusal::Refusal;
+pub use rules::overlap;
+
+use crate::call::{Call, Operation, header};
+use crate::{ACCOUNT, ids};
+use rules::Access;
+
+#[derive(Default)]
+pub(crate) struct S3 {
+    buckets: BTreeMap<String, Bucket>,
+    destinations: BTreeMap<String, Access>,
+    future_events: BTreeSet<String>,
+    reorder_reads: bool,
+    entry_ids: ids::Sequence,
+}
+
+#[derive(Default)]
+struct Bucket {
+    notification: Notification,
+    previous_notification: Notification,
+    objects: BTreeMap<String, Object>,
+}
+
+pub(crate) fn identify(request: &Request<Bytes>) -> Call {
+    let path = request.uri().path().trim_start_matches('/');
+    let (bucket, key) = path.split_once('/').unwrap_or((path, ""));
+    // The SDKs add `x-id` to tell operations apart in their own logs.
+    let query: Vec<_> = form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes())
+        .map(|(name, _)| name)
+        .filter(|name| name != "x-id")
+        .collect();
+    let on_notification = key.is_empty() && query == ["notification"];
+    let on_object = !key.is_empty() && query.is_empty() && !object::needs_more_than_is_served(request);
+
+    let operation = match *request.method() {
+        Method::GET if on_notification => Operation::GetNotification,
+        Method::PUT if on_notification => Operation::PutNotification,
+        Method::GET if on_object => Operation::GetObject,
+        Method::PUT if on_object => Operation::PutObject,
+        _ => return Call::unsupported(request),
+    };
+    Call {
+        key: percent_decode_str(key).decode_utf8_lossy().into_owned(),
+        skipped_validation: header(request, "x-amz-skip-destination-validation")
+            .is_some_and(|skip| skip.eq_ignore_ascii_case("true")),
+        ..Call::new(operation, bucket)
+    }
+}
+
+impl S3 {
+    pub(crate) fn perform(
+        &mut self,
+        call: &Call,
+        request: &Request<Bytes>,
+        stale: bool,
+    ) -> Result<Response<Bytes>, Refusal> {
+        let bucket = self.buckets.get_mut(&call.resource).ok_or_else(|| {
+            Refusal::new(404, "NoSuchBucket", "The specified bucket does not exist")
+                .with("BucketName", &call.resource)
+        })?;
+        if header(request, "x-amz-expected-bucket-owner").is_some_and(|owner| owner != ACCOUNT) {
+            return Err(Refusal::access_denied());
+        }
+        match call.operation {
+            Operation::GetNotification => {
+                let notification = if stale { &bucket.previous_notification } else { &bucket.notification };
+                Ok(Response::new(xml::write(notification, self.reorder_reads).into()))
+            }
+            Operation::PutNotification => {
+                let notification = xml::read(request.body())?;
+                rules::check(&notification, &self.future_events)?;
+                if !call.skipped_validation {
+                    rules::validate_destinations(&notification, &self.destinations)?;
+                }
+                bucket.replace_notification(notification, &mut self.entry_ids);
+                Ok(Response::default())
+            }
+            Operation::GetObject => object::get(&bucket.objects, &call.key, request),
+            Operation::PutObject => object::put(&mut bucket.objects, &call.key, request),
+            other => unreachable!("{other:?} is not an S3 call"),
+        }
+    }
+}
+
+impl Bucket {
+    fn replace_notification(&mut self, mut notification: Notification, ids: &mut ids::Sequence) {
+        use base64::prelude::{BASE64_STANDARD, Engine};
+
+        for entry in notification.entries.iter_mut().filter(|entry| entry.id.is_empty()) {
+            entry.id = BASE64_STANDARD.encode(ids.next());
+        }
+        notification.entries.sort();
+        self.previous_notification = std::mem::replace(&mut self.notification, notification);
+    }
+}

@@ -1,0 +1,161 @@
+//! Puts a request handler on a loopback port.
+
+use std::error::Error;
+use std::io;
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::{Request, Response};
+use http_body_util::{BodyExt, Full, Limited};
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::TokioIo;
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, KeyUsagePurpose};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpListener;
+use tokio::task::{JoinHandle, JoinSet};
+use tokio_rustls::TlsAcceptor;
+
+use crate::{Reset, Sandbox};
+
+/// A larger request loses its connection.
+const MAX_BODY_BYTES: usize = 64 << 20;
+
+type BoxError = Box<dyn Error + Send + Sync>;
+
+/// A listening port. Dropping it closes the port and its connections.
+#[derive(Debug)]
+#[must_use = "the port closes when this is dropped"]
+pub struct Server {
+    url: String,
+    ca_pem: Option<String>,
+    task: JoinHandle<()>,
+}
+
+impl Sandbox {
+    /// Serves HTTP on a free loopback port. Events made from now on have their `ResponseURL` there.
+    pub async fn serve(&self) -> io::Result<Server> {
+        self.serve_on(0).await
+    }
+
+    /// Like [`serve`](Self::serve), on a chosen port.
+    pub async fn serve_on(&self, port: u16) -> io::Result<Server> {
+        self.listen(port, None).await
+    }
+
+    /// Like [`serve`](Self::serve), over HTTPS. Clients must trust [`Server::ca_pem`].
+    pub async fn serve_https(&self) -> io::Result<Server> {
+        self.listen(0, Some(Tls::generate().map_err(io::Error::other)?)).await
+    }
+
+    async fn listen(&self, port: u16, tls: Option<Tls>) -> io::Result<Server> {
+        let sandbox = self.clone();
+        let server = Server::start(port, tls, move |request| {
+            let sandbox = sandbox.clone();
+            async move { sandbox.handle(request).await }
+        })
+        .await?;
+        self.state().endpoint.origin = Some(server.url.clone());
+        Ok(server)
+    }
+}
+
+impl Server {
+    /// Where it listens, such as `http://127.0.0.1:4599`.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// For HTTPS, the certificate of the authority that was made for this server.
+    pub fn ca_pem(&self) -> Option<&str> {
+        self.ca_pem.as_deref()
+    }
+
+    pub(crate) async fn start(port: u16, tls: Option<Tls>, handler: impl Handler) -> io::Result<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
+        let url = format!("{}://{}", if tls.is_some() { "https" } else { "http" }, listener.local_addr()?);
+        let (acceptor, ca_pem) = tls.map(|tls| (tls.acceptor, tls.ca_pem)).unzip();
+        Ok(Self { url, ca_pem, task: tokio::spawn(accept(listener, acceptor, handler)) })
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}
+
+pub(crate) trait Handler: Clone + Send + Sync + 'static {
+    fn handle(&self, request: Request<Bytes>) -> impl Future<Output = Result<Response<Bytes>, Reset>> + Send;
+}
+
+impl<H, F> Handler for H
+where
+    H: Fn(Request<Bytes>) -> F + Clone + Send + Sync + 'static,
+    F: Future<Output = Result<Response<Bytes>, Reset>> + Send,
+{
+    fn handle(&self, request: Request<Bytes>) -> impl Future<Output = Result<Response<Bytes>, Reset>> + Send {
+        self(request)
+    }
+}
+
+async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, handler: impl Handler) {
+    let mut connections = JoinSet::new();
+    while let Ok((stream, _)) = listener.accept().await {
+        while connections.try_join_next().is_some() {}
+        let (tls, handler) = (tls.clone(), handler.clone());
+        connections.spawn(async move {
+            stream.set_nodelay(true)?;
+            match tls {
+                Some(tls) => converse(tls.accept(stream).await?, handler).await,
+                None => converse(stream, handler).await,
+            }
+        });
+    }
+}
+
+/// Serves one connection. An error from the handler drops it with no answer.
+async fn converse(
+    stream: impl AsyncRead + AsyncWrite + Unpin,
+    handler: impl Handler,
+) -> Result<(), BoxError> {
+    let service = service_fn(move |request| answer(request, handler.clone()));
+    Ok(http1::Builder::new().serve_connection(TokioIo::new(stream), service).await?)
+}
+
+async fn answer(request: Request<Incoming>, handler: impl Handler) -> Result<Response<Full<Bytes>>, Reset> {
+    let (head, body) = request.into_parts();
+    let body = Limited::new(body, MAX_BODY_BYTES).collect().await.map_err(|_| Reset)?.to_bytes();
+    Ok(handler.handle(Request::from_parts(head, body)).await?.map(Full::new))
+}
+
+pub(crate) struct Tls {
+    acceptor: TlsAcceptor,
+    ca_pem: String,
+}
+
+impl Tls {
+    fn generate() -> Result<Self, BoxError> {
+        // Python refuses a chain without the key usage and the authority key identifier.
+        let mut authority = CertificateParams::default();
+        authority.distinguished_name.push(DnType::CommonName, "cfnkit sandbox authority");
+        authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        authority.key_usages = vec![KeyUsagePurpose::KeyCertSign];
+        let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate()?)?;
+
+        let mut leaf = CertificateParams::new(["127.0.0.1".to_owned(), "localhost".to_owned()])?;
+        leaf.use_authority_key_identifier_extension = true;
+        let key = KeyPair::generate()?;
+        let leaf = leaf.signed_by(&key, &authority)?;
+
+        #[allow(deprecated, reason = "a loopback test server needs no post-quantum key exchange")]
+        let config =
+            rustls::ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
+                .with_safe_default_protocol_versions()?
+                .with_no_client_auth()
+                .with_single_cert(vec![leaf.der().clone()], key.into())?;
+        Ok(Self { acceptor: Arc::new(config).into(), ca_pem: authority.pem() })
+    }
+}
