@@ -1,1 +1,33 @@
 //! Coercion, validation and the catalog of CloudFormation custom resource types.
+//!
+//! CloudFormation sends every number and boolean as a string. A [`Shape`] walks a type's JSON Schema to
+//! turn them back, and collects every [`Problem`] on the way. No problem quotes a value, as any value may
+//! be a secret.
+//!
+//! ```
+//! use cfnkit_schema::Shape;
+//! use serde_json::json;
+//!
+//! #[derive(Debug, serde::Deserialize, schemars::JsonSchema)]
+//! #[serde(rename_all = "PascalCase")]
+//! struct Agent { number: String, memory: u32 }
+//!
+//! let shape = Shape::of::<Agent>();
+//! let agent: Agent = shape.parse(&json!({"Number": "007", "Memory": "128"})).unwrap();
+//! assert_eq!((agent.number.as_str(), agent.memory), ("007", 128));
+//!
+//! let problems = shape.parse::<Agent>(&json!({"Number": "007", "Memroy": "128"})).unwrap_err();
+//! assert_eq!(problems.to_string(), "Memroy is not a known property; did you mean Memory?");
+//! ```
+
+mod catalog;
+mod coerce;
+mod constraints;
+mod problem;
+mod shape;
+mod suggest;
+
+pub use catalog::{Catalog, Kind, ResourceType};
+pub use problem::{Problem, Problems};
+pub use shape::Shape;
+pub use suggest::nearest;

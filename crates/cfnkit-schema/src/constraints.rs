@@ -1,0 +1,60 @@
+//! The keywords that limit a value which already has the right type.
+
+use serde_json::Value;
+
+use crate::nearest;
+
+/// How `value` breaks `schema`, as the rest of a sentence.
+pub(crate) fn broken(schema: &Value, value: &Value) -> Option<String> {
+    let choices: Vec<_> = choices(schema).collect();
+    if !choices.is_empty() && !value.is_null() && !choices.contains(&value) {
+        return Some(not_among(&choices, value));
+    }
+    let length = |keywords, count: usize, unit: &str| {
+        let (side, bound) = out_of_range(schema, keywords, count as f64)?;
+        Some(format!("must have {side} {bound} {unit}{}", if bound == 1 { "" } else { "s" }))
+    };
+    match value {
+        Value::Number(number) => out_of_range(schema, ["minimum", "maximum"], number.as_f64()?)
+            .map(|(side, bound)| format!("must be {side} {bound}")),
+        Value::String(text) => length(["minLength", "maxLength"], text.chars().count(), "character")
+            .or_else(|| mismatch(schema["pattern"].as_str()?, text)),
+        Value::Array(items) => length(["minItems", "maxItems"], items.len(), "item"),
+        _ => None,
+    }
+}
+
+/// The values that `schema` lists, if it lists any.
+pub(crate) fn choices(schema: &Value) -> impl Iterator<Item = &Value> {
+    let listed = schema["enum"].as_array().into_iter().flatten();
+    listed.chain(schema.get("const")).filter(|choice| !choice.is_null())
+}
+
+pub(crate) fn not_among(choices: &[&Value], value: &Value) -> String {
+    let names: Vec<_> = choices
+        .iter()
+        .map(|choice| choice.as_str().map_or_else(|| choice.to_string(), str::to_owned))
+        .collect();
+    match value.as_str().and_then(|given| nearest(given, names.iter().map(String::as_str))) {
+        Some(meant) => format!("is not a known value; did you mean {meant}?"),
+        None => format!("must be one of {}", names.join(", ")),
+    }
+}
+
+fn out_of_range<'s>(
+    schema: &'s Value,
+    [min, max]: [&str; 2],
+    size: f64,
+) -> Option<(&'static str, &'s Value)> {
+    let low = schema[min].as_f64().is_some_and(|min| size < min).then(|| ("at least", &schema[min]));
+    low.or_else(|| schema[max].as_f64().is_some_and(|max| size > max).then(|| ("at most", &schema[max])))
+}
+
+fn mismatch(pattern: &str, text: &str) -> Option<String> {
+    match regex_lite::Regex::new(pattern) {
+        Ok(regex) => (!regex.is_match(text)).then(|| format!("must match the pattern {pattern}")),
+        Err(error) => {
+            Some(format!("cannot be checked: the provider's pattern {pattern} is faulty ({error})"))
+        }
+    }
+}

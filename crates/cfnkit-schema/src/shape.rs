@@ -1,0 +1,68 @@
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::coerce::Walk;
+use crate::{Problem, Problems};
+
+/// The JSON Schema of a set of properties or attributes.
+///
+/// It differs from plain JSON Schema in two ways: scalars are converted to the type that the schema asks
+/// for, and an object refuses unknown keys unless it has `additionalProperties`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Shape(Value);
+
+impl Shape {
+    /// The shape that `T` deserialises from.
+    pub fn of<T: JsonSchema>() -> Self {
+        let settings = SchemaSettings::draft2020_12().with(|settings| {
+            settings.inline_subschemas = true;
+            settings.meta_schema = None;
+        });
+        Self(settings.into_generator().into_root_schema_for::<T>().to_value())
+    }
+
+    /// The schema itself.
+    pub fn as_json(&self) -> &Value {
+        &self.0
+    }
+
+    /// The type's doc comment.
+    pub fn description(&self) -> &str {
+        self.0["description"].as_str().unwrap_or_default()
+    }
+
+    /// The names of the top-level fields, in the order declared.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0["properties"].as_object().into_iter().flat_map(|fields| fields.keys().map(String::as_str))
+    }
+
+    /// `value` with each scalar in the type that the schema asks for, and without null fields.
+    pub fn coerce(&self, value: &Value) -> Result<Value, Problems> {
+        let mut walk = Walk::new(&self.0);
+        let coerced = walk.value(&self.0, value, "");
+        walk.problems.into_result().map(|()| coerced)
+    }
+
+    /// Coerces `value` and reads it as a `T`.
+    pub fn parse<T: DeserializeOwned>(&self, value: &Value) -> Result<T, Problems> {
+        serde_path_to_error::deserialize(self.coerce(value)?).map_err(|error| {
+            // serde's own message would quote the value.
+            let path = error.path().iter().next().map(|_| error.path().to_string());
+            Problem::new(
+                path.unwrap_or_else(|| "A property".into()),
+                "is not in a form that this type accepts",
+            )
+            .into()
+        })
+    }
+
+    /// Reads a `T` from the fields of `value` that this shape names, whatever state the others are in.
+    pub fn parse_part<T: DeserializeOwned>(&self, value: &Value) -> Result<T, Problems> {
+        let part = self.names().filter_map(|name| Some((name.to_owned(), value.get(name)?.clone())));
+        self.parse(&Value::Object(part.collect()))
+    }
+}
