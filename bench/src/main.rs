@@ -1,0 +1,83 @@
+//! Times the provider beside its peers and prints Markdown. `docs/performance.md` explains the method.
+
+mod provider;
+mod report;
+mod sample;
+mod stage;
+mod suite;
+mod usage;
+mod work;
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+
+use provider::Provider;
+use report::Results;
+use sample::Sample;
+use stage::Setup;
+use suite::{Benchmark, SUITE};
+
+/// Times the provider beside its peers. `make bench` builds and installs what this needs.
+#[derive(Parser)]
+struct Args {
+    /// The provider's binary
+    provider: PathBuf,
+    /// The folder that `make bench` installed the peers into
+    #[arg(long, default_value = ".tools/bench")]
+    peers: PathBuf,
+    /// The number of runs behind each median
+    #[arg(long, default_value = "15")]
+    runs: NonZeroUsize,
+    /// Run only the benchmarks whose title contains this text
+    #[arg(long)]
+    only: Option<String>,
+}
+
+// One thread, so that the sandbox leaves the other cores to the processes being timed.
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<()> {
+    let args = Args::parse();
+    let only = args.only.unwrap_or_default();
+    let chosen: Vec<_> = SUITE.iter().filter(|benchmark| benchmark.title.contains(&only)).collect();
+    let titles: Vec<_> = SUITE.iter().map(|benchmark| benchmark.title).collect();
+    ensure!(!chosen.is_empty(), "no title contains {only:?}; the titles are:\n{}", titles.join("\n"));
+
+    let setup = Setup::new(args.provider, args.peers)?;
+    let mut results = Vec::new();
+    for benchmark in chosen {
+        eprintln!("Timing {}", benchmark.title);
+        results.push(measure(benchmark, &setup, args.runs).await?);
+    }
+
+    println!(
+        "Medians of {} runs on {} {} cores, with {} root certificates.\n",
+        args.runs,
+        std::thread::available_parallelism()?,
+        std::env::consts::ARCH,
+        setup.root_count(),
+    );
+    if cfg!(debug_assertions) {
+        println!("The benchmark is a debug build: its slow sandbox adds to every time.\n");
+    }
+    println!("{}\n\n{}", report::figures(&results), report::targets(&results));
+    Ok(())
+}
+
+/// The providers take turns, so that a change in the machine's load falls on all of them.
+async fn measure(benchmark: &'static Benchmark, setup: &Setup, runs: NonZeroUsize) -> Result<Results> {
+    let providers = [&[Provider::Cfnkit], benchmark.peers].concat();
+    let mut samples = vec![Vec::new(); providers.len()];
+    for _ in 0..=runs.get() {
+        for (&provider, samples) in providers.iter().zip(&mut samples) {
+            let sample = benchmark.work.run(provider, setup).await;
+            samples
+                .push(sample.with_context(|| format!("{} failed at {}", provider.name(), benchmark.title))?);
+        }
+    }
+    // The first run only fills the page cache and Python's bytecode cache.
+    let medians = samples.iter().map(|samples| Sample::median(&samples[1..]));
+    Ok(Results { benchmark, medians: providers.into_iter().zip(medians).collect() })
+}

@@ -1,0 +1,42 @@
+//! The providers that are timed, and how each is started.
+
+use std::io;
+use std::path::Path;
+
+use cfnkit_testing::{Environment, Function};
+
+use crate::stage::Setup;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Provider {
+    Cfnkit,
+    Cfnresponse,
+    Crhelper,
+    /// The bucket notification handler in `aws-cdk-lib`.
+    Cdk,
+}
+
+impl Provider {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cfnkit => "cfnkit",
+            Self::Cfnresponse => "cfnresponse",
+            Self::Crhelper => "crhelper",
+            Self::Cdk => "CDK",
+        }
+    }
+
+    /// A function whose process has not started yet.
+    pub fn function(self, setup: &Setup, environment: Environment) -> io::Result<Function> {
+        let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("peers");
+        let (folder, handler) = match self {
+            Self::Cfnkit => return Function::new(&setup.provider, environment),
+            Self::Cfnresponse => (sources, "with_cfnresponse.handler"),
+            Self::Crhelper => (sources, "with_crhelper.handler"),
+            Self::Cdk => (setup.peers.join("cdk"), "index.handler"),
+        };
+        let environment = environment.set("PYTHONPATH", folder.to_string_lossy());
+        let python = Function::new(setup.peers.join("venv/bin/python"), environment)?;
+        Ok(python.args(["-m", "awslambdaric", handler]))
+    }
+}

@@ -1,0 +1,74 @@
+//! The figures of one run, and the median of many.
+
+use std::collections::BTreeMap;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Metric {
+    Time,
+    Cpu,
+    Memory,
+    Calls,
+    Entries,
+}
+
+impl Metric {
+    /// The columns of the report.
+    pub const ALL: [Self; 5] = [Self::Time, Self::Cpu, Self::Memory, Self::Calls, Self::Entries];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Time => "Time",
+            Self::Cpu => "CPU",
+            Self::Memory => "Peak memory",
+            Self::Calls => "AWS calls",
+            Self::Entries => "Entries left",
+        }
+    }
+
+    pub fn show(self, figure: f64) -> String {
+        match self {
+            Self::Time | Self::Cpu => format!("{figure:.1} ms"),
+            Self::Memory => format!("{figure:.1} MB"),
+            Self::Calls | Self::Entries => figure.to_string(),
+        }
+    }
+}
+
+/// A figure for each metric that applies to the work.
+#[derive(Clone, Default)]
+pub struct Sample(BTreeMap<Metric, f64>);
+
+impl Sample {
+    pub fn with(mut self, metric: Metric, figure: f64) -> Self {
+        self.0.insert(metric, figure);
+        self
+    }
+
+    pub fn get(&self, metric: Metric) -> Option<f64> {
+        self.0.get(&metric).copied()
+    }
+
+    /// The median of each metric on its own. Of two middle figures it takes the higher.
+    pub fn median(samples: &[Self]) -> Self {
+        let median = |metric| {
+            let mut figures: Vec<_> = samples.iter().filter_map(|sample| sample.get(metric)).collect();
+            figures.sort_by(f64::total_cmp);
+            Some((metric, *figures.get(figures.len() / 2)?))
+        };
+        Self(Metric::ALL.into_iter().filter_map(median).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Metric::{Calls, Cpu, Time};
+    use super::Sample;
+
+    #[test]
+    fn each_metric_has_its_own_median() {
+        let runs = [(90.0, 2.0), (1.0, 3.0), (5.0, 1.0)];
+        let median =
+            Sample::median(&runs.map(|(time, cpu)| Sample::default().with(Time, time).with(Cpu, cpu)));
+        assert_eq!([Time, Cpu, Calls].map(|metric| median.get(metric)), [Some(5.0), Some(2.0), None]);
+    }
+}

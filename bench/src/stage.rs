@@ -1,0 +1,99 @@
+//! Runs cold processes against a fresh sandbox, and measures them.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use cfnkit_testing::{Environment, Event, Function, Sandbox, Server};
+use futures_util::future::try_join_all;
+use tempfile::NamedTempFile;
+use tokio::time::Instant;
+
+use crate::provider::Provider;
+use crate::sample::{Metric, Sample};
+use crate::usage;
+
+/// What every run has in common.
+pub struct Setup {
+    pub provider: PathBuf,
+    pub peers: PathBuf,
+    system_roots: String,
+}
+
+impl Setup {
+    pub fn new(provider: PathBuf, peers: PathBuf) -> Result<Self> {
+        for path in [&provider, &peers] {
+            ensure!(path.exists(), "{} does not exist: run `make bench`", path.display());
+        }
+        let bundle = openssl_probe::probe().cert_file;
+        let bundle = bundle.context("found no system certificate bundle: name one in SSL_CERT_FILE")?;
+        let system_roots =
+            fs::read_to_string(&bundle).with_context(|| format!("cannot read {}", bundle.display()))?;
+        Ok(Self { provider, peers, system_roots })
+    }
+
+    pub fn root_count(&self) -> usize {
+        self.system_roots.matches("BEGIN CERTIFICATE").count()
+    }
+}
+
+/// A sandbox on HTTPS for one run of one provider.
+pub struct Stage<'a> {
+    pub sandbox: Sandbox,
+    pub provider: Provider,
+    setup: &'a Setup,
+    server: Server,
+    bundle: NamedTempFile,
+}
+
+impl<'a> Stage<'a> {
+    pub async fn new(provider: Provider, setup: &'a Setup) -> Result<Self> {
+        let sandbox = Sandbox::new();
+        let server = sandbox.serve_https().await?;
+        let authority = server.ca_pem().context("the sandbox has no certificate authority")?;
+        let bundle = NamedTempFile::new()?;
+        fs::write(&bundle, [&setup.system_roots, authority].join("\n"))?;
+        Ok(Self { sandbox, provider, setup, server, bundle })
+    }
+
+    /// Starts a process for each event, all at once. It is an error unless each replies `SUCCESS`.
+    pub async fn run(&self, events: &[Event]) -> Result<Sample> {
+        let functions = events.iter().map(|_| self.function()).collect::<Result<Vec<_>>>()?;
+        self.sandbox.clear_calls();
+
+        let started = Instant::now();
+        let runs = functions.iter().zip(events).map(|(function, event)| async {
+            answer(function, event).await.with_context(|| format!("its log:\n{}", function.logs()))
+        });
+        let replied = try_join_all(runs).await?.into_iter().max().context("there are no events")?;
+
+        let (mut cpu, mut memory) = (0.0, 0.0_f64);
+        for function in &functions {
+            let pid = function.pid().context("the process ended after its reply")?;
+            cpu += usage::cpu_time(pid)?.as_secs_f64();
+            memory = memory.max(usage::peak_megabytes(pid)?);
+            function.kill().await;
+        }
+        Ok(Sample::default()
+            .with(Metric::Time, (replied - started).as_secs_f64() * 1000.0)
+            .with(Metric::Cpu, cpu * 1000.0)
+            .with(Metric::Memory, memory)
+            .with(Metric::Calls, self.sandbox.calls().len() as f64))
+    }
+
+    fn function(&self) -> Result<Function> {
+        let bundle = self.bundle.path().to_string_lossy();
+        // boto3 reads only the second.
+        let roots = [("SSL_CERT_FILE", &*bundle), ("AWS_CA_BUNDLE", &*bundle)];
+        Ok(self.provider.function(self.setup, Environment::sandbox(self.server.url()).extend(roots))?)
+    }
+}
+
+/// Invokes `function`, and gives the moment at which its reply arrived.
+async fn answer(function: &Function, event: &Event) -> Result<Instant> {
+    let outcome = function.invoke(event.payload()).await?.outcome;
+    let reply = event.reply().with_context(|| format!("the invocation ended with {outcome:?}"))?;
+    ensure!(reply.is_success(), "it replied FAILED: {}", reply.reason);
+    let delivery = event.deliveries().into_iter().find(|delivery| delivery.stored);
+    Ok(delivery.context("the reply was not stored")?.at)
+}

@@ -1,0 +1,77 @@
+//! Every benchmark, with its targets. A new row of the report starts here.
+
+use crate::provider::Provider::{self, Cdk, Cfnresponse, Crhelper};
+use crate::sample::Metric::{self, Calls, Cpu, Memory, Time};
+use crate::work::Request::{Create, Delete, Update};
+use crate::work::Work;
+use Target::{AtMost, Beats};
+
+pub struct Benchmark {
+    pub title: &'static str,
+    pub work: Work,
+    /// Who does the work besides cfnkit.
+    pub peers: &'static [Provider],
+    pub targets: &'static [Target],
+}
+
+pub enum Target {
+    /// The peer's figure is at least this many times cfnkit's.
+    Beats(Provider, Metric, f64),
+    /// cfnkit's figure is no more than this.
+    AtMost(Metric, f64),
+}
+
+pub static SUITE: &[Benchmark] = &[
+    Benchmark {
+        title: "a function",
+        work: Work::Function,
+        peers: &[Cfnresponse, Crhelper],
+        targets: &[Beats(Cfnresponse, Time, 15.0), Beats(Cfnresponse, Cpu, 23.0), AtMost(Memory, 11.0)],
+    },
+    Benchmark {
+        title: "a notification",
+        work: Work::Notification { request: Create, stacks: 1, latency_ms: 0 },
+        peers: &[Cdk],
+        targets: &[Beats(Cdk, Cpu, 25.0), AtMost(Memory, 20.0), AtMost(Calls, 7.0)],
+    },
+    Benchmark {
+        title: "a notification, 20 ms a call",
+        work: Work::Notification { request: Create, stacks: 1, latency_ms: 20 },
+        peers: &[Cdk],
+        targets: &[Beats(Cdk, Time, 1.0)],
+    },
+    Benchmark {
+        title: "a notification's Update",
+        work: Work::Notification { request: Update, stacks: 1, latency_ms: 0 },
+        peers: &[Cdk],
+        targets: &[AtMost(Calls, 7.0)],
+    },
+    Benchmark {
+        title: "a notification's Delete",
+        work: Work::Notification { request: Delete, stacks: 1, latency_ms: 0 },
+        peers: &[Cdk],
+        targets: &[AtMost(Calls, 7.0)],
+    },
+    Benchmark {
+        title: "20 stacks on one bucket, 20 ms a call",
+        work: Work::Notification { request: Create, stacks: 20, latency_ms: 20 },
+        peers: &[Cdk],
+        targets: &[AtMost(Time, 4000.0)],
+    },
+];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_target_names_only_a_peer_that_runs() {
+        for benchmark in SUITE {
+            for target in benchmark.targets {
+                if let Beats(peer, ..) = target {
+                    assert!(benchmark.peers.contains(peer), "{}", benchmark.title);
+                }
+            }
+        }
+    }
+}

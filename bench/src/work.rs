@@ -1,0 +1,101 @@
+//! The work that is timed. Each kind checks its own result, so a wrong answer never counts as a fast one.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use crate::provider::Provider;
+use crate::sample::{Metric, Sample};
+use crate::stage::{Setup, Stage};
+
+const BUCKET: &str = "uploads";
+const DESTINATION: &str = "arn:aws:lambda:us-east-1:123456789012:function:resize";
+
+#[derive(Clone, Copy)]
+pub enum Work {
+    /// A Create of `Custom::Upper`.
+    Function,
+    /// One request from each of `stacks` stacks at once, each for its own entry on the same bucket.
+    Notification { request: Request, stacks: usize, latency_ms: u64 },
+}
+
+#[derive(Clone, Copy)]
+pub enum Request {
+    Create,
+    Update,
+    Delete,
+}
+
+impl Work {
+    pub async fn run(self, provider: Provider, setup: &Setup) -> Result<Sample> {
+        let stage = Stage::new(provider, setup).await?;
+        match self {
+            Self::Function => function(&stage).await,
+            Self::Notification { request, stacks, latency_ms } => {
+                stage.sandbox.set_latency(Duration::from_millis(latency_ms));
+                notification(&stage, request, stacks).await
+            }
+        }
+    }
+}
+
+async fn function(stage: &Stage<'_>) -> Result<Sample> {
+    let events = [stage.sandbox.resource("app", "Name", "Custom::Upper").create(json!({"Value": "hello"}))];
+    let sample = stage.run(&events).await?;
+    let data = Value::from(events[0].reply()?.data);
+    ensure!(data["Value"] == "HELLO", "it replied with the data {data}");
+    Ok(sample)
+}
+
+async fn notification(stage: &Stage<'_>, request: Request, stacks: usize) -> Result<Sample> {
+    let Stage { sandbox, provider, .. } = stage;
+    sandbox.create_bucket(BUCKET);
+    sandbox.allow_destination(DESTINATION);
+    let resource = |stack| sandbox.resource(&format!("app-{stack}"), "Trigger", "Custom::BucketNotification");
+    let prefix = |age, stack| format!("{age}-{stack:03}-");
+    let entry = |age, stack| properties(*provider, &prefix(age, stack));
+
+    let mut events = Vec::new();
+    for stack in 0..stacks {
+        let existing_id = async || {
+            let create = [resource(stack).create(entry("old", stack))];
+            stage.run(&create).await?;
+            anyhow::Ok(create[0].reply()?.physical_id)
+        };
+        events.push(match request {
+            Request::Create => resource(stack).create(entry("new", stack)),
+            Request::Update => {
+                resource(stack).update(&existing_id().await?, entry("old", stack), entry("new", stack))
+            }
+            Request::Delete => resource(stack).delete(&existing_id().await?, entry("old", stack)),
+        });
+    }
+    let sample = stage.run(&events).await?;
+
+    let entries = sandbox.notification(BUCKET).entries;
+    let mut found: Vec<_> = entries.into_iter().map(|entry| entry.prefix.unwrap_or_default()).collect();
+    found.sort();
+    let expected = match request {
+        Request::Create | Request::Update => (0..stacks).map(|stack| prefix("new", stack)).collect(),
+        Request::Delete => Vec::new(),
+    };
+    // What a peer loses in a crowd is a figure to report. cfnkit must lose nothing in any run.
+    let may_lose = stacks > 1 && *provider != Provider::Cfnkit;
+    ensure!(may_lose || found == expected, "the bucket has the prefixes {found:?}, not {expected:?}");
+    Ok(sample.with(Metric::Entries, found.len() as f64))
+}
+
+/// One entry, as each provider's template declares it.
+fn properties(provider: Provider, prefix: &str) -> Value {
+    let mut entry = json!({"LambdaFunctionArn": DESTINATION, "Events": ["s3:ObjectCreated:*"]});
+    if provider == Provider::Cdk {
+        entry["Filter"] = json!({"Key": {"FilterRules": [{"Name": "prefix", "Value": prefix}]}});
+        // Unmanaged is CDK's mode for a bucket that other stacks use too.
+        let configuration = json!({"LambdaFunctionConfigurations": [entry]});
+        return json!({"BucketName": BUCKET, "Managed": false, "NotificationConfiguration": configuration});
+    }
+    entry["BucketName"] = BUCKET.into();
+    entry["Prefix"] = prefix.into();
+    entry
+}
