@@ -72,4 +72,4 @@ lock-tools: ## Pin what tools/requirements.txt depends on
 	(echo '# Written by `make lock-tools`.' && .tools/lock/bin/pip freeze) > tools/constraints.txt
 	rm -rf .tools/lock
 
--include bench/bench.mk
+include bench/bench.mk

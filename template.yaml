@@ -13,7 +13,7 @@ Parameters:
     ConstraintDescription: must be bucket ARNs separated by commas, such as arn:aws:s3:::one,arn:aws:s3:::two
 
 Conditions:
-  HasOtherAccountBuckets: !Not [!Equals [!Join ["", !Ref OtherAccountBuckets], ""]]
+  HasOtherAccountBuckets: !Not [!Equals [!Select [0, !Ref OtherAccountBuckets], ""]]
 
 Resources:
   Provider:

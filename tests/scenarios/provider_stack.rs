@@ -1,0 +1,43 @@
+//! `template.yaml` itself.
+
+use cfnkit_e2e::Ministack;
+use serde_json::{Value, json};
+
+#[test]
+fn deleting_the_stack_keeps_the_state_and_a_reinstall_has_the_same_service_token() {
+    let aws = Ministack::start();
+    let log_retention = || {
+        let query = "logGroups[?logGroupName=='/aws/lambda/cfnkit-provider'].retentionInDays";
+        aws.cli(&["logs", "describe-log-groups", "--query", query])
+    };
+    let provider = aws.install_provider();
+    let (token, state) = (provider.output("ServiceToken"), provider.output("StateBucket"));
+    assert!(token.ends_with(":function:cfnkit-provider"), "{token}");
+    assert_eq!(log_retention(), json!([90]));
+    aws.upload(&state, "record", b"kept");
+
+    provider.delete();
+    assert_eq!(aws.download(&state, "record").as_deref(), Some(&b"kept"[..]));
+    assert_eq!(log_retention(), json!([]));
+
+    provider.deploy(&[]);
+    assert_eq!(provider.output("ServiceToken"), token);
+}
+
+#[test]
+fn the_role_reaches_another_accounts_bucket_only_when_it_is_named() {
+    let aws = Ministack::start();
+    let provider = aws.install_provider();
+    let role_arn = provider.output("RoleArn");
+    let role = role_arn.rsplit('/').next().unwrap();
+    let allowed_in_any_account = || -> Value {
+        let query = r#"PolicyDocument.Statement[?Effect=='Allow' && !(Condition.StringEquals."aws:ResourceAccount")]"#;
+        let query = format!("{query}.Resource[]");
+        let policy = "BucketNotification";
+        aws.cli(&["iam", "get-role-policy", "--role-name", role, "--policy-name", policy, "--query", &query])
+    };
+    assert_eq!(allowed_in_any_account(), json!([]));
+
+    provider.deploy(&["OtherAccountBuckets=arn:aws:s3:::one,arn:aws:s3:::two"]);
+    assert_eq!(allowed_in_any_account(), json!(["arn:aws:s3:::one", "arn:aws:s3:::two"]));
+}

@@ -1,0 +1,141 @@
+//! `examples/thumbnailer`: a bucket that CloudFormation names triggers a function.
+
+use cfnkit_e2e::{Ministack, Stack, eventually, repository};
+use serde_json::{Value, json};
+
+const PREVIEW: &[u8] = b"\xff\xd8\xff\xdb preview \xff\xd9";
+
+#[test]
+fn an_upload_invokes_the_function_and_an_update_changes_the_filter() {
+    let aws = Ministack::start();
+    let app = Thumbnailer::deploy(&aws);
+    assert_eq!(app.filter(), json!({"prefix": "photos/", "suffix": ".jpg"}));
+    app.makes_a_thumbnail_of("my cat.jpg");
+
+    app.stack.deploy(&["Suffix=.jpeg"]);
+
+    assert_eq!(app.filter(), json!({"prefix": "photos/", "suffix": ".jpeg"}));
+    app.upload("ignored.jpg");
+    app.makes_a_thumbnail_of("dog.jpeg");
+    assert_eq!(app.thumbnail("ignored.jpg"), None);
+}
+
+#[test]
+fn an_update_that_overlaps_another_entry_names_it_and_rolls_back() {
+    let aws = Ministack::start();
+    let app = Thumbnailer::deploy(&aws);
+    app.add_other_entries();
+    let before = app.notifications();
+
+    let reason = app.stack.fail_to_deploy(&["Suffix=.png"], "OnUpload");
+
+    assert!(reason.contains("index-screenshots"), "{reason}");
+    assert_eq!(app.stack.status(), "UPDATE_ROLLBACK_COMPLETE");
+    assert_eq!(app.notifications(), before);
+    app.makes_a_thumbnail_of("cat.jpg");
+}
+
+#[test]
+fn updating_and_deleting_the_stack_leave_the_buckets_other_entries_as_they_were() {
+    let aws = Ministack::start();
+    let app = Thumbnailer::deploy(&aws);
+    app.add_other_entries();
+    let mut others = app.notifications();
+    others.as_object_mut().unwrap().remove("LambdaFunctionConfigurations").expect("the stack's entry");
+    assert_eq!(others.as_object().unwrap().len(), 3, "{others:#}");
+
+    app.stack.deploy(&["Suffix=.jpeg"]);
+    app.stack.delete();
+
+    assert_eq!(app.notifications(), others);
+}
+
+/// This also shows that `make lint` sees templates as they are after the SAM transform.
+#[test]
+fn without_cfnkit_the_same_stack_is_a_dependency_cycle() {
+    let aws = Ministack::start();
+    let template = repository("tests/templates/native-notification.yaml");
+
+    let lint = aws.command("cfn-lint").arg(template).output().unwrap();
+
+    let findings = String::from_utf8_lossy(&lint.stdout);
+    assert!(findings.contains("Circular Dependencies"), "{lint:?}");
+}
+
+struct Thumbnailer<'a> {
+    aws: &'a Ministack,
+    stack: Stack<'a>,
+    bucket: String,
+}
+
+impl<'a> Thumbnailer<'a> {
+    fn deploy(aws: &'a Ministack) -> Self {
+        aws.install_provider();
+        let stack = aws.stack("thumbnailer", repository("examples/thumbnailer/template.yaml"));
+        stack.deploy(&[]);
+        Self { aws, bucket: stack.output("Bucket"), stack }
+    }
+
+    /// Uploads the outline of a camera's JPEG: an Exif segment that holds [`PREVIEW`], then the picture.
+    fn upload(&self, name: &str) {
+        let exif = [b"Exif\0\0 tags ", PREVIEW].concat();
+        let length = u16::try_from(exif.len() + 2).unwrap().to_be_bytes();
+        let photo = [b"\xff\xd8\xff\xe1", &length[..], &exif, b"\xff\xdb picture \xff\xd9"].concat();
+        self.aws.upload(&self.bucket, &format!("photos/{name}"), &photo);
+    }
+
+    fn thumbnail(&self, name: &str) -> Option<Vec<u8>> {
+        self.aws.download(&self.bucket, &format!("thumbnails/{name}"))
+    }
+
+    #[track_caller]
+    fn makes_a_thumbnail_of(&self, name: &str) {
+        self.upload(name);
+        assert_eq!(eventually("a thumbnail", || self.thumbnail(name)), PREVIEW);
+    }
+
+    fn notifications(&self) -> Value {
+        self.aws.cli(&["s3api", "get-bucket-notification-configuration", "--bucket", &self.bucket])
+    }
+
+    /// The filter of the stack's entry, which has to be the only one for a function.
+    fn filter(&self) -> Value {
+        let notifications = self.notifications();
+        let [entry] = notifications["LambdaFunctionConfigurations"].as_array().unwrap().as_slice() else {
+            panic!("expected one function in {notifications:#}");
+        };
+        assert_eq!(entry["Id"], self.stack.output("NotificationId"));
+        let rules = entry["Filter"]["Key"]["FilterRules"].as_array().unwrap();
+        rules
+            .iter()
+            .map(|rule| (rule["Name"].as_str().unwrap().to_lowercase(), rule["Value"].clone()))
+            .collect()
+    }
+
+    /// Someone else adds a queue, a topic and EventBridge to the bucket by hand.
+    fn add_other_entries(&self) {
+        let queue = self.aws.cli(&["sqs", "create-queue", "--queue-name", "index"]);
+        let url = queue["QueueUrl"].as_str().unwrap();
+        let queue =
+            self.aws.cli(&["sqs", "get-queue-attributes", "--queue-url", url, "--attribute-names", "All"]);
+        let topic = self.aws.cli(&["sns", "create-topic", "--name", "audit"]);
+
+        let mut notifications = self.notifications();
+        notifications["QueueConfigurations"] = json!([{
+            "Id": "index-screenshots",
+            "QueueArn": queue["Attributes"]["QueueArn"],
+            "Events": ["s3:ObjectCreated:Put"],
+            "Filter": {"Key": {"FilterRules": [{"Name": "suffix", "Value": ".png"}]}},
+        }]);
+        notifications["TopicConfigurations"] = json!([{"Id": "audit-removals", "TopicArn": topic["TopicArn"], "Events": ["s3:ObjectRemoved:*"]}]);
+        notifications["EventBridgeConfiguration"] = json!({});
+        self.aws.cli(&[
+            "s3api",
+            "put-bucket-notification-configuration",
+            "--bucket",
+            &self.bucket,
+            "--notification-configuration",
+            &notifications.to_string(),
+        ]);
+    }
+}

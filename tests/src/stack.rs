@@ -1,0 +1,94 @@
+//! One stack, deployed with `sam deploy`.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use crate::tools::run;
+use crate::{Ministack, eventually};
+
+/// A template and the name that it is deployed under.
+pub struct Stack<'a> {
+    aws: &'a Ministack,
+    name: String,
+    template: PathBuf,
+}
+
+impl Ministack {
+    /// Names a stack. Nothing exists until it is [deployed](Stack::deploy).
+    pub fn stack(&self, name: &str, template: PathBuf) -> Stack<'_> {
+        Stack { aws: self, name: name.to_owned(), template }
+    }
+}
+
+impl Stack<'_> {
+    /// Creates or updates the stack. Each parameter is `Name=value`.
+    #[track_caller]
+    pub fn deploy(&self, parameters: &[&str]) {
+        if let Err(output) = self.sam_deploy(parameters) {
+            panic!("{output}");
+        }
+    }
+
+    /// Makes a deployment that has to fail, waits for its rollback, and returns the reason given for `resource`.
+    #[track_caller]
+    pub fn fail_to_deploy(&self, parameters: &[&str], resource: &str) -> String {
+        let output = self.sam_deploy(parameters).expect_err("the deployment should have failed");
+        self.settle(&self.name);
+        let reply = self.aws.cli(&["cloudformation", "describe-stack-events", "--stack-name", &self.name]);
+        let mut newest_first = reply["StackEvents"].as_array().into_iter().flatten();
+        let failure = newest_first.find(|event| {
+            event["LogicalResourceId"] == resource && text(&event["ResourceStatus"]).ends_with("_FAILED")
+        });
+        text(&failure.unwrap_or_else(|| panic!("{resource} did not fail: {output}"))["ResourceStatusReason"])
+    }
+
+    /// Deletes the stack and waits until it is gone.
+    #[track_caller]
+    pub fn delete(&self) {
+        // A deleted stack is found only by its id.
+        let id = text(&self.describe(&self.name)["StackId"]);
+        self.aws.cli(&["cloudformation", "delete-stack", "--stack-name", &id]);
+        let stack = self.settle(&id);
+        assert_eq!(stack["StackStatus"], "DELETE_COMPLETE", "{stack:#}");
+    }
+
+    /// The stack's status, such as `UPDATE_COMPLETE`.
+    pub fn status(&self) -> String {
+        text(&self.describe(&self.name)["StackStatus"])
+    }
+
+    /// The value of one of the stack's outputs.
+    #[track_caller]
+    pub fn output(&self, key: &str) -> String {
+        let stack = self.describe(&self.name);
+        let output = stack["Outputs"].as_array().into_iter().flatten().find(|o| o["OutputKey"] == key);
+        text(&output.unwrap_or_else(|| panic!("no output {key} in {stack:#}"))["OutputValue"])
+    }
+
+    fn sam_deploy(&self, parameters: &[&str]) -> Result<String, String> {
+        let mut sam = self.aws.command("sam");
+        sam.args(["deploy", "--stack-name", &self.name, "--resolve-s3", "--no-progressbar"]);
+        sam.args(["--capabilities", "CAPABILITY_IAM", "--template-file"]).arg(&self.template);
+        if !parameters.is_empty() {
+            sam.arg("--parameter-overrides").args(parameters);
+        }
+        run(&mut sam)
+    }
+
+    fn describe(&self, name_or_id: &str) -> Value {
+        self.aws.cli(&["cloudformation", "describe-stacks", "--stack-name", name_or_id])["Stacks"][0].take()
+    }
+
+    fn settle(&self, name_or_id: &str) -> Value {
+        eventually(&format!("stack {} to settle", self.name), || {
+            Some(self.describe(name_or_id))
+                .filter(|stack| !text(&stack["StackStatus"]).ends_with("_IN_PROGRESS"))
+        })
+    }
+}
+
+#[track_caller]
+fn text(value: &Value) -> String {
+    value.as_str().unwrap_or_else(|| panic!("expected text, found {value}")).to_owned()
+}

@@ -1,0 +1,29 @@
+//! Finds and runs the command-line tools that the Makefile installs.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// A path given relative to the root of the repository.
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(path)
+}
+
+/// An installed tool, or one of its files, given relative to `.tools/`.
+pub(crate) fn installed(path: &str) -> PathBuf {
+    let path = repository(".tools").join(path);
+    assert!(path.exists(), "{} is missing: run `make tools`", path.display());
+    path
+}
+
+/// What the command printed: its standard output if it succeeded, and everything if it failed.
+pub(crate) fn run(command: &mut Command) -> Result<String, String> {
+    let program = Path::new(command.get_program()).display().to_string();
+    let output = command.output().unwrap_or_else(|error| panic!("cannot run {program}: {error}"));
+    let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
+    if output.status.success() {
+        return Ok(stdout);
+    }
+    let arguments: Vec<_> = command.get_args().collect();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    Err(format!("{program} {arguments:?} ended with {}\n{stdout}\n{stderr}", output.status))
+}
