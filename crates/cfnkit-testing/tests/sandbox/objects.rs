@@ -1,0 +1,52 @@
+use cfnkit_testing::Operation;
+
+use crate::{assert_answer, get, put, sandbox, send};
+
+#[tokio::test]
+async fn writes_honour_their_conditions() {
+    let sandbox = sandbox();
+    assert_answer(get(&sandbox, "/b/k").await, 404, "NoSuchKey");
+    assert_answer(put(&sandbox, "/b/k", &[("if-match", "\"x\"")], "0").await, 404, "NoSuchKey");
+
+    let first = put(&sandbox, "/b/k", &[("if-none-match", "*")], "1").await;
+    let etag = first.headers()["etag"].to_str().unwrap();
+    assert_answer(put(&sandbox, "/b/k", &[("if-none-match", "*")], "2").await, 412, "PreconditionFailed");
+    assert_answer(send(&sandbox, "GET", "/b/k", &[("if-none-match", etag)], "").await.unwrap(), 304, "");
+    assert_answer(put(&sandbox, "/b/k", &[("if-match", etag)], "3").await, 200, "");
+    assert_answer(put(&sandbox, "/b/k", &[("if-match", etag)], "4").await, 412, "PreconditionFailed");
+
+    let read = get(&sandbox, "/b/k").await;
+    assert_eq!(read.body(), "3");
+    assert_eq!(read.headers()["etag"], sandbox.object("b", "k").unwrap().etag);
+}
+
+#[tokio::test]
+async fn keys_and_tags_are_decoded() {
+    let sandbox = sandbox();
+    put(&sandbox, "/b/a%3Ab/c%20d?x-id=PutObject", &[("x-amz-tagging", "kind=old%20one")], "").await;
+    assert_eq!(sandbox.objects("b")["a:b/c d"].tags["kind"], "old one");
+    let call = &sandbox.calls()[0];
+    assert_eq!((call.operation, &*call.resource, &*call.key), (Operation::PutObject, "b", "a:b/c d"));
+}
+
+#[tokio::test]
+async fn any_other_call_is_refused_and_logged() {
+    let sandbox = sandbox();
+    let lambda = "AWS4-HMAC-SHA256 Credential=test/20270101/us-east-1/lambda/aws4_request";
+    let requests: [(_, _, &[_]); 5] = [
+        ("DELETE", "/b/k", &[]),
+        ("GET", "/b?list-type=2", &[]),
+        ("PUT", "/b/k?tagging", &[]),
+        ("PUT", "/b/k", &[("x-amz-copy-source", "b/j")]),
+        ("GET", "/2015-03-31/functions/f", &[("authorization", lambda)]),
+    ];
+    for (method, url, headers) in requests {
+        assert_answer(
+            send(&sandbox, method, url, headers, "").await.unwrap(),
+            501,
+            "does not serve this call",
+        );
+    }
+    let logged: Vec<_> = sandbox.calls().iter().map(|call| call.operation).collect();
+    assert_eq!(logged, [Operation::Unsupported; 5]);
+}
