@@ -1,2 +1,34 @@
 //! The `cfnkit` command.
-fn main() {}
+
+mod changes;
+mod commands;
+mod event_file;
+mod instances;
+mod provider;
+mod report;
+mod seed;
+mod style;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use commands::Command;
+use style::BAD;
+
+/// Try, check and rehearse CloudFormation custom resources on your own machine.
+#[derive(Parser)]
+#[command(name = "cfnkit", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
+    Cli::parse().command.run().await.unwrap_or_else(|error| {
+        anstream::eprintln!("{BAD}error:{BAD:#} {error:#}");
+        // 1 is kept for a command that ran and found a failure.
+        ExitCode::from(2)
+    })
+}

@@ -1,0 +1,77 @@
+//! Reads an event, and finds the CloudFormation request in it.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+/// The most that Lambda takes.
+const MAX_MEGABYTES: u64 = 6;
+const SNS_MESSAGE: &str = "/Records/0/Sns/Message";
+
+pub struct EventFile {
+    pub name: String,
+    payload: Value,
+    sns_message: Option<Value>,
+}
+
+impl EventFile {
+    /// Reads the file at `path`, or standard input for `-`.
+    pub fn read(path: &Path) -> Result<Self> {
+        let (name, payload) = if path == Path::new("-") {
+            ("standard input".to_owned(), parse(io::stdin()))
+        } else {
+            (path.display().to_string(), File::open(path).map_err(Into::into).and_then(parse))
+        };
+        let payload = payload.with_context(|| format!("cannot read an event from {name}"))?;
+        let sns_message =
+            payload.pointer(SNS_MESSAGE).and_then(|text| serde_json::from_str(text.as_str()?).ok());
+        Ok(Self { name, payload, sns_message })
+    }
+
+    /// The event as it was written.
+    pub fn payload(&self) -> &Value {
+        &self.payload
+    }
+
+    /// The event without its SNS envelope, if it has one.
+    pub fn request(&self) -> &Value {
+        self.sns_message.as_ref().unwrap_or(&self.payload)
+    }
+
+    pub fn is_cloudformation(&self) -> bool {
+        self.request().get("ResponseURL").is_some()
+    }
+
+    /// The event with `request` in place of its own.
+    pub fn wrap(&self, request: &Value) -> Value {
+        if self.sns_message.is_none() {
+            return request.clone();
+        }
+        let mut payload = self.payload.clone();
+        payload["Records"][0]["Sns"]["Message"] = request.to_string().into();
+        payload
+    }
+}
+
+fn parse(source: impl Read) -> Result<Value> {
+    let limit = MAX_MEGABYTES << 20;
+    let mut bytes = Vec::new();
+    source.take(limit + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= limit, "it is larger than {MAX_MEGABYTES} MB, the most that Lambda takes");
+
+    let text = str::from_utf8(&bytes).context("it is not UTF-8 text; save it as UTF-8")?;
+    let payload: Value =
+        serde_json::from_str(text.trim_start_matches('\u{feff}')).context("it is not valid JSON")?;
+
+    // Only one request gets a local ResponseURL, and any other would be answered at its real one.
+    let records = payload["Records"].as_array().map_or(&[][..], Vec::as_slice);
+    let in_sns = records.iter().any(|record| record.get("Sns").is_some());
+    ensure!(
+        !in_sns || (records.len() == 1 && payload.get("ResponseURL").is_none()),
+        "an SNS event holds one record and nothing else; give each request a file of its own"
+    );
+    Ok(payload)
+}
