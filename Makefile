@@ -35,7 +35,7 @@ build: lambda ## Build target/lambda/cfnkit-provider/bootstrap and target/releas
 # Every target that needs the provider's release build gets it here, so that it is compiled once.
 lambda: $(TOOLS)
 	@echo "The first release build takes about ten minutes, and SAM prints nothing meanwhile."
-	$(SAM) build
+	AWS_EC2_METADATA_DISABLED=true $(SAM) build
 
 deploy: lambda ## Install the provider in your AWS account; DEPLOY_FLAGS go to `sam deploy`
 	$(SAM) deploy --template-file $(BUILT_TEMPLATE) --stack-name $(STACK_NAME) --resolve-s3 \
