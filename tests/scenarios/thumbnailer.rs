@@ -3,11 +3,13 @@
 use cfnkit_e2e::{Ministack, Stack, eventually, repository};
 use serde_json::{Value, json};
 
+const TEMPLATE: &str = "examples/thumbnailer/template.yaml";
 const PREVIEW: &[u8] = b"\xff\xd8\xff\xdb preview \xff\xd9";
 
 #[test]
 fn an_upload_invokes_the_function_and_an_update_changes_the_filter() {
     let aws = Ministack::start();
+    aws.install_provider();
     let app = Thumbnailer::deploy(&aws);
     assert_eq!(app.filter(), json!({"prefix": "photos/", "suffix": ".jpg"}));
     app.makes_a_thumbnail_of("my cat.jpg");
@@ -23,6 +25,7 @@ fn an_upload_invokes_the_function_and_an_update_changes_the_filter() {
 #[test]
 fn an_update_that_overlaps_another_entry_names_it_and_rolls_back() {
     let aws = Ministack::start();
+    aws.install_provider();
     let app = Thumbnailer::deploy(&aws);
     app.add_other_entries();
     let before = app.notifications();
@@ -38,6 +41,7 @@ fn an_update_that_overlaps_another_entry_names_it_and_rolls_back() {
 #[test]
 fn updating_and_deleting_the_stack_leave_the_buckets_other_entries_as_they_were() {
     let aws = Ministack::start();
+    aws.install_provider();
     let app = Thumbnailer::deploy(&aws);
     app.add_other_entries();
     let mut others = app.notifications();
@@ -48,6 +52,22 @@ fn updating_and_deleting_the_stack_leave_the_buckets_other_entries_as_they_were(
     app.stack.delete();
 
     assert_eq!(app.notifications(), others);
+}
+
+#[test]
+fn with_iam_enforced_the_default_role_is_enough_and_state_needs_tls() {
+    let aws = Ministack::start_with(&[("AUTH", "true")]);
+    let state = aws.install_provider().output("StateBucket");
+
+    // ministack speaks plain HTTP, which the state bucket's policy refuses.
+    let refused = aws.stack("refused", repository(TEMPLATE)).fail_to_deploy(&[], "OnUpload");
+    assert!(refused.contains("denied") && refused.contains(&state), "{refused}");
+    aws.cli(&["s3api", "delete-bucket-policy", "--bucket", &state]);
+
+    let app = Thumbnailer::deploy(&aws);
+    app.makes_a_thumbnail_of("cat.jpg");
+    app.stack.delete();
+    assert_eq!(app.notifications(), Value::Null);
 }
 
 /// This also shows that `make lint` sees templates as they are after the SAM transform.
@@ -70,8 +90,7 @@ struct Thumbnailer<'a> {
 
 impl<'a> Thumbnailer<'a> {
     fn deploy(aws: &'a Ministack) -> Self {
-        aws.install_provider();
-        let stack = aws.stack("thumbnailer", repository("examples/thumbnailer/template.yaml"));
+        let stack = aws.stack("thumbnailer", repository(TEMPLATE));
         stack.deploy(&[]);
         Self { aws, bucket: stack.output("Bucket"), stack }
     }
