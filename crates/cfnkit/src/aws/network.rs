@@ -1,0 +1,54 @@
+//! One HTTP client for the SDKs and the replies, so that the system's roots are loaded once.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use aws_smithy_runtime_api::box_error::BoxError;
+use aws_smithy_runtime_api::client::http::{HttpConnector, HttpConnectorFuture};
+use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
+use aws_smithy_runtime_api::client::result::ConnectorError;
+use aws_smithy_types::body::SdkBody;
+
+#[derive(Debug, Default)]
+pub(super) struct Network(OnceLock<reqwest::Client>);
+
+impl Network {
+    fn client(&self) -> Result<reqwest::Client, BoxError> {
+        if let Some(client) = self.0.get() {
+            return Ok(client.clone());
+        }
+        let mut roots = rustls::RootCertStore::empty();
+        roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+        #[allow(deprecated, reason = "aws-lc gathers entropy for 25 ms in every new process")]
+        let crypto = rustls::crypto::ring::default_provider();
+        let tls = rustls::ClientConfig::builder_with_provider(Arc::new(crypto))
+            .with_safe_default_protocol_versions()?
+            .with_root_certificates(roots)
+            .with_no_client_auth();
+        let client = reqwest::Client::builder()
+            .tls_backend_preconfigured(tls)
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(Duration::from_millis(3100))
+            // S3 closes a connection that has been idle for some seconds, and a frozen process misses that.
+            .pool_idle_timeout(Duration::from_secs(4))
+            .build()?;
+        Ok(self.0.get_or_init(|| client).clone())
+    }
+}
+
+impl HttpConnector for Network {
+    fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
+        let client = self.client();
+        HttpConnectorFuture::new(async move { send(client, request).await.map_err(ConnectorError::io) })
+    }
+}
+
+async fn send(
+    client: Result<reqwest::Client, BoxError>,
+    request: HttpRequest,
+) -> Result<HttpResponse, BoxError> {
+    let request = request.try_into_http1x()?.map(reqwest::Body::wrap);
+    let request = request.try_into().map_err(reqwest::Error::without_url)?;
+    let response = client?.execute(request).await.map_err(reqwest::Error::without_url)?;
+    Ok(http::Response::from(response).map(SdkBody::from_body_1_x).try_into()?)
+}

@@ -1,0 +1,40 @@
+//! How the time of one invocation is shared out.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+/// Enough for several tries at a slow response endpoint.
+const MOST_RESERVED: Duration = Duration::from_secs(16);
+
+/// Lambda's deadline or CloudFormation's, whichever is first, and the marks before it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Deadline {
+    /// When the handler is stopped.
+    pub(crate) handler: Instant,
+    /// When recording its result is given up.
+    pub(crate) state: Instant,
+    /// When another thread answers, in case this one is blocked.
+    pub(crate) watchdog: Instant,
+    /// When delivering the answer is given up.
+    pub(crate) delivery: Instant,
+    /// When the caller needs an answer, however many invocations that takes.
+    pub(crate) caller: Instant,
+}
+
+impl Deadline {
+    pub(crate) fn new(invocation_left: Duration, caller_left: Duration) -> Self {
+        let now = Instant::now();
+        let left = invocation_left.min(caller_left);
+        let reserve = |left: Duration| (left / 4).min(MOST_RESERVED);
+        let before_end = |share: f64| now + left - reserve(left).mul_f64(share);
+        Self {
+            handler: before_end(1.0),
+            state: before_end(0.8),
+            watchdog: before_end(0.6),
+            // A reply that is late for ServiceTimeout does no harm, so only Lambda limits it.
+            delivery: now + invocation_left - reserve(left).mul_f64(0.1),
+            caller: now + caller_left - reserve(caller_left),
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! Carries one request through a resource, whatever protocol it came by.
+//!
+//! Each attempt locks the owner's [history](history), [plans](plan) from it, [does the work](work) and records
+//! the result. Without a state bucket the history starts empty every time, and the id does its job.
+
+mod data;
+mod guard;
+mod history;
+mod id;
+mod plan;
+mod work;
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use self::guard::guarded;
+pub(crate) use self::guard::{out_of_time, report_panics_by_place};
+pub(crate) use self::history::Progress;
+use self::history::{History, Instance};
+pub(crate) use self::id::Id;
+use self::plan::{Plan, Planner, Task, Wish, Work};
+use crate::aws::{Aws, millis};
+use crate::deadline::Deadline;
+use crate::handler::Handler;
+use crate::request::{Action, Answer, Failure, Request, Success};
+use crate::state::Lease;
+use crate::{Context, Error, Query, Result};
+
+/// How far one invocation got.
+pub(crate) enum Turn {
+    Finished(Answer),
+    /// The handler is to run again `after` a while.
+    Unfinished {
+        after: Duration,
+        progress: Progress,
+    },
+}
+
+/// One request, in one invocation.
+pub(crate) struct Lifecycle<'a> {
+    pub(crate) aws: &'a Arc<Aws>,
+    pub(crate) request: &'a Request,
+    pub(crate) deadline: Deadline,
+    /// When the request first arrived, which orders it if it is unsigned.
+    pub(crate) arrived: u64,
+}
+
+/// An owner's history, with the intent to do some work recorded in it.
+struct Locked {
+    history: History,
+    lease: Option<Rc<Lease>>,
+    work: Work,
+}
+
+impl Lifecycle<'_> {
+    pub(crate) async fn query(&self, query: &Query) -> Answer {
+        let request = self.request;
+        let id = match &request.action {
+            Action::Delete { id } => return Ok(Success::empty(id)),
+            Action::Update { id } => id.clone(),
+            Action::Create => Id::Begun { token: &request.key }.to_string(),
+        };
+        let cx = self.context(&request.key, None, None);
+        let answered = guarded(self.deadline.handler, query.answer(&cx, &request.properties)).await;
+        let data = data::flatten(answered.map_err(Failure::untouched)?);
+        Ok(Success { id, data, secret: cx.secret.get() })
+    }
+
+    /// Runs the handler once. `carried` is its progress so far, for a provider without state.
+    pub(crate) async fn resource(&self, handler: &dyn Handler, carried: Option<Progress>) -> Turn {
+        let wish = match guarded(self.deadline.handler, self.wish(handler)).await {
+            Ok(wish) => wish,
+            Err(error) => return Turn::Finished(Err(Failure::untouched(error))),
+        };
+        // An instance that this request worked on after it had lost the owner's lease.
+        let mut stray: Option<Instance> = None;
+        loop {
+            let locking = self.lock(&wish, carried.clone(), stray.as_ref());
+            let Locked { mut history, lease, work } = match guarded(self.deadline.handler, locking).await {
+                Ok(Ok(locked)) => locked,
+                Ok(Err(answer)) => return Turn::Finished(answer),
+                Err(error) => return Turn::Finished(self.without_history(error, stray.is_some())),
+            };
+            let applied = match &work.task {
+                Task::Apply { instance, .. } => Some(instance.clone()),
+                _ => None,
+            };
+            let working = self.work(handler, &mut history, lease.as_ref(), work);
+            let Some(lease) = &lease else { return working.await };
+            let turn = lease.hold(working).await;
+            match guarded(self.deadline.state, lease.release(&history)).await {
+                Ok(()) => return turn,
+                Err(error) if error.is_lost_lease() => stray = applied.or(stray),
+                Err(_) if matches!(turn, Turn::Finished(Err(_))) => return turn,
+                Err(error) => return Turn::Finished(Err(error.into())),
+            }
+        }
+    }
+
+    async fn wish(&self, handler: &dyn Handler) -> Result<Wish<'_>> {
+        let properties = &self.request.properties;
+        let desired = async {
+            if handler.reference().is_some() {
+                self.aws.required_store().await?;
+            }
+            handler.check(self.aws, properties).await
+        };
+        Ok(match &self.request.action {
+            Action::Create => Wish::Create(desired.await?),
+            Action::Update { id } => Wish::Update(id, desired.await?),
+            Action::Delete { id } => Wish::Delete(id, handler.target(properties).ok()),
+        })
+    }
+
+    /// Records the intent under the owner's lease, or finds that the answer is already known.
+    async fn lock(
+        &self,
+        wish: &Wish<'_>,
+        carried: Option<Progress>,
+        stray: Option<&Instance>,
+    ) -> Result<Result<Locked, Answer>> {
+        let Some(store) = self.aws.store().await else {
+            let mut history = History { progress: carried, ..History::default() };
+            return Ok(self.plan(&mut history, wish, None).map(|work| Locked { history, lease: None, work }));
+        };
+        let key = self.request.owner.key();
+        let mut draft = match wish {
+            Wish::Create(_) if carried.is_none() && stray.is_none() => store.assume_new(&key),
+            _ => store.read(&key).await?,
+        };
+        loop {
+            let work = match self.plan(&mut draft.record, wish, stray) {
+                Ok(work) => work,
+                Err(answer) => return Ok(Err(answer)),
+            };
+            if let Some(lease) = draft.lock().await? {
+                return Ok(Ok(Locked { history: draft.record, lease: Some(Rc::new(lease)), work }));
+            }
+            draft = store.read(&key).await?;
+        }
+    }
+
+    fn plan(&self, history: &mut History, wish: &Wish, stray: Option<&Instance>) -> Result<Work, Answer> {
+        let Request { owner, signed, .. } = self.request;
+        history.owner = format!("{}/{}", owner.stack, owner.name);
+        let planner = Planner {
+            history,
+            request: self.request,
+            time: signed.unwrap_or(self.arrived),
+            now: millis(self.aws.now()),
+            has_state: self.aws.state_bucket().is_some(),
+        };
+        match (planner.plan(wish), stray) {
+            (Plan::Work(work), _) => Ok(work),
+            // Whoever took over has deleted the instance, perhaps before our last write to it.
+            (Plan::Answer(answer), Some(stray)) if history.instance(&stray.token).is_none() => {
+                let stray = Instance { id: None, known: false, ..stray.clone() };
+                history.instances.push(stray.clone());
+                Ok(Work { abandoned: vec![stray], task: Task::Answer(answer) })
+            }
+            (Plan::Answer(answer), _) => Err(answer),
+        }
+    }
+
+    /// The answer when the state bucket cannot be used.
+    fn without_history(&self, error: Error, began: bool) -> Answer {
+        match &self.request.action {
+            // Most likely the Create failed for the same reason, and its rollback should not.
+            Action::Delete { id } if matches!(Id::parse(id), Some(Id::Void { .. })) => {
+                tracing::warn!("the state bucket cannot be used, but this physical id stands for nothing");
+                Ok(Success::empty(id))
+            }
+            _ => Err(Failure { error, untouched: !began }),
+        }
+    }
+
+    fn context(&self, token: &str, lease: Option<&Rc<Lease>>, progress: Option<&Progress>) -> Context {
+        let progress =
+            progress.filter(|progress| progress.request == self.request.key && progress.token == token);
+        Context {
+            aws: Arc::clone(self.aws),
+            owner: self.request.owner.clone(),
+            token: token.to_owned(),
+            deadline: self.deadline.handler,
+            resumed: progress.map(|progress| progress.state.clone()),
+            owner_lease: lease.cloned(),
+            secret: Cell::new(false),
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! What a request has to do, decided from the owner's history alone.
+
+use serde_json::{Value, json};
+
+use super::history::{History, Instance, Newest};
+use super::id::Id;
+use crate::Error;
+use crate::digest::digest;
+use crate::handler::{Change, Desired};
+use crate::request::{Action, Answer, Failure, Request, Success};
+
+/// A Create is cancelled only while CloudFormation waits for it, and the rollback follows at once. An
+/// instance made longer ago than this was retained on purpose.
+const CANCELLABLE_FOR_MS: u64 = 15 * 60_000;
+
+pub(super) enum Plan {
+    /// There is nothing to do, or to record.
+    Answer(Answer),
+    /// The history now holds the intent.
+    Work(Work),
+}
+
+pub(super) struct Work {
+    /// Instances that no stack knows of. Failing to remove one does not fail the request.
+    pub(super) abandoned: Vec<Instance>,
+    pub(super) task: Task,
+}
+
+pub(super) enum Task {
+    /// `first` if no earlier try can have made anything.
+    Apply {
+        instance: Instance,
+        change: Change,
+        first: bool,
+    },
+    Remove(Instance),
+    /// Only what is abandoned needs removing.
+    Answer(Answer),
+}
+
+/// A request, checked against its type.
+pub(super) enum Wish<'a> {
+    Create(Desired),
+    Update(&'a str, Desired),
+    /// The target is absent if the properties are too broken to give one.
+    Delete(&'a str, Option<Value>),
+}
+
+pub(super) struct Planner<'a> {
+    pub(super) history: &'a mut History,
+    pub(super) request: &'a Request,
+    /// The request's place in the owner's order.
+    pub(super) time: u64,
+    pub(super) now: u64,
+    pub(super) has_state: bool,
+}
+
+impl Planner<'_> {
+    pub(super) fn plan(mut self, wish: &Wish) -> Plan {
+        if let Some(answer) = self.earlier_answer() {
+            return Plan::Answer(answer);
+        }
+        let work = match wish {
+            Wish::Create(desired) => self.create(desired),
+            Wish::Update(id, desired) => self.update(id, desired),
+            Wish::Delete(id, target) => match self.delete(id, target.as_ref()) {
+                Some(work) => work,
+                None => return Plan::Answer(Ok(Success::empty(id))),
+            },
+        };
+        if self.history.newest.as_ref().is_none_or(|newest| newest.time <= self.time) {
+            let cancels = matches!(wish, Wish::Delete(id, _) if self.is_made_up(id));
+            self.history.newest =
+                Some(Newest { request: self.request.key.clone(), time: self.time, cancels });
+        }
+        Plan::Work(work)
+    }
+
+    /// The answer to a duplicate, or to a request that a later one has overtaken.
+    fn earlier_answer(&self) -> Option<Answer> {
+        let request = self.request;
+        let answered = (self.history.answered.iter())
+            .find(|answered| answered.request == request.key && answered.signed >= request.signed);
+        if let Some(answer) = answered.and_then(|answered| answered.answer.clone()) {
+            return Some(Ok(answer));
+        }
+        let newest = self.history.newest.as_ref().filter(|newest| newest.request != request.key)?;
+        let overtaken = match request.action {
+            // It names what it removes, so it is safe whenever it comes.
+            Action::Delete { .. } => false,
+            // Signing times are whole seconds, and a cancellation can follow within one.
+            Action::Create if newest.cancels && newest.time == self.time => true,
+            Action::Create | Action::Update { .. } => self.time < newest.time || answered.is_some(),
+        };
+        let reason = "A later request for this resource has overtaken this one, which was not carried out.";
+        overtaken.then(|| Err(Failure::untouched(Error::refusal(reason))))
+    }
+
+    fn create(&mut self, desired: &Desired) -> Work {
+        let task = self.make(desired, None);
+        Work { abandoned: self.abandoned(&self.request.key, None), task }
+    }
+
+    /// Goes by what the id stands for, as the old properties may never have been applied.
+    fn update(&mut self, id: &str, desired: &Desired) -> Work {
+        self.recover(id, desired);
+        let current = self.history.named(id).map(|current| {
+            current.known = true;
+            current.clone()
+        });
+        // A rollback may ask for the old properties by way of the new id.
+        let parent =
+            current.as_ref().and_then(|current| self.history.named(current.parent.as_ref()?)).cloned();
+        let kept = [current, parent.filter(|parent| parent.id.is_some())]
+            .into_iter()
+            .flatten()
+            .find(|instance| instance.fingerprint == fingerprint(&instance.token, desired));
+        let (token, task) = match kept {
+            Some(instance) => {
+                let change = if instance.id.is_some() { Change::Update } else { Change::Create };
+                (instance.token.clone(), Task::Apply { instance, change, first: false })
+            }
+            None => (self.request.key.clone(), self.make(desired, Some(id))),
+        };
+        Work { abandoned: self.abandoned(&token, Some(id)), task }
+    }
+
+    /// Without a record of it, an id of ours still says whether the target is the same.
+    fn recover(&mut self, id: &str, desired: &Desired) {
+        if let Some(Id::Made { token, fingerprint: given }) = Id::parse(id)
+            && given == fingerprint(token, desired)
+            && self.history.named(id).is_none()
+            && !self.history.was_removed(id)
+        {
+            let instance = Instance { id: Some(id.to_owned()), ..self.new_instance(token, desired) };
+            self.history.instances.push(instance);
+        }
+    }
+
+    /// `None` if there is nothing to do or to record.
+    fn delete(&mut self, id: &str, target: Option<&Value>) -> Option<Work> {
+        let time = self.time;
+        let doomed = match (self.history.named(id).cloned(), Id::parse(id)) {
+            (Some(instance), _) if instance.requested > time => return None,
+            (Some(instance), _) => Some(instance),
+            (None, _) if self.history.was_removed(id) => return None,
+            (None, Some(Id::Void { .. })) => return None,
+            // The intent is recorded first, so nothing was made. Record this Delete, in case of a retry.
+            (None, Some(Id::Begun { .. })) if self.has_state => None,
+            (None, Some(ours)) => target.map(|target| Instance {
+                token: ours.token().to_owned(),
+                target: target.clone(),
+                ..Instance::default()
+            }),
+            (None, None) => self.cancelled(target),
+        };
+        if doomed.is_none() {
+            tracing::info!("nothing is known to belong to this physical id, so nothing is removed");
+        }
+        let token = doomed.as_ref().map_or("", |instance| &instance.token);
+        let abandoned = self.abandoned(token, None);
+        Some(Work {
+            abandoned,
+            task: doomed.map_or_else(|| Task::Answer(Ok(Success::empty(id))), Task::Remove),
+        })
+    }
+
+    /// What a cancelled Create made. Its Delete carries an id that CloudFormation made up.
+    fn cancelled(&self, target: Option<&Value>) -> Option<Instance> {
+        let latest = self.history.instances.last()?;
+        let is_cancellable = latest.parent.is_none()
+            && !latest.known
+            && latest.requested <= self.time
+            && self.now.saturating_sub(latest.made) < CANCELLABLE_FOR_MS
+            && target == Some(&latest.target);
+        is_cancellable.then(|| latest.clone())
+    }
+
+    fn is_made_up(&mut self, id: &str) -> bool {
+        Id::parse(id).is_none() && self.history.named(id).is_none()
+    }
+
+    /// Records the instance that this request makes, unless an earlier delivery has.
+    fn make(&mut self, desired: &Desired, parent: Option<&str>) -> Task {
+        let mut instance = self.new_instance(&self.request.key, desired);
+        instance.parent = parent.map(str::to_owned);
+        let first = match self.history.instance(&instance.token) {
+            Some(begun) => {
+                begun.requested = instance.requested;
+                instance = begun.clone();
+                false
+            }
+            None => {
+                self.history.instances.push(instance.clone());
+                true
+            }
+        };
+        let change = if instance.id.is_some() { Change::Update } else { Change::Create };
+        Task::Apply { instance, change, first }
+    }
+
+    fn new_instance(&self, token: &str, desired: &Desired) -> Instance {
+        Instance {
+            token: token.to_owned(),
+            target: desired.target.clone(),
+            fingerprint: fingerprint(token, desired),
+            requested: self.time,
+            ..Instance::default()
+        }
+    }
+
+    /// What earlier requests left: instances half made, and replacements of `updated`, which the stack
+    /// evidently does not use.
+    fn abandoned(&self, except: &str, updated: Option<&str>) -> Vec<Instance> {
+        let earlier = (self.history.instances.iter()).filter(|instance| {
+            instance.token != except && !instance.known && instance.requested <= self.time
+        });
+        let replaces_updated =
+            |instance: &Instance| updated.is_some() && instance.parent.as_deref() == updated;
+        earlier.filter(|instance| instance.id.is_none() || replaces_updated(instance)).cloned().collect()
+    }
+}
+
+/// Salted, as the identity may hold a secret and the fingerprint is part of the id.
+fn fingerprint(token: &str, desired: &Desired) -> String {
+    digest(json!([token, desired.identity]))
+}

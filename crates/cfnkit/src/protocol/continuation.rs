@@ -1,0 +1,57 @@
+//! Work that outlasts an invocation: the function sends itself the same event, with a note.
+
+use aws_sdk_lambda::types::InvocationType;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::StackEvent;
+use crate::aws::{Aws, RetryDenials, quick_calls};
+use crate::lifecycle::Progress;
+use crate::{Error, Result};
+
+const NOTE_KEY: &str = "CfnkitContinuation";
+/// Lambda stops a chain of about 16 invocations as a runaway loop.
+const MOST_HOPS: u32 = 12;
+
+/// What one invocation tells the next.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Continuation {
+    /// When CloudFormation began to wait, in milliseconds since the epoch.
+    pub(crate) began: u64,
+    /// When the handler is next to run.
+    pub(crate) due: u64,
+    pub(crate) progress: Option<Progress>,
+    hops: u32,
+}
+
+impl Continuation {
+    pub(super) fn of(payload: &Value, began: u64) -> Self {
+        Self::deserialize(&payload[NOTE_KEY]).unwrap_or(Self { began, ..Self::default() })
+    }
+}
+
+impl StackEvent {
+    /// Passes the request on to a new invocation of `function`.
+    pub(crate) async fn hand_over(&self, aws: &Aws, function: &str, mut note: Continuation) -> Result<()> {
+        note.hops += 1;
+        if note.hops > MOST_HOPS {
+            return Err(Error::new(format!(
+                "The work has outlasted {MOST_HOPS} invocations, and Lambda would stop more as a loop. \
+                 Raise the provider function's timeout."
+            )));
+        }
+        let mut payload = self.payload.clone();
+        payload[NOTE_KEY] = serde_json::to_value(note)?;
+        let config = aws_sdk_lambda::config::Builder::from(aws.config().await)
+            .timeout_config(quick_calls())
+            .retry_classifier(RetryDenials);
+        let invoke = (aws_sdk_lambda::Client::from_conf(config.build()).invoke())
+            .function_name(function)
+            .invocation_type(InvocationType::Event)
+            .payload(payload.to_string().into_bytes().into());
+        Box::pin(invoke.send()).await.map(drop).map_err(|error| {
+            Error::aws("lambda:InvokeFunction", function, &error)
+                .advise("The provider invokes itself when work outlasts its timeout.")
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! An answer in the form that CloudFormation accepts.
+
+use serde_json::{Map, Value, json};
+
+use super::StackEvent;
+use crate::Error;
+use crate::error::Cause;
+use crate::lifecycle::Id;
+use crate::request::{Answer, Failure, Success};
+
+const MOST_BYTES: usize = 4096;
+const CUT_MARK: &str = "…";
+
+pub(crate) struct Reply {
+    pub(super) body: Value,
+    /// Why the request failed, if it did.
+    pub(crate) cause: Option<Cause>,
+}
+
+impl Reply {
+    /// The reply as the function's return value, which only a person trying it out ever sees.
+    pub(crate) fn to_show(&self) -> Value {
+        let mut shown = self.body.clone();
+        if shown["NoEcho"] == true {
+            shown["Data"] = "****".into();
+        }
+        shown
+    }
+}
+
+impl StackEvent {
+    /// The reply for `answer`, unless one has been decided already.
+    pub(crate) fn decide(&self, answer: Answer) -> &Reply {
+        self.reply.get_or_init(|| match answer {
+            Ok(success) => self.success(success),
+            Err(Failure { error, untouched }) => {
+                let token = &self.request.key;
+                let id = if untouched { Id::Void { token } } else { Id::Begun { token } };
+                self.failure(&id.to_string(), &error)
+            }
+        })
+    }
+
+    fn success(&self, Success { id, data, secret }: Success) -> Reply {
+        let mut body = self.body("SUCCESS", &id);
+        if secret {
+            body["NoEcho"] = true.into();
+        }
+        body["Data"] = data.clone().into();
+        match size(&body) {
+            ..=MOST_BYTES => Reply { body, cause: None },
+            // The real id, so that the rollback removes what was made.
+            size => self.failure(&id, &too_large(size, &data)),
+        }
+    }
+
+    /// An Update or Delete that fails keeps its id: CloudFormation would take another for a replacement.
+    fn failure(&self, new_id: &str, error: &Error) -> Reply {
+        let mut body = self.body("FAILED", self.request.action.id().unwrap_or(new_id));
+        body["Reason"] = "".into();
+        body["Reason"] = fit(&error.to_string(), MOST_BYTES.saturating_sub(size(&body))).into();
+        Reply { body, cause: Some(error.cause()) }
+    }
+
+    fn body(&self, status: &str, id: &str) -> Value {
+        json!({
+            "Status": status,
+            "PhysicalResourceId": id,
+            "StackId": self.payload["StackId"],
+            "RequestId": self.payload["RequestId"],
+            "LogicalResourceId": self.payload["LogicalResourceId"],
+        })
+    }
+}
+
+fn size(value: &Value) -> usize {
+    value.to_string().len()
+}
+
+/// `reason`, cut so that it takes at most `room` bytes once it is escaped as JSON.
+fn fit(reason: &str, room: usize) -> String {
+    let reason = if reason.trim().is_empty() { "The provider failed and gave no reason." } else { reason };
+    let escaped_size = |text: &str| size(&text.into()) - "\"\"".len();
+    if escaped_size(reason) <= room {
+        return reason.to_owned();
+    }
+    let mut used = CUT_MARK.len();
+    let kept = reason.chars().take_while(|character| {
+        used += escaped_size(character.encode_utf8(&mut [0; 4]));
+        used <= room
+    });
+    kept.chain(CUT_MARK.chars()).collect()
+}
+
+fn too_large(total: usize, data: &Map<String, Value>) -> Error {
+    let mut sizes: Vec<_> = data.iter().map(|(key, value)| (key.len() + size(value), key)).collect();
+    sizes.sort_by_key(|(size, _)| std::cmp::Reverse(*size));
+    let largest: Vec<_> = sizes.iter().take(3).map(|(size, key)| format!("{key} ({size} bytes)")).collect();
+    Error::new(format!(
+        "The reply would be {total} bytes, and CloudFormation accepts {MOST_BYTES}. Ask for less. \
+         The largest attributes: {}.",
+        largest.join(", ")
+    ))
+}

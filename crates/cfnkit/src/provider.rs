@@ -1,0 +1,135 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use cfnkit_schema::{Catalog, nearest};
+use serde_json::Value;
+
+use crate::aws::Aws;
+use crate::handler::{Handler, Lazy};
+use crate::runtime::Call;
+use crate::{Error, Query, Resource, Result, SdkConfig};
+
+/// A Lambda function that serves some resource types.
+pub struct Provider {
+    types: Vec<Type>,
+    pub(crate) aws: Arc<Aws>,
+}
+
+pub(crate) enum Type {
+    Resource(Box<dyn Handler>),
+    Query(Query),
+}
+
+/// One call of the function, for [`Provider::handle`].
+#[derive(Clone, Debug)]
+pub struct Invocation {
+    /// The event.
+    pub payload: Value,
+    /// How long the function may run.
+    pub time_left: Duration,
+    /// The function's own ARN, which it invokes if the work outlasts that.
+    pub function_arn: String,
+}
+
+impl Provider {
+    /// A provider with no types yet. It keeps its state in the bucket named by `CFNKIT_STATE_BUCKET`.
+    pub fn new() -> Self {
+        Self { types: Vec::new(), aws: Arc::new(Aws::from_env()) }
+    }
+
+    /// Adds a resource type. `build` runs when the type is first asked for, and its failure is that
+    /// request's answer.
+    ///
+    /// # Panics
+    /// If the type's name is taken, or is not one that CloudFormation accepts.
+    #[must_use]
+    #[track_caller]
+    pub fn resource<R: Resource>(
+        self,
+        build: impl Fn(&SdkConfig) -> Result<R> + Send + Sync + 'static,
+    ) -> Self {
+        self.with(Type::Resource(Box::new(Lazy::new(build))))
+    }
+
+    /// Adds a function or a lookup.
+    ///
+    /// # Panics
+    /// As [`resource`](Self::resource) does.
+    #[must_use]
+    #[track_caller]
+    pub fn query(self, query: Query) -> Self {
+        self.with(Type::Query(query))
+    }
+
+    /// Puts the provider in other surroundings than the process's own, for a test in memory.
+    #[must_use]
+    pub fn within(self, aws: Aws) -> Self {
+        Self { aws: Arc::new(aws), ..self }
+    }
+
+    /// Every type, with its schemas, replacement rules and IAM actions.
+    pub fn catalog(&self) -> Catalog {
+        let types = self.types.iter().map(|served| match served {
+            Type::Resource(handler) => handler.describe(),
+            Type::Query(query) => query.describe(),
+        });
+        Catalog { types: types.collect() }
+    }
+
+    /// Serves Lambda's events until the process ends. With the argument `--describe`, prints the
+    /// [catalog](Self::catalog) instead.
+    pub fn run(self) -> ! {
+        crate::runtime::main(self)
+    }
+
+    /// Handles one event on this thread, and returns what the function would.
+    ///
+    /// [`run`](Self::run) does the same, and also answers for a handler that blocks the thread.
+    pub async fn handle(&self, invocation: Invocation) -> Result<Value> {
+        Call::new(&self.aws, invocation)?.serve(self).await
+    }
+
+    #[track_caller]
+    fn with(mut self, added: Type) -> Self {
+        let name = added.name();
+        let is_valid = name.len() <= 60
+            && name.strip_prefix("Custom::").is_some_and(|rest| {
+                !rest.is_empty() && rest.chars().all(|c| c.is_ascii_alphanumeric() || "_@-".contains(c))
+            });
+        assert!(
+            is_valid,
+            "{name} must be Custom:: and then letters, digits or _@-, at most 60 characters in all"
+        );
+        assert!(self.types.iter().all(|served| served.name() != name), "{name} is registered twice");
+        self.types.push(added);
+        self
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Result<&Type> {
+        self.types.iter().find(|served| served.name() == name).ok_or_else(|| {
+            // The shared prefix would make every name look like every other.
+            let bare = |name| str::trim_start_matches(name, "Custom::");
+            let names = || self.types.iter().map(Type::name);
+            let advice = match nearest(bare(name), names().map(bare)) {
+                Some(meant) => format!("Did you mean Custom::{meant}?"),
+                None => format!("It has {}.", names().collect::<Vec<_>>().join(", ")),
+            };
+            Error::refusal(format!("This provider has no resource type \"{name}\". {advice}"))
+        })
+    }
+}
+
+impl Default for Provider {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Type {
+    fn name(&self) -> &str {
+        match self {
+            Self::Resource(handler) => handler.name(),
+            Self::Query(query) => &query.name,
+        }
+    }
+}

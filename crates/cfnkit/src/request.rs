@@ -1,0 +1,98 @@
+//! What every protocol is turned into, and what is turned back.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::Error;
+use crate::digest::digest;
+
+pub(crate) struct Request {
+    pub(crate) resource_type: String,
+    pub(crate) owner: Owner,
+    pub(crate) action: Action,
+    pub(crate) properties: Value,
+    /// Equal on redelivery, and different for every other request. An instance is named after the
+    /// request that made it.
+    pub(crate) key: String,
+    /// When the caller signed it, in milliseconds since the epoch. This orders an owner's requests.
+    pub(crate) signed: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Action {
+    Create,
+    Update { id: String },
+    Delete { id: String },
+}
+
+impl Action {
+    pub(crate) fn name(&self) -> &'static str {
+        match self {
+            Self::Create => "Create",
+            Self::Update { .. } => "Update",
+            Self::Delete { .. } => "Delete",
+        }
+    }
+
+    pub(crate) fn id(&self) -> Option<&str> {
+        match self {
+            Self::Create => None,
+            Self::Update { id } | Self::Delete { id } => Some(id),
+        }
+    }
+}
+
+/// Whose resource this is. The provider's own ARN is no part of it, so a provider can be moved.
+#[derive(Clone, Debug)]
+pub(crate) struct Owner {
+    pub(crate) stack: String,
+    pub(crate) name: String,
+}
+
+impl Owner {
+    pub(crate) fn key(&self) -> String {
+        digest(json!([self.stack, self.name]))
+    }
+
+    /// The name in `arn:aws:cloudformation:region:account:stack/name/uuid`.
+    pub(crate) fn stack_name(&self) -> &str {
+        self.stack.split('/').nth(1).unwrap_or(&self.stack)
+    }
+}
+
+/// A request that succeeded.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Success {
+    pub(crate) id: String,
+    pub(crate) data: Map<String, Value>,
+    #[serde(skip)]
+    pub(crate) secret: bool,
+}
+
+impl Success {
+    pub(crate) fn empty(id: &str) -> Self {
+        Self { id: id.to_owned(), ..Self::default() }
+    }
+}
+
+/// A request that failed.
+#[derive(Clone, Debug)]
+pub(crate) struct Failure {
+    pub(crate) error: Error,
+    /// Whether it is certain that nothing was made.
+    pub(crate) untouched: bool,
+}
+
+impl Failure {
+    pub(crate) fn untouched(error: Error) -> Self {
+        Self { error, untouched: true }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { error, untouched: false }
+    }
+}
+
+pub(crate) type Answer = Result<Success, Failure>;

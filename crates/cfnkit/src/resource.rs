@@ -1,0 +1,84 @@
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::{Context, Problems, Result};
+
+/// Something that a stack makes, changes and removes.
+///
+/// Every handler may run again for the same request, so each converges on the state asked for rather than
+/// applying a difference.
+#[allow(async_fn_in_trait, reason = "handlers run on one thread, so their futures need not be Send")]
+pub trait Resource: Send + Sync + 'static {
+    /// The `Type` in a template, such as `Custom::Note`.
+    const TYPE: &str;
+
+    /// The IAM actions that the handlers call, for the catalog.
+    const ACTIONS: &[&str] = &[];
+
+    /// Which changes make a new instance, after which CloudFormation deletes the old one.
+    const REPLACE: Replace = Replace::OnTargetChange;
+
+    /// An attribute to use as the physical id, which `Ref` returns. No two instances may share its value,
+    /// and the provider needs a state bucket.
+    const REF: Option<&str> = None;
+
+    /// The properties that say which thing this is, and all that `delete` gets.
+    ///
+    /// They are kept in state, so none may be a secret. A field added in a later release must be an
+    /// `Option`, or existing resources would be replaced.
+    type Target: DeserializeOwned + Serialize + JsonSchema;
+
+    /// All the properties, the target's included. Doc comments become the reference.
+    type Properties: DeserializeOwned + JsonSchema;
+
+    /// What `Fn::GetAtt` can read. Nested fields become dotted names, and `None` becomes `""`.
+    type Attributes: Serialize + JsonSchema;
+
+    /// Checks what a schema cannot, such as two properties that exclude each other. Nothing has been
+    /// changed yet, and nothing will be if there is a problem.
+    fn validate(&self, _properties: &Self::Properties, _problems: &mut Problems) {}
+
+    /// Makes the thing, or finishes making it.
+    async fn create(&self, cx: &Context, properties: Self::Properties) -> Outcome<Self::Attributes>;
+
+    /// Brings the thing to `properties`. A rollback is an update like any other, and the properties
+    /// before it may never have been applied, which is why they are not passed.
+    async fn update(&self, cx: &Context, properties: Self::Properties) -> Outcome<Self::Attributes> {
+        self.create(cx, properties).await
+    }
+
+    /// Removes whatever this instance made, which may be half of it or nothing.
+    async fn delete(&self, cx: &Context, target: Self::Target) -> Outcome<()>;
+}
+
+/// Which changes of properties replace a [`Resource`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Replace {
+    /// A change of its [`Target`](Resource::Target).
+    OnTargetChange,
+    /// Any change: the thing is immutable.
+    OnAnyChange,
+}
+
+/// What a handler returns.
+pub type Outcome<T> = Result<Step<T>>;
+
+/// How far a handler got.
+#[derive(Debug)]
+pub enum Step<T> {
+    /// The work is finished.
+    Done(T),
+    /// The work goes on. Made by [`Context::later`].
+    Later(Later),
+}
+
+/// A request to run the handler again.
+#[derive(Debug)]
+pub struct Later {
+    pub(crate) after: Duration,
+    pub(crate) state: Value,
+}
