@@ -1,0 +1,96 @@
+//! One entry of a bucket's notification, and S3's rule for which entries can stand together.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The EventBridge switch has no id of its own. With this one it can be treated as an entry.
+pub(super) const SWITCH_ID: &str = "cfnkit-eventbridge";
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Entry {
+    /// Empty for an entry that was stored without one.
+    pub(super) id: String,
+    pub(super) rule: Rule,
+}
+
+/// Which events go where.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Rule {
+    pub(super) destination: Destination,
+    /// Plain text, so that events newer than this code survive.
+    pub(super) events: Vec<String>,
+    /// URL-encoded, as S3 keeps it.
+    pub(super) prefix: Option<String>,
+    pub(super) suffix: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Destination {
+    Function(String),
+    Queue(String),
+    Topic(String),
+    EventBridge,
+}
+
+impl Destination {
+    pub(super) fn arn(&self) -> Option<&str> {
+        match self {
+            Self::Function(arn) | Self::Queue(arn) | Self::Topic(arn) => Some(arn),
+            Self::EventBridge => None,
+        }
+    }
+}
+
+impl Rule {
+    pub(super) const SWITCH: Self =
+        Self { destination: Destination::EventBridge, events: Vec::new(), prefix: None, suffix: None };
+
+    pub(super) fn is_switch(&self) -> bool {
+        self.destination == Destination::EventBridge
+    }
+
+    /// Whether the two deliver the same, however S3 has ordered or spelt them.
+    pub(super) fn means_same_as(&self, other: &Self) -> bool {
+        let events = |rule: &Self| rule.events.iter().cloned().collect::<BTreeSet<_>>();
+        self.destination == other.destination
+            && self.filter() == other.filter()
+            && events(self) == events(other)
+    }
+
+    /// Whether one event on one key could match both, which S3 refuses.
+    pub(super) fn overlaps(&self, other: &Self) -> bool {
+        let ((prefix, suffix), (other_prefix, other_suffix)) = (self.filter(), other.filter());
+        let meets = |event: &String| other.events.iter().any(|it| includes(event, it) || includes(it, event));
+        (prefix.starts_with(other_prefix) || other_prefix.starts_with(prefix))
+            && (suffix.ends_with(other_suffix) || other_suffix.ends_with(suffix))
+            && self.events.iter().any(meets)
+    }
+
+    fn filter(&self) -> (&str, &str) {
+        (self.prefix.as_deref().unwrap_or_default(), self.suffix.as_deref().unwrap_or_default())
+    }
+}
+
+/// Whether `wide` is `event`, or the `*` of its family.
+pub(super) fn includes(wide: &str, event: &str) -> bool {
+    wide == event || wide.strip_suffix('*').is_some_and(|family| event.starts_with(family))
+}
+
+/// Reads as the object of "sends".
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some(arn) = self.destination.arn() else { return f.write_str("its events to EventBridge") };
+        write!(f, "{}", self.events.join(", "))?;
+        let (prefix, suffix) = self.filter();
+        if !prefix.is_empty() {
+            write!(f, " under \"{prefix}\"")?;
+        }
+        if !suffix.is_empty() {
+            write!(f, " ending in \"{suffix}\"")?;
+        }
+        write!(f, " to {arn}")
+    }
+}

@@ -1,0 +1,72 @@
+//! `Custom::BucketNotification`: one entry in a document that S3 can only replace whole.
+//!
+//! S3 has no conditional write for that document, and may give a stale copy of it. So writers take turns on
+//! a [ledger](ledger) in the state bucket, and each [merges](merge) cfnkit's recent changes in again.
+
+mod entry;
+mod explain;
+mod ledger;
+mod merge;
+mod properties;
+mod s3;
+mod writer;
+
+use cfnkit::{Context, Done, Error, Outcome, Problems, Resource, Result, SdkConfig};
+
+use self::merge::Wish;
+use self::properties::{Attributes, Bucket, Properties, given};
+use self::s3::Settings;
+use self::writer::Writer;
+
+pub(crate) struct Notifications {
+    s3: aws_sdk_s3::Client,
+    region: String,
+}
+
+impl Notifications {
+    pub(crate) fn new(aws: &SdkConfig) -> Result<Self> {
+        let region = aws.region().ok_or_else(|| Error::new("AWS_REGION is not set."))?;
+        Ok(Self { s3: s3::client(aws), region: region.to_string() })
+    }
+
+    /// Makes the bucket hold the entry that `properties` describe or, without them, none of this instance's.
+    async fn converge(&self, cx: &Context, bucket: &str, properties: Option<&Properties>) -> Result<String> {
+        let expected_owner = properties.and_then(|it| given(&it.expected_bucket_owner)).map(str::to_owned);
+        let wish = Wish {
+            token: cx.token().to_owned(),
+            owner: cx.label(),
+            rule: properties.map(Properties::rule),
+            adopt: properties.is_some_and(|it| it.adopt),
+            expected_bucket_owner: expected_owner.clone(),
+        };
+        let settings = Settings { s3: &self.s3, bucket, expected_owner };
+        let validate = properties.is_some_and(|it| !it.skip_destination_validation);
+        Writer { cx, settings, wish, validate, stalled_since: None }.run().await
+    }
+}
+
+impl Resource for Notifications {
+    const TYPE: &str = "Custom::BucketNotification";
+    const ACTIONS: &[&str] = &[s3::GET, s3::PUT];
+    type Target = Bucket;
+    type Properties = Properties;
+    type Attributes = Attributes;
+
+    fn validate(&self, properties: &Properties, problems: &mut Problems) {
+        properties.check(&self.region, problems);
+    }
+
+    async fn create(&self, cx: &Context, properties: Properties) -> Outcome<Attributes> {
+        let bucket = &properties.bucket.bucket_name;
+        if cx.state_bucket() == Some(bucket) {
+            return Err(Error::refusal("BucketName is the provider's own state bucket. Name another."));
+        }
+        let id = self.converge(cx, bucket, Some(&properties)).await?;
+        Ok(Done(Attributes { id, bucket_name: properties.bucket.bucket_name }))
+    }
+
+    async fn delete(&self, cx: &Context, bucket: Bucket) -> Outcome<()> {
+        self.converge(cx, &bucket.bucket_name, None).await?;
+        Ok(Done(()))
+    }
+}

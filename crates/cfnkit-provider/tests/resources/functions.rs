@@ -1,0 +1,38 @@
+use cfnkit_lifecycle_tests::{World, failed, succeeded};
+use serde_json::json;
+
+#[tokio::test(start_paused = true)]
+async fn a_function_keeps_its_id_and_calls_nothing() {
+    let world = World::new(cfnkit_provider::provider());
+    let sorted = world.sandbox.resource("app", "Sorted", "Custom::Sort");
+    let (old, new) = (json!({"Values": [10, 9]}), json!({"Values": [10, 9], "Numeric": true}));
+
+    let created = succeeded(world.send(&sorted.create(old.clone())).await);
+    let updated = succeeded(world.send(&sorted.update(&created.physical_id, old, new)).await);
+    world.ok(sorted.delete(&created.physical_id, json!({"Values": "no longer valid"}))).await;
+
+    assert_eq!((&created.data["Value"], &updated.data["Value"]), (&json!(["10", "9"]), &json!(["9", "10"])));
+    assert_eq!(updated.physical_id, created.physical_id);
+    assert_eq!(world.sandbox.calls(), []);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_random_value_belongs_to_its_owner_and_never_changes() {
+    let world = World::new(cfnkit_provider::provider());
+    let uuid = async |stack, logical_id| {
+        let create = world.sandbox.resource(stack, logical_id, "Custom::Uuid").create(json!({}));
+        succeeded(world.send(&create).await).data["Value"].clone()
+    };
+    assert_eq!(uuid("app", "Id").await, "e4ecc308-dfc4-4068-8659-3e4c6dd057d0");
+    assert_ne!(uuid("app", "Id").await, uuid("app", "Other").await);
+    assert_ne!(uuid("app", "Id").await, uuid("other", "Id").await);
+}
+
+#[tokio::test(start_paused = true)]
+async fn every_function_refuses_an_unknown_property() {
+    let world = World::new(cfnkit_provider::provider());
+    for function in cfnkit_template::functions::FUNCTIONS {
+        let resource = world.sandbox.resource("app", "It", &format!("Custom::{}", function.name));
+        failed(world.send(&resource.create(json!({"Refesh": 1}))).await, &["did you mean Refresh?"]);
+    }
+}

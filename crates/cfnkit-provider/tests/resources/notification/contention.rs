@@ -1,0 +1,80 @@
+//! Many writers, one bucket.
+
+use std::time::Duration;
+
+use cfnkit_lifecycle_tests::succeeded;
+use cfnkit_testing::{Environment, Fault, Function, Gate, Operation};
+use futures_util::future::join_all;
+use tokio::time::sleep;
+
+use super::*;
+
+#[tokio::test(flavor = "multi_thread")]
+async fn twenty_processes_add_twenty_entries_at_once() {
+    let sandbox = Sandbox::new();
+    furnish(&sandbox);
+    sandbox.set_latency(Duration::from_millis(20));
+    let server = sandbox.serve().await.unwrap();
+    let stacks = (0..20).map(async |n| {
+        let function = Function::new(crate::PROVIDER, Environment::sandbox(server.url())).unwrap();
+        let resource = sandbox.resource(&format!("stack{n}"), "Img", "Custom::BucketNotification");
+        let create = resource.create(under(&format!("{n}/")));
+        function.invoke(create.payload()).await.unwrap();
+        succeeded(create.reply().unwrap()).data["Id"].as_str().unwrap().to_owned()
+    });
+    let mut reported = join_all(stacks).await;
+    reported.sort();
+    let stored: Vec<_> = sandbox.notification(BUCKET).entries.into_iter().map(|entry| entry.id).collect();
+    assert_eq!((stored.len(), stored), (20, reported));
+}
+
+#[tokio::test(start_paused = true)]
+async fn two_writers_that_read_the_same_document_both_survive() {
+    let (world, gate) = (world(), Gate::new());
+    world.sandbox.inject(Fault::pause_after(&gate).on(Operation::GetNotification));
+    let second = async {
+        gate.arrived().await;
+        world.ok(resource(&world, "Second").create(under("b/"))).await;
+        gate.release();
+    };
+    tokio::join!(world.ok(resource(&world, "First").create(under("a/"))), second);
+    assert_eq!(prefixes(&world), ["a/", "b/"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_twin_that_appears_between_our_two_reads_is_not_taken_for_foreign() {
+    for properties in [under("a/"), event_bridge()] {
+        let (world, gate) = (world(), Gate::new());
+        world.sandbox.inject(Fault::pause_before(&gate).on(Operation::GetNotification));
+        let second = async {
+            gate.arrived().await;
+            let id = world.ok(resource(&world, "Second").create(properties.clone())).await;
+            gate.release();
+            id
+        };
+        let (_, id) = tokio::join!(world.ok(resource(&world, "First").create(properties.clone())), second);
+        world.ok(resource(&world, "Second").delete(&id, properties)).await;
+        assert_ne!(world.sandbox.notification(BUCKET), [].into());
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stalled_writer_puts_back_what_its_late_write_undid() {
+    let (world, gate) = (world(), Gate::new());
+    let gone = world.ok(resource(&world, "Gone").create(under("c/"))).await;
+    world.sandbox.inject(Fault::pause_before(&gate).on(Operation::PutNotification));
+    let create = resource(&world, "Stalled").create(under("a/"));
+    // A future that is not polled is a frozen process: it renews no lease, and its timers wait.
+    let mut stalled = std::pin::pin!(world.send(&create));
+    tokio::select! {
+        reply = &mut stalled => panic!("it never wrote: {reply:?}"),
+        () = gate.arrived() => {}
+    }
+    world.ok(resource(&world, "Next").create(under("b/"))).await;
+    world.ok(resource(&world, "Gone").delete(&gone, under("c/"))).await;
+    sleep(A_WHILE).await;
+
+    gate.release();
+    succeeded(stalled.await);
+    assert_eq!(prefixes(&world), ["a/", "b/"]);
+}

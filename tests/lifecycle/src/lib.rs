@@ -1,0 +1,7 @@
+//! What the tests of the framework and of the ready resources share.
+
+mod notes;
+mod world;
+
+pub use notes::Shelf;
+pub use world::{World, failed, succeeded};

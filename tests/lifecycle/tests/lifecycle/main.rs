@@ -1,0 +1,35 @@
+//! The framework's guarantees. All but those in `process` run in memory, on a paused clock.
+
+mod answers;
+mod identity;
+mod leases;
+mod process;
+mod replies;
+
+use cfnkit_lifecycle_tests::{Shelf, World};
+use cfnkit_testing::{Resource, STATE_BUCKET, Sandbox};
+use serde_json::{Value, json};
+
+fn setup(state_bucket: Option<&str>) -> (World, Shelf, Resource) {
+    let shelf = Shelf::default();
+    let world = World::within(&Sandbox::new(), shelf.provider(), state_bucket);
+    let resource = world.sandbox.resource("app", "Memo", "Custom::Note");
+    (world, shelf, resource)
+}
+
+fn with_state() -> (World, Shelf, Resource) {
+    setup(Some(STATE_BUCKET))
+}
+
+fn with_and_without_state() -> [(World, Shelf, Resource); 2] {
+    [with_state(), setup(None)]
+}
+
+fn note(folder: &str, text: &str) -> Value {
+    json!({"Folder": folder, "Text": text})
+}
+
+fn with(mut properties: Value, name: &str, value: impl Into<Value>) -> Value {
+    properties[name] = value.into();
+    properties
+}

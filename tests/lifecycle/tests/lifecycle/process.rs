@@ -1,0 +1,89 @@
+//! What only a real process shows: blocked threads, exits and logs.
+
+use std::time::Duration;
+
+use cfnkit_lifecycle_tests::{failed, succeeded};
+use cfnkit_testing::{Environment, Fault, Function, Operation, Outcome, Resource, Sandbox, Server};
+use serde_json::{Value, json};
+
+use crate::{note, with};
+
+const PROVIDER: &str = env!("CARGO_BIN_EXE_notes-provider");
+
+async fn start() -> (Sandbox, Server, Function, Resource) {
+    let sandbox = Sandbox::new();
+    let server = sandbox.serve().await.unwrap();
+    let environment =
+        Environment::sandbox(server.url()).set("AWS_LAMBDA_LOG_LEVEL", "TRACE").set("RUST_LOG", "trace");
+    let memo = sandbox.resource("app", "Memo", "Custom::Note");
+    (sandbox, server, Function::new(PROVIDER, environment).unwrap(), memo)
+}
+
+#[tokio::test]
+async fn an_abandoned_handler_is_answered_for_and_its_process_never_serves_again() {
+    for trouble in ["Spin", "Hang"] {
+        let (_, _server, function, memo) = start().await;
+        function.invoke(memo.create(note("warm", "up")).payload()).await.unwrap();
+        let first_process = function.pid();
+
+        let create = memo.create(with(note("a", "x"), "Trouble", trouble));
+        let invocation = function.invoke_within(create.payload(), Duration::from_secs(4)).await.unwrap();
+        assert!(matches!(invocation.outcome, Outcome::Response(_)), "{invocation:?}");
+        failed(create.reply().unwrap(), &["ran out of time"]);
+
+        let next = with(memo.create(json!({})).payload().clone(), "ResourceType", "Custom::Echo");
+        assert!(matches!(function.invoke(&next).await.unwrap().outcome, Outcome::Response(_)));
+        assert_ne!(function.pid(), first_process);
+    }
+}
+
+#[tokio::test]
+async fn each_request_is_one_structured_line() {
+    let (_, _server, function, memo) = start().await;
+    let create = memo.create(note("a", "é☃"));
+    let logs = function.invoke(create.payload()).await.unwrap().logs;
+    assert_eq!(succeeded(create.reply().unwrap()).data["Text"], "é☃");
+
+    let line: Value = serde_json::from_str(&logs).expect(&logs);
+    let fields = ["type", "action", "logical_id", "outcome"].map(|name| &line[name]);
+    assert_eq!(fields, ["Custom::Note", "Create", "Memo", "SUCCESS"]);
+    assert_eq!(line["stack"], create.payload()["StackId"]);
+    assert!(line["duration_ms"].is_u64());
+}
+
+#[tokio::test]
+async fn no_value_or_signature_reaches_the_log_at_any_level() {
+    let (sandbox, _server, function, memo) = start().await;
+    let secret = note("hunter2", "hunter2");
+    let events = [
+        memo.create(secret.clone()),
+        memo.create(with(secret.clone(), "Seconds", "hunter2")),
+        memo.create(with(note("b", "hunter2"), "Trouble", "Fail")),
+        memo.create(with(note("c", "hunter2"), "Trouble", "Panic")),
+    ];
+    for event in &events {
+        sandbox.inject(Fault::reset_before().on(Operation::Respond));
+        function.invoke(event.payload()).await.unwrap();
+    }
+    failed(events[3].reply().unwrap(), &["panicked at tests/lifecycle/src/notes.rs"]);
+
+    sandbox.inject(Fault::reset_before().on(Operation::Respond).always());
+    let undelivered = memo.create(secret);
+    let invocation = function.invoke_within(undelivered.payload(), Duration::from_secs(2)).await.unwrap();
+    assert!(matches!(invocation.outcome, Outcome::Error(_)), "{invocation:?}");
+    function.invoke(&json!({"Password": "hunter2"})).await.unwrap();
+
+    let logs = format!("{}{:?}", function.logs(), invocation.outcome);
+    assert!(logs.contains("could not be delivered") && logs.contains(r#""delivered":false"#), "{logs}");
+    let signatures = events.iter().chain([&undelivered]).map(|event| event.signature());
+    for marker in signatures.chain(["hunter2"]) {
+        assert!(!logs.contains(marker), "{marker} is in:\n{logs}");
+    }
+}
+
+#[test]
+fn describe_prints_the_catalog_with_no_aws_at_all() {
+    let output = std::process::Command::new(PROVIDER).arg("--describe").env_clear().output().unwrap();
+    let catalog: cfnkit::Catalog = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(catalog, cfnkit_lifecycle_tests::Shelf::default().provider().catalog());
+}
