@@ -14,6 +14,32 @@ pub enum Operation {
     GetObject,
     /// S3's `PutObject`.
     PutObject,
+    /// S3's `DeleteObject`.
+    DeleteObject,
+    /// Lambda's `GetFunction`.
+    GetFunction,
+    /// Lambda's `UpdateFunctionConfiguration`.
+    UpdateFunctionConfiguration,
+    /// Lambda's `UpdateFunctionCode`.
+    UpdateFunctionCode,
+    /// Lambda's `PublishVersion`.
+    PublishVersion,
+    /// Lambda's `ListVersionsByFunction`.
+    ListVersionsByFunction,
+    /// Lambda's `DeleteFunction`.
+    DeleteFunction,
+    /// Lambda's `GetPolicy`.
+    GetPolicy,
+    /// Lambda's `ListEventSourceMappings`.
+    ListEventSourceMappings,
+    /// Lambda's `ListAliases`.
+    ListAliases,
+    /// Lambda's `GetFunctionConcurrency`.
+    GetFunctionConcurrency,
+    /// Lambda's `Invoke`, asynchronous only. The payload is queued, and nothing runs.
+    Invoke,
+    /// A download from the `Code.Location` that `GetFunction` gave.
+    DownloadCode,
     /// A reply sent to a `ResponseURL`. Faults can name it, but it is not counted as an AWS call.
     Respond,
     /// Anything else. It is answered with 501 `NotImplemented`.
@@ -26,9 +52,9 @@ pub enum Operation {
 pub struct Call {
     /// What was asked.
     pub operation: Operation,
-    /// The bucket. For an unsupported call, its method and path.
+    /// The bucket, or the function's name. For an unsupported call, its method and path.
     pub resource: String,
-    /// The object's key, or empty.
+    /// The object's key, the function's qualifier, or empty.
     pub key: String,
     /// The HTTP status, or `None` if the caller has been given no answer.
     pub status: Option<u16>,
@@ -50,6 +76,11 @@ impl Call {
     pub(crate) fn unsupported<B>(request: &Request<B>) -> Self {
         Self::new(Operation::Unsupported, format!("{} {}", request.method(), request.uri().path()))
     }
+}
+
+pub(crate) fn query<B>(request: &Request<B>, name: &str) -> Option<String> {
+    let mut parameters = form_urlencoded::parse(request.uri().query()?.as_bytes());
+    parameters.find(|(other, _)| other == name).map(|(_, value)| value.into_owned())
 }
 
 pub(crate) fn header<'a, B>(request: &'a Request<B>, name: &str) -> Option<&'a str> {

@@ -45,17 +45,17 @@ impl Fault {
         Self { effect, operation: None, resource: None, key_prefix: String::new(), skip: 0, times: 1 }
     }
 
-    /// The call has no effect and is answered with this error.
+    /// The call has no effect and is answered with this error, in the format of the service called.
     pub fn error(status: u16, code: &str, message: &str) -> Self {
         Self::new(Effect::Refuse(Refusal::new(status, code, message)))
     }
 
-    /// 403 `AccessDenied`.
+    /// 403 `AccessDenied`, or from Lambda `AccessDeniedException`.
     pub fn access_denied() -> Self {
         Self::new(Effect::Refuse(Refusal::access_denied()))
     }
 
-    /// 503 `SlowDown`.
+    /// A throttle: 503 `SlowDown`, or from Lambda 429 `TooManyRequestsException`.
     pub fn slow_down() -> Self {
         Self::error(503, "SlowDown", "Please reduce your request rate.")
     }
@@ -67,7 +67,7 @@ impl Fault {
         Self::error(409, "OperationAborted", message)
     }
 
-    /// 500 `InternalError`.
+    /// 500 `InternalError`, or from Lambda `ServiceException`.
     pub fn internal_error() -> Self {
         Self::error(500, "InternalError", "We encountered an internal error. Please try again.")
     }
@@ -107,12 +107,12 @@ impl Fault {
         Self { operation: Some(operation), ..self }
     }
 
-    /// Strikes only calls on this bucket or, for [`Operation::Respond`], replies for this logical id.
+    /// Strikes only calls on this bucket or function or, for [`Operation::Respond`], replies for this logical id.
     pub fn resource(self, name: &str) -> Self {
         Self { resource: Some(name.into()), ..self }
     }
 
-    /// Strikes only calls on objects whose key starts with `prefix`.
+    /// Strikes only calls on objects whose key, or on versions whose number, starts with `prefix`.
     pub fn key_prefix(self, prefix: &str) -> Self {
         Self { key_prefix: prefix.into(), ..self }
     }

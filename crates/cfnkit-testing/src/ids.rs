@@ -1,9 +1,14 @@
 //! Ids that look random and are the same on every run.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
 
 pub(crate) fn hex_digest(seed: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(seed))
+}
+
+pub(crate) fn base64_digest(content: &[u8]) -> String {
+    BASE64_STANDARD.encode(Sha256::digest(content))
 }
 
 pub(crate) fn uuid(seed: impl AsRef<[u8]>) -> String {

@@ -28,6 +28,7 @@ mod cloudformation;
 mod fault;
 mod host;
 mod ids;
+mod lambda;
 mod s3;
 mod sandbox;
 mod server;
@@ -36,7 +37,8 @@ pub use call::{Call, Operation};
 pub use cloudformation::{Delivery, Event, Reply, Resource, Signing, Status, Violation};
 pub use fault::{Fault, Gate, Reset};
 pub use host::{Environment, Function, Invocation, Outcome};
-pub use s3::{Entry, Notification, Object, overlap};
+pub use lambda::{Code, DEPLOYMENTS_TAG, LambdaError, Snapshot, code_sha256, function_arn, zip};
+pub use s3::{Entry, Notification, Object, ObjectVersion, overlap};
 pub use sandbox::Sandbox;
 pub use server::Server;
 
@@ -46,7 +48,7 @@ pub const REGION: &str = "us-east-1";
 /// The account that owns everything in the sandbox.
 pub const ACCOUNT: &str = "123456789012";
 
-/// The bucket that every sandbox starts with, for the provider's state.
+/// The versioned bucket that every sandbox starts with, for the provider's state.
 pub const STATE_BUCKET: &str = "cfnkit-state";
 
 /// The ARN of the provider: the default `ServiceToken`, and what a [`Function`] is invoked as.

@@ -12,6 +12,7 @@ use crate::STATE_BUCKET;
 use crate::call::{Call, Operation, header};
 use crate::cloudformation::Endpoint;
 use crate::fault::{Effect, Fault, Faults, Reset};
+use crate::lambda::{self, Lambda, LambdaError, Surroundings};
 use crate::s3::{self, Refusal, S3};
 
 /// A strict stand-in for the parts of AWS that cfnkit calls, and for CloudFormation's response endpoint.
@@ -27,6 +28,7 @@ pub struct Sandbox {
 #[derive(Default)]
 pub(crate) struct State {
     pub(crate) s3: S3,
+    pub(crate) lambda: Lambda,
     pub(crate) endpoint: Endpoint,
     calls: Vec<Call>,
     calls_cleared: usize,
@@ -44,6 +46,7 @@ impl Sandbox {
     pub fn starting_at(time: SystemTime) -> Self {
         let sandbox = Self { state: Arc::default(), started: (time, Instant::now()) };
         sandbox.create_bucket(STATE_BUCKET);
+        sandbox.enable_versioning(STATE_BUCKET);
         sandbox
     }
 
@@ -58,11 +61,15 @@ impl Sandbox {
         if Endpoint::serves(&request) {
             let (call, delivery) = self.state().endpoint.receive(&request);
             let effect = self.state().faults.strike(&call);
-            return suffer(effect, |_| self.state().endpoint.store(delivery, &request, self.now())).await;
+            let store = |_| self.state().endpoint.store(delivery, &request, self.now());
+            return suffer(effect, Refusal::into_response, store).await;
         }
 
-        let call = match signed_service(&request) {
-            None | Some("s3") => s3::identify(&request),
+        let service = signed_service(&request);
+        let call = match service {
+            None => lambda::identify_download(&request).unwrap_or_else(|| s3::identify(&request)),
+            Some("s3") => s3::identify(&request),
+            Some("lambda") => lambda::identify(&request),
             Some(_) => Call::unsupported(&request),
         };
         let (number, effect, latency) = {
@@ -71,9 +78,22 @@ impl Sandbox {
             (state.calls.len() - 1, state.faults.strike(&call), state.latency)
         };
         travel(latency / 2).await;
-        let response = suffer(effect, |stale| match call.operation {
-            Operation::Unsupported => Err(Refusal::unsupported(&call.resource)),
-            _ => self.state().s3.perform(&call, &request, stale),
+        let for_lambda = service == Some("lambda");
+        let refuse = |refusal: Refusal| match for_lambda {
+            true => LambdaError::injected(&refusal, &call).into_response(),
+            false => refusal.into_response(),
+        };
+        let response = suffer(effect, refuse, |stale| {
+            let State { s3, lambda, endpoint, .. } = &mut *self.state();
+            match call.operation {
+                Operation::Unsupported => Err(Refusal::unsupported(&call.resource)),
+                Operation::DownloadCode => lambda.store.download(&request, self.now()),
+                _ if for_lambda => {
+                    let around = Surroundings { s3, origin: endpoint.origin(), now: self.now() };
+                    Ok(lambda.perform(&call, &request, around).unwrap_or_else(LambdaError::into_response))
+                }
+                _ => s3.perform(&call, &request, stale),
+            }
         })
         .await?;
         travel(latency / 2).await;
@@ -136,19 +156,20 @@ fn signed_service(request: &Request<Bytes>) -> Option<&str> {
     header(request, "authorization")?.split('/').nth(3)
 }
 
-/// Runs `perform` as `effect` allows, telling it whether to read stale data.
+/// Runs `perform` as `effect` allows, telling it whether to read stale data. `refuse` words an error.
 async fn suffer(
     effect: Option<Effect>,
+    refuse: impl FnOnce(Refusal) -> Response<Bytes>,
     perform: impl FnOnce(bool) -> Result<Response<Bytes>, Refusal>,
 ) -> Result<Response<Bytes>, Reset> {
     match &effect {
-        Some(Effect::Refuse(refusal)) => return Ok(refusal.clone().into_response()),
+        Some(Effect::Refuse(refusal)) => return Ok(refuse(refusal.clone())),
         Some(Effect::Hang) => std::future::pending().await,
         Some(Effect::ResetBefore) => return Err(Reset),
         Some(Effect::PauseBefore(gate)) => gate.pass().await,
         _ => {}
     }
-    let response = perform(matches!(effect, Some(Effect::StaleRead))).unwrap_or_else(Refusal::into_response);
+    let response = perform(matches!(effect, Some(Effect::StaleRead))).unwrap_or_else(refuse);
     match &effect {
         Some(Effect::ResetAfter) => return Err(Reset),
         Some(Effect::PauseAfter(gate)) => gate.pass().await,

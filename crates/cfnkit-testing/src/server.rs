@@ -21,7 +21,7 @@ use tokio_rustls::TlsAcceptor;
 use crate::{Reset, Sandbox};
 
 /// A larger request loses its connection.
-const MAX_BODY_BYTES: usize = 64 << 20;
+const MAX_BODY_BYTES: usize = 300 << 20;
 
 type BoxError = Box<dyn Error + Send + Sync>;
 

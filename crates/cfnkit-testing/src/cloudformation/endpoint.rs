@@ -63,7 +63,7 @@ impl Endpoint {
         format!("{}{target}", self.origin())
     }
 
-    pub(super) fn origin(&self) -> &str {
+    pub(crate) fn origin(&self) -> &str {
         self.origin.as_deref().unwrap_or(UNSERVED_ORIGIN)
     }
 
@@ -100,7 +100,7 @@ impl Endpoint {
             .get(&delivery.target)
             .ok_or_else(|| bad_signature("the URL is not as it was issued"))?;
         if issued.expires.is_some_and(|expires| now > expires) {
-            return Err(Refusal::new(403, "AccessDenied", "Request has expired"));
+            return Err(Refusal::expired());
         }
         check_put(request)?;
         delivery.stored = true;

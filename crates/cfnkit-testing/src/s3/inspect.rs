@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bytes::Bytes;
 
 use super::rules::Access;
-use super::{Bucket, Notification, Object};
+use super::{Bucket, Notification, Object, ObjectVersion};
 use crate::Sandbox;
 
 /// Setting up and inspecting S3. A method that reads or writes in a bucket panics if there is no such bucket.
@@ -13,6 +13,12 @@ impl Sandbox {
     /// Creates an empty bucket, unless it exists.
     pub fn create_bucket(&self, bucket: &str) {
         self.state().s3.buckets.entry(bucket.into()).or_default();
+    }
+
+    /// Makes a bucket keep its objects' old versions from now on.
+    #[track_caller]
+    pub fn enable_versioning(&self, bucket: &str) {
+        existing(&mut self.state().s3.buckets, bucket).objects.versioned = true;
     }
 
     /// Deletes a bucket with all that it holds.
@@ -66,25 +72,31 @@ impl Sandbox {
     /// The bucket's objects by key.
     #[track_caller]
     pub fn objects(&self, bucket: &str) -> BTreeMap<String, Object> {
-        existing(&mut self.state().s3.buckets, bucket).objects.clone()
+        existing(&mut self.state().s3.buckets, bucket).objects.current()
+    }
+
+    /// All that the bucket stores, overwritten and deleted versions included: by key, then oldest first.
+    #[track_caller]
+    pub fn object_versions(&self, bucket: &str) -> Vec<ObjectVersion> {
+        existing(&mut self.state().s3.buckets, bucket).objects.versions()
     }
 
     /// One object.
     #[track_caller]
     pub fn object(&self, bucket: &str, key: &str) -> Option<Object> {
-        existing(&mut self.state().s3.buckets, bucket).objects.get(key).cloned()
+        Some(existing(&mut self.state().s3.buckets, bucket).objects.get(key, None).ok()?.1.clone())
     }
 
-    /// Creates or overwrites an object.
+    /// Creates or overwrites an object. In a versioned bucket, gives the version's id.
     #[track_caller]
-    pub fn put_object(&self, bucket: &str, key: &str, body: impl Into<Bytes>) {
-        existing(&mut self.state().s3.buckets, bucket).objects.insert(key.into(), Object::new(body.into()));
+    pub fn put_object(&self, bucket: &str, key: &str, body: impl Into<Bytes>) -> Option<String> {
+        existing(&mut self.state().s3.buckets, bucket).objects.write(key, Some(Object::new(body.into())))
     }
 
     /// Deletes an object, as a lifecycle rule would.
     #[track_caller]
     pub fn delete_object(&self, bucket: &str, key: &str) {
-        existing(&mut self.state().s3.buckets, bucket).objects.remove(key);
+        existing(&mut self.state().s3.buckets, bucket).objects.write(key, None);
     }
 }
 

@@ -1,5 +1,6 @@
-//! S3: bucket notifications, and objects with conditional writes.
+//! S3: bucket notifications, and objects with conditional writes and versions.
 
+mod history;
 mod inspect;
 mod notification;
 mod object;
@@ -13,6 +14,7 @@ use bytes::Bytes;
 use http::{Method, Request, Response};
 use percent_encoding::percent_decode_str;
 
+pub use history::ObjectVersion;
 pub use notification::{Entry, Notification};
 pub use object::Object;
 pub(crate) use refusal::Refusal;
@@ -35,7 +37,7 @@ pub(crate) struct S3 {
 struct Bucket {
     notification: Notification,
     previous_notification: Notification,
-    objects: BTreeMap<String, Object>,
+    objects: history::Objects,
 }
 
 pub(crate) fn identify(request: &Request<Bytes>) -> Call {
@@ -47,13 +49,16 @@ pub(crate) fn identify(request: &Request<Bytes>) -> Call {
         .filter(|name| name != "x-id")
         .collect();
     let on_notification = key.is_empty() && query == ["notification"];
-    let on_object = !key.is_empty() && query.is_empty() && !object::needs_more_than_is_served(request);
+    let on_version = query == ["versionId"] && request.method() != Method::PUT;
+    let on_object =
+        !key.is_empty() && (query.is_empty() || on_version) && !object::needs_more_than_is_served(request);
 
     let operation = match *request.method() {
         Method::GET if on_notification => Operation::GetNotification,
         Method::PUT if on_notification => Operation::PutNotification,
         Method::GET if on_object => Operation::GetObject,
         Method::PUT if on_object => Operation::PutObject,
+        Method::DELETE if on_object => Operation::DeleteObject,
         _ => return Call::unsupported(request),
     };
     Call {
@@ -71,10 +76,7 @@ impl S3 {
         request: &Request<Bytes>,
         stale: bool,
     ) -> Result<Response<Bytes>, Refusal> {
-        let bucket = self.buckets.get_mut(&call.resource).ok_or_else(|| {
-            Refusal::new(404, "NoSuchBucket", "The specified bucket does not exist")
-                .with("BucketName", &call.resource)
-        })?;
+        let bucket = self.buckets.get_mut(&call.resource).ok_or_else(|| no_such_bucket(&call.resource))?;
         if header(request, "x-amz-expected-bucket-owner").is_some_and(|owner| owner != ACCOUNT) {
             return Err(Refusal::access_denied());
         }
@@ -94,9 +96,20 @@ impl S3 {
             }
             Operation::GetObject => object::get(&bucket.objects, &call.key, request),
             Operation::PutObject => object::put(&mut bucket.objects, &call.key, request),
+            Operation::DeleteObject => object::delete(&mut bucket.objects, &call.key, request),
             other => unreachable!("{other:?} is not an S3 call"),
         }
     }
+
+    /// An object's content, as another service reads it.
+    pub(crate) fn read(&self, bucket: &str, key: &str, version: Option<&str>) -> Result<Bytes, Refusal> {
+        let bucket = self.buckets.get(bucket).ok_or_else(|| no_such_bucket(bucket))?;
+        Ok(bucket.objects.get(key, version)?.1.body.clone())
+    }
+}
+
+fn no_such_bucket(name: &str) -> Refusal {
+    Refusal::new(404, "NoSuchBucket", "The specified bucket does not exist").with("BucketName", name)
 }
 
 impl Bucket {

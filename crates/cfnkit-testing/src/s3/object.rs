@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use bytes::Bytes;
+use http::response::Builder;
 use http::{Request, Response};
 
 use super::Refusal;
-use crate::call::header;
+use super::history::Objects;
+use crate::call::{header, query};
 use crate::ids;
 
 /// An object in a bucket.
@@ -30,13 +32,13 @@ impl Object {
         condition == "*" || condition.trim_matches('"') == self.etag.trim_matches('"')
     }
 
-    fn respond(&self, status: u16, body: Bytes) -> Response<Bytes> {
-        Response::builder()
-            .status(status)
-            .header("etag", &self.etag)
-            .body(body)
-            .expect("an ETag is a valid header")
+    fn respond(&self, status: u16, version: Option<&str>, body: Bytes) -> Response<Bytes> {
+        head(status, version).header("etag", &self.etag).body(body).expect("an ETag is a valid header")
     }
+}
+
+fn head(status: u16, version: Option<&str>) -> Builder {
+    version.iter().fold(Response::builder().status(status), |head, &id| head.header("x-amz-version-id", id))
 }
 
 /// Copies, ranges and streamed uploads look like plain calls, and would be quietly misread as them.
@@ -47,46 +49,61 @@ pub(super) fn needs_more_than_is_served(request: &Request<Bytes>) -> bool {
 }
 
 pub(super) fn get(
-    objects: &BTreeMap<String, Object>,
+    objects: &Objects,
     key: &str,
     request: &Request<Bytes>,
 ) -> Result<Response<Bytes>, Refusal> {
-    let object = matching(objects, key, header(request, "if-match").unwrap_or("*"))?;
+    let (version, object) = objects.get(key, query(request, "versionId").as_deref())?;
+    if header(request, "if-match").is_some_and(|condition| !object.matches(condition)) {
+        return Err(precondition_failed("If-Match"));
+    }
     Ok(match header(request, "if-none-match") {
-        Some(condition) if object.matches(condition) => object.respond(304, Bytes::new()),
-        _ => object.respond(200, object.body.clone()),
+        Some(condition) if object.matches(condition) => object.respond(304, version, Bytes::new()),
+        _ => object.respond(200, version, object.body.clone()),
     })
 }
 
 pub(super) fn put(
-    objects: &mut BTreeMap<String, Object>,
+    objects: &mut Objects,
     key: &str,
     request: &Request<Bytes>,
 ) -> Result<Response<Bytes>, Refusal> {
-    if let Some(condition) = header(request, "if-match") {
-        matching(objects, key, condition)?;
-    }
+    check_if_match(objects, key, request)?;
     match header(request, "if-none-match") {
-        Some("*") if objects.contains_key(key) => return Err(precondition_failed("If-None-Match")),
+        Some("*") if objects.get(key, None).is_ok() => return Err(precondition_failed("If-None-Match")),
         Some("*") | None => {}
         Some(_) => return Err(Refusal::unsupported("a PUT whose If-None-Match is not *")),
     }
+    if header(request, "x-amz-checksum-sha256").is_some_and(|sum| sum != ids::base64_digest(request.body())) {
+        let message = "The SHA256 you specified did not match the calculated checksum.";
+        return Err(Refusal::new(400, "BadDigest", message));
+    }
     let tags = form_urlencoded::parse(header(request, "x-amz-tagging").unwrap_or_default().as_bytes());
     let object = Object { tags: tags.into_owned().collect(), ..Object::new(request.body().clone()) };
-    let response = object.respond(200, Bytes::new());
-    objects.insert(key.into(), object);
-    Ok(response)
+    let version = objects.write(key, Some(object.clone()));
+    Ok(object.respond(200, version.as_deref(), Bytes::new()))
 }
 
-fn matching<'a>(
-    objects: &'a BTreeMap<String, Object>,
+/// In a versioned bucket, only a delete that names a version removes anything.
+pub(super) fn delete(
+    objects: &mut Objects,
     key: &str,
-    if_match: &str,
-) -> Result<&'a Object, Refusal> {
-    match objects.get(key) {
-        Some(object) if object.matches(if_match) => Ok(object),
-        Some(_) => Err(precondition_failed("If-Match")),
-        None => Err(Refusal::new(404, "NoSuchKey", "The specified key does not exist.").with("Key", key)),
+    request: &Request<Bytes>,
+) -> Result<Response<Bytes>, Refusal> {
+    check_if_match(objects, key, request)?;
+    let named = query(request, "versionId").inspect(|id| objects.remove_version(key, id));
+    let version = named.or_else(|| objects.write(key, None));
+    head(204, version.as_deref())
+        .body(Bytes::new())
+        .map_err(|_| Refusal::invalid("Invalid version id specified"))
+}
+
+fn check_if_match(objects: &Objects, key: &str, request: &Request<Bytes>) -> Result<(), Refusal> {
+    match header(request, "if-match") {
+        Some(condition) if !objects.get(key, None)?.1.matches(condition) => {
+            Err(precondition_failed("If-Match"))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -7,18 +7,26 @@ use super::xml::{DECLARATION, element};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Refusal {
-    status: StatusCode,
+    pub(crate) status: StatusCode,
+    pub(crate) code: String,
+    pub(crate) message: String,
     fields: String,
 }
 
 impl Refusal {
     pub(crate) fn new(status: u16, code: &str, message: &str) -> Self {
         let status = StatusCode::from_u16(status).expect("an HTTP status has three digits");
-        Self { status, fields: String::new() }.with("Code", code).with("Message", message)
+        Self { status, code: code.into(), message: message.into(), fields: String::new() }
+            .with("Code", code)
+            .with("Message", message)
     }
 
     pub(crate) fn access_denied() -> Self {
         Self::new(403, "AccessDenied", "Access Denied")
+    }
+
+    pub(crate) fn expired() -> Self {
+        Self::new(403, "AccessDenied", "Request has expired")
     }
 
     pub(crate) fn unsupported(what: &str) -> Self {

@@ -34,11 +34,11 @@ async fn any_other_call_is_refused_and_logged() {
     let sandbox = sandbox();
     let lambda = "AWS4-HMAC-SHA256 Credential=test/20270101/us-east-1/lambda/aws4_request";
     let requests: [(_, _, &[_]); 5] = [
-        ("DELETE", "/b/k", &[]),
+        ("DELETE", "/b", &[]),
         ("GET", "/b?list-type=2", &[]),
         ("PUT", "/b/k?tagging", &[]),
         ("PUT", "/b/k", &[("x-amz-copy-source", "b/j")]),
-        ("GET", "/2015-03-31/functions/f", &[("authorization", lambda)]),
+        ("GET", "/2015-03-31/functions", &[("authorization", lambda)]),
     ];
     for (method, url, headers) in requests {
         assert_answer(

@@ -1,0 +1,127 @@
+//! A function's `$LATEST`, and the life of an update.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, SystemTime};
+
+use serde_json::Value;
+
+use super::code::Package;
+use super::links::{Alias, Grant};
+use super::versions::Versions;
+use super::{LambdaError, Result, function_arn};
+use crate::ids;
+
+/// All that a version freezes.
+#[derive(Clone)]
+pub(super) struct Content {
+    pub(super) package: Package,
+    /// An object in the API's write shape, with defaults filled in.
+    pub(super) settings: Value,
+}
+
+pub(super) struct Hosted {
+    pub(super) name: String,
+    pub(super) tags: BTreeMap<String, String>,
+    pub(super) versions: Versions,
+    pub(super) aliases: BTreeMap<String, Alias>,
+    pub(super) grants: Vec<Grant>,
+    pub(super) environment_hidden: bool,
+    /// Why the next update is going to fail.
+    pub(super) next_failure: Option<String>,
+    /// Why the last update failed.
+    pub(super) failure: Option<String>,
+    pub(super) update: Option<Update>,
+    pub(super) revision: u64,
+    /// Tells this function from an earlier one of the same name.
+    serial: u64,
+    /// What an invocation of `$LATEST` runs, and since when.
+    serving: (Content, SystemTime),
+    /// How long each hash was served before that.
+    served: BTreeMap<String, Duration>,
+}
+
+pub(super) struct Update {
+    content: Content,
+    pub(super) due: SystemTime,
+    failure: Option<String>,
+    /// The whole function is `Pending`, as after its creation.
+    pub(super) pending: bool,
+}
+
+impl Hosted {
+    pub(super) fn new(name: &str, serial: u64, content: Content, now: SystemTime) -> Self {
+        Self {
+            name: name.into(),
+            tags: BTreeMap::new(),
+            versions: Versions::default(),
+            aliases: BTreeMap::new(),
+            grants: Vec::new(),
+            environment_hidden: false,
+            next_failure: None,
+            failure: None,
+            update: None,
+            revision: 0,
+            serial,
+            serving: (content, now),
+            served: BTreeMap::new(),
+        }
+    }
+
+    /// What a read of `$LATEST` shows: an update's content from the moment that it is accepted.
+    pub(super) fn latest(&self) -> &Content {
+        self.update.as_ref().map_or(&self.serving.0, |update| &update.content)
+    }
+
+    /// The `RevisionId` of a version, or of `$LATEST`.
+    pub(super) fn revision_id(&self, version: Option<u64>) -> String {
+        let (kind, number) = version.map_or((0, self.revision), |number| (1, number));
+        ids::uuid([self.serial, kind, number].map(u64::to_be_bytes).as_flattened())
+    }
+
+    pub(super) fn check_writable(&self, input: &Value) -> Result<()> {
+        if let Some(update) = &self.update {
+            let cause = match update.pending {
+                true => "The function is currently in the following state: Pending".into(),
+                false => format!("An update is in progress for resource: {}", function_arn(&self.name)),
+            };
+            return Err(LambdaError::conflict(format!(
+                "The operation cannot be performed at this time. {cause}"
+            )));
+        }
+        if input["RevisionId"].as_str().is_some_and(|given| given != self.revision_id(None)) {
+            let message = "The Revision Id provided does not match the latest Revision Id. \
+                           Call the GetFunction/GetAlias API to retrieve the latest Revision Id";
+            return Err(LambdaError::new(412, "PreconditionFailedException", message));
+        }
+        Ok(())
+    }
+
+    pub(super) fn begin_update(&mut self, content: Content, due: SystemTime) {
+        self.update = Some(Update { content, due, failure: self.next_failure.take(), pending: false });
+        self.failure = None;
+        self.revision += 1;
+        self.versions.updated_since_publish = true;
+    }
+
+    pub(super) fn become_pending(&mut self, due: SystemTime) {
+        self.update = Some(Update { content: self.latest().clone(), due, failure: None, pending: true });
+    }
+
+    /// Ends the update, if its time has come. One that fails leaves everything as it was.
+    pub(super) fn settle(&mut self, now: SystemTime) {
+        let Some(update) = self.update.take_if(|update| update.due <= now) else { return };
+        self.revision += 1;
+        self.failure = update.failure;
+        if self.failure.is_none() {
+            let (old, since) = std::mem::replace(&mut self.serving, (update.content, update.due));
+            *self.served.entry(old.package.sha256).or_default() +=
+                update.due.duration_since(since).unwrap_or_default();
+        }
+    }
+
+    pub(super) fn time_serving(&self, sha256: &str, now: SystemTime) -> Duration {
+        let (content, since) = &self.serving;
+        let current = now.duration_since(*since).ok().filter(|_| content.package.sha256 == sha256);
+        self.served.get(sha256).copied().unwrap_or_default() + current.unwrap_or_default()
+    }
+}

@@ -1,0 +1,192 @@
+//! Lambda: a function's updates and versions, and what refers to them.
+//!
+//! Nothing runs in the background. Whatever takes time has a deadline, and is settled by the next look.
+
+mod code;
+mod error;
+mod function;
+mod guard;
+mod inspect;
+mod links;
+mod outside;
+mod read;
+mod route;
+mod settings;
+mod switches;
+mod versions;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::time::{Duration, SystemTime};
+
+use bytes::Bytes;
+use http::{Request, Response};
+use serde_json::{Value, json};
+use tokio::sync::watch;
+
+pub use code::{Code, code_sha256, zip};
+pub use error::LambdaError;
+pub use guard::DEPLOYMENTS_TAG;
+pub use inspect::Snapshot;
+pub(crate) use route::{identify, identify_download};
+
+use crate::call::{Call, Operation};
+use crate::s3::S3;
+use crate::{ACCOUNT, REGION};
+use function::{Content, Hosted};
+use route::Target;
+
+type Result<T> = std::result::Result<T, LambdaError>;
+
+const LATEST: &str = "$LATEST";
+const MAX_ASYNC_PAYLOAD_BYTES: usize = 1 << 20;
+
+/// The unqualified ARN of the sandbox's function of this name.
+pub fn function_arn(name: &str) -> String {
+    format!("arn:aws:lambda:{REGION}:{ACCOUNT}:function:{name}")
+}
+
+#[derive(Default)]
+pub(crate) struct Lambda {
+    functions: BTreeMap<String, Hosted>,
+    functions_created: u64,
+    pub(crate) store: code::Store,
+    layers: BTreeSet<String>,
+    mappings: Vec<links::Mapping>,
+    guard: guard::Guard,
+    behaviour: Behaviour,
+    invocations: watch::Sender<VecDeque<Value>>,
+}
+
+struct Behaviour {
+    update_delay: Duration,
+    snapshot_delay: Duration,
+    publish_compares_content: bool,
+}
+
+impl Default for Behaviour {
+    fn default() -> Self {
+        Self {
+            update_delay: Duration::from_secs(1),
+            snapshot_delay: Duration::from_secs(5),
+            publish_compares_content: false,
+        }
+    }
+}
+
+/// What a call can see of the rest of the sandbox.
+pub(crate) struct Surroundings<'a> {
+    pub(crate) s3: &'a S3,
+    pub(crate) origin: &'a str,
+    pub(crate) now: SystemTime,
+}
+
+impl Lambda {
+    pub(crate) fn perform(
+        &mut self,
+        call: &Call,
+        request: &Request<Bytes>,
+        Surroundings { s3, origin, now }: Surroundings,
+    ) -> Result<Response<Bytes>> {
+        let target = Target::of(request);
+        self.guard.throttle(call.operation, now)?;
+        target.check_reachable()?;
+        let input = route::input(request)?;
+        self.guard.authorize(call, &input, self.functions.get(&target.name))?;
+
+        let name = &target.name;
+        let (status, output) = match call.operation {
+            Operation::ListEventSourceMappings => {
+                (200, links::list_mappings(&self.mappings, &target, request))
+            }
+            Operation::Invoke => {
+                if !target.is_provider() {
+                    existing(&mut self.functions, name, now)?.resolve(target.qualifier())?;
+                }
+                if request.body().len() > MAX_ASYNC_PAYLOAD_BYTES {
+                    let message = format!("Request must be smaller than {MAX_ASYNC_PAYLOAD_BYTES} bytes");
+                    return Err(LambdaError::new(413, "RequestTooLargeException", message));
+                }
+                self.invocations.send_modify(|queue| queue.push_back(input));
+                (202, Value::Null)
+            }
+            Operation::UpdateFunctionConfiguration => (200, self.update_settings(name, &input, now)?),
+            Operation::UpdateFunctionCode => {
+                let code = code::requested(&input, s3);
+                (200, self.update_code(name, code, &input, now)?)
+            }
+            Operation::PublishVersion => {
+                let function = existing(&mut self.functions, name, now)?;
+                let number = function.publish(&input, &self.behaviour, now)?;
+                (201, read::configuration(function, Some(number), now))
+            }
+            Operation::DeleteFunction => {
+                let function = existing(&mut self.functions, name, now)?;
+                match target.qualifier() {
+                    Some(qualifier) => function.delete_version(qualifier, now)?,
+                    None => drop(self.functions.remove(name)),
+                }
+                (204, Value::Null)
+            }
+            reading => {
+                let function = existing(&mut self.functions, name, now)?;
+                let output = match reading {
+                    Operation::GetFunction => read::function(function, target.qualifier(), origin, now)?,
+                    Operation::ListVersionsByFunction => read::versions(function, request, now),
+                    Operation::GetPolicy => links::policy(function, &target)?,
+                    Operation::ListAliases => links::list_aliases(function, request),
+                    Operation::GetFunctionConcurrency => json!({}),
+                    other => unreachable!("{other:?} is not a Lambda call"),
+                };
+                (200, output)
+            }
+        };
+        let body = if output.is_null() { Bytes::new() } else { output.to_string().into() };
+        Ok(Response::builder()
+            .status(status)
+            .header("content-type", "application/json")
+            .body(body)
+            .expect("the status and header are valid"))
+    }
+
+    fn update_settings(&mut self, name: &str, input: &Value, now: SystemTime) -> Result<Value> {
+        let function = existing(&mut self.functions, name, now)?;
+        function.check_writable(input)?;
+        let mut content = function.latest().clone();
+        settings::update(&mut content, input, &self.layers)?;
+        function.begin_update(content, now + self.behaviour.update_delay);
+        Ok(read::configuration(function, None, now))
+    }
+
+    fn update_code(
+        &mut self,
+        name: &str,
+        code: Result<Code>,
+        input: &Value,
+        now: SystemTime,
+    ) -> Result<Value> {
+        let function = existing(&mut self.functions, name, now)?;
+        function.check_writable(input)?;
+        let code = code?;
+        function.latest().package.check_same_kind(&code)?;
+        let mut content = Content { package: self.store.accept(code)?, ..function.latest().clone() };
+        settings::update_with_code(&mut content, input)?;
+        if input["DryRun"] == true {
+            return Ok(read::configuration(function, None, now));
+        }
+        let due = now + self.behaviour.update_delay;
+        function.begin_update(content, due);
+        let version = (input["Publish"] == true).then(|| function.freeze(None, &self.behaviour, due));
+        Ok(read::configuration(function, version, now))
+    }
+}
+
+/// The function as it is at `now`.
+fn existing<'a>(
+    functions: &'a mut BTreeMap<String, Hosted>,
+    name: &str,
+    now: SystemTime,
+) -> Result<&'a mut Hosted> {
+    let function = functions.get_mut(name).ok_or_else(|| LambdaError::no_function(&function_arn(name)))?;
+    function.settle(now);
+    Ok(function)
+}

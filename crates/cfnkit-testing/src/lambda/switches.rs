@@ -1,0 +1,66 @@
+//! How Lambda behaves, and how it goes wrong.
+
+use std::time::Duration;
+
+use crate::Sandbox;
+
+/// Lambda's behaviour. A method that names a function panics if it is missing.
+impl Sandbox {
+    /// How long an update stays `InProgress`. One second unless set.
+    pub fn set_update_delay(&self, delay: Duration) {
+        self.state().lambda.behaviour.update_delay = delay;
+    }
+
+    /// How long a SnapStart version stays `Pending`. Five seconds unless set.
+    pub fn set_snapshot_delay(&self, delay: Duration) {
+        self.state().lambda.behaviour.snapshot_delay = delay;
+    }
+
+    /// Makes `PublishVersion` do as documented: equal content publishes nothing, even after an update.
+    ///
+    /// Otherwise it does as observed on AWS, where any update call is enough for a new version.
+    pub fn publish_compares_content(&self, on: bool) {
+        self.state().lambda.behaviour.publish_compares_content = on;
+    }
+
+    /// Whether calls are held to the provider's role, as they are at first.
+    ///
+    /// The role reaches only functions with the [`DEPLOYMENTS_TAG`](crate::DEPLOYMENTS_TAG), so a missing
+    /// function is denied too, and it cannot pass a `Role`. It may always call `GetFunctionConcurrency` and
+    /// `ListEventSourceMappings`, and invoke the provider.
+    pub fn enforce_role(&self, on: bool) {
+        self.state().lambda.guard.role_lifted = !on;
+    }
+
+    /// Makes the function's next update end `Failed`, with no effect.
+    #[track_caller]
+    pub fn fail_next_update(&self, name: &str, reason: &str) {
+        self.with_function(name, |function| function.next_failure = Some(reason.into()));
+    }
+
+    /// Makes the function's next SnapStart version go from `Pending` to `Failed`.
+    #[track_caller]
+    pub fn fail_next_snapshot(&self, name: &str, reason: &str) {
+        self.with_function(name, |function| function.versions.next_failure = Some(reason.into()));
+    }
+
+    /// Makes the whole function `Pending` for a while, as it is after its creation.
+    #[track_caller]
+    pub fn make_pending(&self, name: &str, time: Duration) {
+        self.with_function(name, |function| function.become_pending(self.now() + time));
+    }
+
+    /// Whether reads give `Environment.Error` in place of the variables, as without `kms:Decrypt`.
+    #[track_caller]
+    pub fn hide_environment(&self, name: &str, on: bool) {
+        self.with_function(name, |function| function.environment_hidden = on);
+    }
+
+    /// Whether Lambda@Edge holds replicas of a version, which then cannot be deleted.
+    #[track_caller]
+    pub fn set_replicated(&self, name: &str, version: u64, on: bool) {
+        self.with_function(name, |function| {
+            function.versions.all.get_mut(&version).expect("the version exists").replicated = on;
+        });
+    }
+}
