@@ -92,7 +92,7 @@ pub(crate) struct Store {
 
 impl Store {
     pub(super) fn push_image(&mut self, uri: &str, content: &str) -> String {
-        let digest = ids::hex_digest(content);
+        let digest = uri.split_once("@sha256:").map_or_else(|| ids::hex_digest(content), |(_, it)| it.into());
         let resolved = by_digest(uri, &digest);
         self.images.extend([(uri.into(), digest.clone()), (resolved.clone(), digest)]);
         resolved

@@ -115,6 +115,8 @@ impl Sandbox {
     }
 
     /// Points `repository:tag` at an image made of `content`, and gives its URI by digest.
+    ///
+    /// A `uri` that names a digest keeps it.
     pub fn push_image(&self, uri: &str, content: &str) -> String {
         self.state().lambda.store.push_image(uri, content)
     }

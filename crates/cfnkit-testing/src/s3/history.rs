@@ -16,11 +16,13 @@ pub struct ObjectVersion {
     pub object: Object,
 }
 
+/// A key's versions with their ids, oldest first. One with no object is a delete marker.
+type History = Vec<(Option<String>, Option<Object>)>;
+
 #[derive(Default)]
 pub(super) struct Objects {
     pub(super) versioned: bool,
-    /// Each key's versions, oldest first. One with no object is a delete marker.
-    history: BTreeMap<String, Vec<(Option<String>, Option<Object>)>>,
+    history: BTreeMap<String, History>,
     writes: u64,
 }
 
@@ -47,6 +49,12 @@ impl Objects {
         id
     }
 
+    pub(super) fn write_version(&mut self, key: &str, id: &str, object: Object) {
+        self.versioned = true;
+        self.remove_version(key, id);
+        self.history.entry(key.into()).or_default().push((Some(id.into()), Some(object)));
+    }
+
     /// Removes a version for good. If it was current, the one before it is current again.
     pub(super) fn remove_version(&mut self, key: &str, id: &str) {
         if let Some(versions) = self.history.get_mut(key) {
@@ -55,9 +63,7 @@ impl Objects {
     }
 
     pub(super) fn current(&self) -> BTreeMap<String, Object> {
-        let newest = |(key, versions): (&String, &Vec<(_, Option<Object>)>)| {
-            Some((key.clone(), versions.last()?.1.clone()?))
-        };
+        let newest = |(key, versions): (&String, &History)| Some((key.clone(), versions.last()?.1.clone()?));
         self.history.iter().filter_map(newest).collect()
     }
 

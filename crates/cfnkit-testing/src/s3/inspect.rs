@@ -93,6 +93,16 @@ impl Sandbox {
         existing(&mut self.state().s3.buckets, bucket).objects.write(key, Some(Object::new(body.into())))
     }
 
+    /// Like [`put_object`](Self::put_object), with a chosen version id. The bucket becomes versioned.
+    #[track_caller]
+    pub fn put_object_version(&self, bucket: &str, key: &str, id: &str, body: impl Into<Bytes>) {
+        existing(&mut self.state().s3.buckets, bucket).objects.write_version(
+            key,
+            id,
+            Object::new(body.into()),
+        );
+    }
+
     /// Deletes an object, as a lifecycle rule would.
     #[track_caller]
     pub fn delete_object(&self, bucket: &str, key: &str) {

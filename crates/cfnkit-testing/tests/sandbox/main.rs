@@ -2,6 +2,7 @@
 
 mod faults;
 mod host;
+mod lambda;
 mod notifications;
 mod objects;
 mod replies;

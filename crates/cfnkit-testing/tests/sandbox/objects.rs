@@ -50,3 +50,40 @@ async fn any_other_call_is_refused_and_logged() {
     let logged: Vec<_> = sandbox.calls().iter().map(|call| call.operation).collect();
     assert_eq!(logged, [Operation::Unsupported; 5]);
 }
+
+#[tokio::test]
+async fn only_deleting_a_version_removes_it_from_a_versioned_bucket() {
+    let sandbox = sandbox();
+    let url = "/cfnkit-state/k";
+    let delete =
+        async |url: &str| assert_answer(send(&sandbox, "DELETE", url, &[], "").await.unwrap(), 204, "");
+    let stored = |bucket| sandbox.object_versions(bucket).into_iter().map(|version| version.object.body);
+    let mut versions = Vec::new();
+    for body in ["1", "2"] {
+        let response = put(&sandbox, url, &[], body).await;
+        versions
+            .push(format!("{url}?versionId={}", response.headers()["x-amz-version-id"].to_str().unwrap()));
+    }
+    assert_eq!(get(&sandbox, &versions[0]).await.body(), "1");
+    delete(&versions[1]).await;
+    assert_answer(get(&sandbox, &versions[1]).await, 404, "NoSuchVersion");
+    assert_eq!(get(&sandbox, url).await.body(), "1");
+
+    delete(url).await;
+    assert_answer(get(&sandbox, url).await, 404, "NoSuchKey");
+    assert!(sandbox.objects("cfnkit-state").is_empty() && stored("cfnkit-state").eq(["1"]));
+    assert_answer(put(&sandbox, url, &[("if-none-match", "*")], "3").await, 200, "");
+
+    assert!(!put(&sandbox, "/b/k", &[], "1").await.headers().contains_key("x-amz-version-id"));
+    delete("/b/k").await;
+    assert_eq!(stored("b").count(), 0);
+}
+
+#[tokio::test]
+async fn a_write_must_match_its_checksum() {
+    let sandbox = sandbox();
+    let of_abc = [("x-amz-checksum-sha256", "ungWv48Bz+pBQUDeXa4iI7ADYaOWF3qctBD/YfIAFa0=")];
+    assert_answer(put(&sandbox, "/b/k", &of_abc, "abd").await, 400, "BadDigest");
+    assert_eq!(sandbox.object("b", "k"), None);
+    assert_answer(put(&sandbox, "/b/k", &of_abc, "abc").await, 200, "");
+}
