@@ -40,6 +40,8 @@ pub enum Operation {
     Invoke,
     /// A download from the `Code.Location` that `GetFunction` gave.
     DownloadCode,
+    /// CloudFormation's `DescribeStacks`.
+    DescribeStacks,
     /// A reply sent to a `ResponseURL`. Faults can name it, but it is not counted as an AWS call.
     Respond,
     /// Anything else. It is answered with 501 `NotImplemented`.

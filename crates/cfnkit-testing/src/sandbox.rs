@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::STATE_BUCKET;
 use crate::call::{Call, Operation, header};
-use crate::cloudformation::Endpoint;
+use crate::cloudformation::{Endpoint, stacks};
 use crate::fault::{Effect, Fault, Faults, Reset};
 use crate::lambda::{self, Lambda, LambdaError, Surroundings};
 use crate::s3::{self, Refusal, S3};
@@ -30,6 +30,7 @@ pub(crate) struct State {
     pub(crate) s3: S3,
     pub(crate) lambda: Lambda,
     pub(crate) endpoint: Endpoint,
+    pub(crate) is_rolling_back: bool,
     calls: Vec<Call>,
     calls_cleared: usize,
     faults: Faults,
@@ -70,6 +71,7 @@ impl Sandbox {
             None => lambda::identify_download(&request).unwrap_or_else(|| s3::identify(&request)),
             Some("s3") => s3::identify(&request),
             Some("lambda") => lambda::identify(&request),
+            Some("cloudformation") => stacks::identify(&request),
             Some(_) => Call::unsupported(&request),
         };
         let (number, effect, latency) = {
@@ -84,9 +86,10 @@ impl Sandbox {
             false => refusal.into_response(),
         };
         let response = suffer(effect, refuse, |stale| {
-            let State { s3, lambda, endpoint, .. } = &mut *self.state();
+            let State { s3, lambda, endpoint, is_rolling_back, .. } = &mut *self.state();
             match call.operation {
                 Operation::Unsupported => Err(Refusal::unsupported(&call.resource)),
+                Operation::DescribeStacks => Ok(stacks::describe(*is_rolling_back)),
                 Operation::DownloadCode => lambda.store.download(&request, self.now()),
                 _ if for_lambda => {
                     let around = Surroundings { s3, origin: endpoint.origin(), now: self.now() };

@@ -5,6 +5,7 @@ mod event;
 mod presign;
 mod reply;
 mod resource;
+pub(crate) mod stacks;
 
 pub use endpoint::Delivery;
 pub(crate) use endpoint::Endpoint;

@@ -41,9 +41,9 @@ fn head(status: u16, version: Option<&str>) -> Builder {
     version.iter().fold(Response::builder().status(status), |head, &id| head.header("x-amz-version-id", id))
 }
 
-/// Copies, ranges and streamed uploads look like plain calls, and would be quietly misread as them.
+/// Copies and streamed uploads look like plain calls, and would be quietly misread as them.
 pub(super) fn needs_more_than_is_served(request: &Request<Bytes>) -> bool {
-    ["x-amz-copy-source", "range", "x-amz-decoded-content-length"]
+    ["x-amz-copy-source", "x-amz-decoded-content-length"]
         .iter()
         .any(|&name| request.headers().contains_key(name))
 }
@@ -59,8 +59,22 @@ pub(super) fn get(
     }
     Ok(match header(request, "if-none-match") {
         Some(condition) if object.matches(condition) => object.respond(304, version, Bytes::new()),
-        _ => object.respond(200, version, object.body.clone()),
+        _ => match header(request, "range") {
+            Some(range) => object.respond(206, version, part(&object.body, range)?),
+            None => object.respond(200, version, object.body.clone()),
+        },
     })
+}
+
+fn part(body: &Bytes, range: &str) -> Result<Bytes, Refusal> {
+    let bounds = range.strip_prefix("bytes=").and_then(|bounds| bounds.split_once('-'));
+    match bounds.map(|(first, last)| (first.parse::<usize>(), last.parse::<usize>())) {
+        Some((Ok(first), _)) if first >= body.len() => {
+            Err(Refusal::new(416, "InvalidRange", "The requested range is not satisfiable"))
+        }
+        Some((Ok(first), Ok(last))) if first <= last => Ok(body.slice(first..=last.min(body.len() - 1))),
+        _ => Err(Refusal::unsupported("a Range other than bytes=FIRST-LAST")),
+    }
 }
 
 pub(super) fn put(

@@ -87,3 +87,16 @@ async fn a_write_must_match_its_checksum() {
     assert_eq!(sandbox.object("b", "k"), None);
     assert_answer(put(&sandbox, "/b/k", &of_abc, "abc").await, 200, "");
 }
+
+#[tokio::test]
+async fn a_range_gives_part_of_an_object() {
+    let sandbox = sandbox();
+    sandbox.put_object("b", "k", "abc");
+    let read = async |range| send(&sandbox, "GET", "/b/k", &[("range", range)], "").await.unwrap();
+    for (range, part) in [("bytes=0-0", "a"), ("bytes=1-9", "bc")] {
+        let response = read(range).await;
+        assert_eq!((response.status().as_u16(), response.body().as_str()), (206, part));
+    }
+    assert_answer(read("bytes=3-4").await, 416, "InvalidRange");
+    assert_answer(read("bytes=-1").await, 501, "NotImplemented");
+}
