@@ -2,11 +2,11 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use cfnkit_testing::{Entry, Invocation, Outcome, Reply, Violation};
+use cfnkit_testing::{Invocation, Outcome, Reply, Violation};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::changes::{Change, Effects};
+use crate::changes::Effects;
 use crate::event_file::EventFile;
 use crate::style::{BAD, FAINT, GOOD, STRONG, inert};
 
@@ -109,28 +109,8 @@ impl Display for Report {
                 writeln!(f, "  {FAINT}{name:width$}{FAINT:#}  {}", inert(line))?;
             }
         }
-        self.effects
-            .iter()
-            .flat_map(|effects| &effects.changes)
-            .try_for_each(|change| write_change(f, change))
+        self.effects.iter().flat_map(|effects| &effects.changes).try_for_each(|change| change.fmt(f))
     }
-}
-
-fn write_change(f: &mut Formatter<'_>, change: &Change) -> fmt::Result {
-    writeln!(f, "  Bucket {STRONG}{}{STRONG:#}", inert(&change.bucket))?;
-    let removed = change.removed.iter().map(|entry| (false, describe(entry)));
-    let added = change.added.iter().map(|entry| (true, describe(entry)));
-    let switch = change.event_bridge.map(|on| (on, "every event → EventBridge".into()));
-    for (is_new, text) in removed.chain(added).chain(switch) {
-        let (style, sign) = if is_new { (GOOD, '+') } else { (BAD, '-') };
-        writeln!(f, "    {style}{sign}{style:#} {}", inert(&text))?;
-    }
-    Ok(())
-}
-
-fn describe(entry: &Entry) -> String {
-    let [prefix, suffix] = [&entry.prefix, &entry.suffix].map(|part| part.as_deref().unwrap_or_default());
-    format!("{} on {prefix}*{suffix} → {}", entry.events.join(", "), entry.destination)
 }
 
 fn json_or_text(body: &[u8]) -> Value {

@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
-use cfnkit_testing::{Function, Outcome, Sandbox, Signing};
+use cfnkit_testing::{Function, Invocation, Outcome, Sandbox, Signing};
+use serde_json::Value;
 use tokio::time::{Instant, sleep_until};
 
 use crate::changes::Watcher;
@@ -37,9 +38,8 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     // A mistake in the last file must not leave the first ones applied.
     let files = args.events.iter().map(|path| EventFile::read(path)).collect::<Result<Vec<_>>>()?;
 
-    let sandbox = Sandbox::new();
+    let sandbox = seed::sandbox_for(files.iter().map(EventFile::request));
     let server = sandbox.serve().await?;
-    files.iter().for_each(|file| seed::create_what_is_named(&sandbox, file.request()));
     let mut run = Run {
         function: args.provider.function(&sandbox, server.url())?,
         on_sandbox: args.provider.on_sandbox(),
@@ -81,7 +81,7 @@ impl Run {
         let invocation = if file.is_cloudformation() {
             self.keep_signing_times_true().await;
             let event = self.sandbox.sign(self.instances.address(file.request()), Signing::V4);
-            let invocation = self.function.invoke(&file.wrap(event.payload())).await?;
+            let invocation = self.invoke_and_follow(&file.wrap(event.payload())).await?;
             let reply = event.reply();
             if let Ok(reply) = &reply {
                 self.instances.record(event.payload(), reply);
@@ -103,6 +103,18 @@ impl Run {
             write!(anstream::stderr(), "{}", invocation.logs)?;
         }
         Ok(report)
+    }
+
+    /// Also runs what the provider sends to itself, as it does with work that outlasts an invocation.
+    async fn invoke_and_follow(&self, payload: &Value) -> Result<Invocation> {
+        let mut all = self.function.invoke(payload).await?;
+        while let Some(payload) = self.sandbox.take_invocations().pop() {
+            let next = self.function.invoke(&payload).await?;
+            all.outcome = next.outcome;
+            all.logs += &next.logs;
+            all.elapsed += next.elapsed;
+        }
+        Ok(all)
     }
 
     /// Each URL is signed a second after the last, ahead of the clock if need be. Where the provider's state

@@ -9,7 +9,7 @@ use std::process::ExitCode;
 pub enum Command {
     /// Run events through a provider binary and show the replies
     ///
-    /// The events run in order and share one sandbox, where the buckets and destinations that they name
+    /// The events run in order and share one sandbox, where the buckets, functions and code that they name
     /// exist. An Update or Delete gets the physical id from the earlier replies for its resource.
     ///
     /// Exits with 1 if any event fails, and with 2 if the events or the provider cannot be used.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use cfnkit_testing::{Environment, Event, Reply, STATE_BUCKET, Sandbox, Signing, Violation};
+use cfnkit_testing::{Environment, Event, Reply, STATE_BUCKET, Signing, Violation};
 use tokio::sync::mpsc;
 
 use crate::changes::Watcher;
@@ -31,14 +31,13 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         read_all(path, &mut files)?;
     }
 
-    let sandbox = Sandbox::new();
+    let sandbox = seed::sandbox_for(files.iter().map(EventFile::request));
     let server = sandbox.serve_on(args.port).await.with_context(|| {
         format!("cannot listen on port {}; is another `cfnkit sandbox` running?", args.port)
     })?;
 
     let (sender, mut replies) = mpsc::unbounded_channel();
     for (index, file) in files.iter().enumerate() {
-        seed::create_what_is_named(&sandbox, file.request());
         if let Some(event) = sandbox.admit(file.request().clone()) {
             tokio::spawn(forward_replies(event, index, sender.clone()));
         } else if file.is_cloudformation() {

@@ -14,11 +14,17 @@ async fn every_sample_succeeds_and_names_the_id_that_the_provider_gives() {
     let samples = samples();
     let reports = finish(cfnkit(&["invoke", "--json"]).args(&samples), b"").await.reports(0);
     assert_eq!(reports.len(), samples.len());
-    for (name, report) in samples.iter().zip(&reports) {
+    for (index, (name, report)) in samples.iter().zip(&reports).enumerate() {
         assert_eq!(report["Reply"]["Status"], "SUCCESS", "{name}");
         // `cargo lambda invoke` carries no id over, so the files must have the right one.
         if let Some(written) = sample(name).get("PhysicalResourceId") {
-            assert_eq!(written, id(report), "{name}");
+            let is_same_resource = |&earlier: &usize| {
+                sample(&samples[earlier])["LogicalResourceId"] == sample(name)["LogicalResourceId"]
+            };
+            // An Update that replaces is answered with a new id.
+            let source =
+                if name.contains("/update") { (0..index).rfind(is_same_resource).unwrap() } else { index };
+            assert_eq!(written, id(&reports[source]), "{name}");
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Drives the built `cfnkit` command, with the built provider beside it.
 
 mod bad_input;
+mod deployments;
 mod invoke;
 mod sandbox;
 
@@ -81,6 +82,6 @@ fn samples() -> Vec<String> {
     let files = folders.flat_map(|folder| folder.read_dir().unwrap()).map(|file| file.unwrap().path());
     let mut names: Vec<String> =
         files.map(|path| path.strip_prefix(EVENTS).unwrap().display().to_string()).collect();
-    names.sort_by_key(|name| (name.ends_with("delete.json"), name.ends_with("update.json"), name.clone()));
+    names.sort_by_key(|name| (name.contains("/delete"), name.contains("/update"), name.clone()));
     names
 }
