@@ -22,7 +22,9 @@ impl<'s> Walk<'s> {
         }
         let Some(mut converted) = self.convert(schema, value, path) else {
             let subject = if path.is_empty() { "Properties" } else { path };
-            self.problems.add(subject, format!("must be {}, not {}", describe([schema]), kind_of(value)));
+            let advice = schema["x-advice"].as_str().map(|advice| format!(". {advice}")).unwrap_or_default();
+            self.problems
+                .add(subject, format!("must be {}, not {}{advice}", describe([schema]), kind_of(value)));
             return Value::Null;
         };
         if let Some(broken) = constraints::broken(schema, &converted) {

@@ -10,7 +10,8 @@ use crate::{Problem, Problems};
 /// The JSON Schema of a set of properties or attributes.
 ///
 /// It differs from plain JSON Schema in two ways: scalars are converted to the type that the schema asks
-/// for, and an object refuses unknown keys unless it has `additionalProperties`.
+/// for, and an object refuses unknown keys unless it has `additionalProperties`. The keyword `x-advice`
+/// is a sentence for whoever gives a value of the wrong type.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Shape(Value);

@@ -3,6 +3,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use aws_smithy_types::body::SdkBody;
+use aws_smithy_types::byte_stream::ByteStream;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -11,7 +13,7 @@ use tokio::time::Instant;
 use crate::aws::Aws;
 use crate::request::Owner;
 use crate::state::{Draft, Lease, Record};
-use crate::{Later, Outcome, Result, SdkConfig, Step};
+use crate::{Error, Later, Outcome, Result, SdkConfig, Step};
 
 /// What a handler knows about its request, and its way to state and to more time.
 pub struct Context {
@@ -41,9 +43,23 @@ impl Context {
         format!("{}/{}", self.owner.stack_name(), self.owner.name)
     }
 
+    /// The stack's ARN.
+    pub fn stack_id(&self) -> &str {
+        &self.owner.stack
+    }
+
     /// The configuration for AWS clients. They share the provider's connections.
     pub async fn aws(&self) -> &SdkConfig {
         self.aws.config().await
+    }
+
+    /// Fetches a URL, such as a presigned one, on the provider's connections. No error quotes the URL.
+    pub async fn download(&self, url: &str) -> Result<ByteStream> {
+        let response = self.aws.send(http::Request::get(url).body(SdkBody::empty())?).await?;
+        if !response.status().is_success() {
+            return Err(Error::new(format!("The download was answered with status {}.", response.status())));
+        }
+        Ok(ByteStream::new(response.into_body()))
     }
 
     /// The bucket that holds the provider's state, which no resource should touch.

@@ -5,8 +5,9 @@ pub(crate) const DIGEST_CHARS: usize = 24;
 
 /// A short name for `value` that ignores key order and null fields.
 ///
-/// Physical ids and state keys are made of these, so the recipe can never change.
-pub(crate) fn digest(mut value: Value) -> String {
+/// It lets a record recognise a value without holding it. Physical ids and state keys are made of these,
+/// so the recipe can never change.
+pub fn digest(mut value: Value) -> String {
     drop_null_fields(&mut value);
     value.sort_all_objects();
     hex::encode(&Sha256::digest(value.to_string())[..DIGEST_CHARS / 2])

@@ -25,6 +25,8 @@ pub(crate) enum Change {
 pub(crate) trait Handler: Send + Sync {
     fn name(&self) -> &'static str;
     fn reference(&self) -> Option<&'static str>;
+    /// Whether its physical ids say too little to go by alone.
+    fn needs_state(&self) -> bool;
     fn describe(&self) -> ResourceType;
     /// The target, if that much of `properties` is valid.
     fn target(&self, properties: &Value) -> Result<Value>;
@@ -64,6 +66,10 @@ impl<R: Resource> Handler for Lazy<R> {
 
     fn reference(&self) -> Option<&'static str> {
         R::REF
+    }
+
+    fn needs_state(&self) -> bool {
+        R::REF.is_some() || R::REPLACE == Replace::OnAnyChange
     }
 
     fn describe(&self) -> ResourceType {

@@ -1,5 +1,11 @@
 //! CloudFormation custom resources on AWS Lambda.
 
+#[cfg(panic = "abort")]
+compile_error!(
+    "cfnkit answers for a handler that panics, so panics must unwind. `cargo lambda build` turns that off unless \
+     Cargo.toml has `panic = \"unwind\"` under `[profile.release]`."
+);
+
 pub mod aws;
 mod context;
 mod deadline;

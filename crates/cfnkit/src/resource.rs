@@ -60,7 +60,7 @@ pub trait Resource: Send + Sync + 'static {
 pub enum Replace {
     /// A change of its [`Target`](Resource::Target).
     OnTargetChange,
-    /// Any change: the thing is immutable.
+    /// Any change: the thing is immutable. The provider needs a state bucket.
     OnAnyChange,
 }
 

@@ -35,6 +35,13 @@ pub(super) enum Destination {
     EventBridge,
 }
 
+impl Entry {
+    /// Whether some cfnkit provider made it, and so will one day remove it.
+    pub(super) fn is_cfnkits(&self) -> bool {
+        self.id.starts_with("cfnkit-")
+    }
+}
+
 impl Destination {
     pub(super) fn arn(&self) -> Option<&str> {
         match self {

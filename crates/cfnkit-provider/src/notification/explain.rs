@@ -3,18 +3,28 @@
 use cfnkit::Error;
 
 use super::entry::{Destination, Entry};
-use super::merge::{MOST_ENTRIES, Obstacle};
+use super::ledger::Ledger;
+use super::merge::{MOST_ENTRIES, Obstacle, Wish};
 
-pub(super) fn obstacle(bucket: &str, obstacle: &Obstacle) -> Error {
+pub(super) fn obstacle(bucket: &str, obstacle: &Obstacle, ledger: &Ledger, wish: &Wish) -> Error {
     let sends = |Entry { id, rule }: &Entry| format!("Bucket {bucket} already sends {rule} (entry \"{id}\")");
     let rule = "S3 allows one destination per event and key: change Prefix, Suffix or Events";
-    Error::refusal(match obstacle {
-        Obstacle::Overlap { entry, owner: None } => {
-            format!("{}. {rule}, or remove that entry.", sends(entry))
-        }
-        Obstacle::Overlap { entry, owner: Some(owner) } => format!(
-            "{} for {owner}. {rule}. To rename a resource and change it too, use two deployments: the old one \
-             is deleted only after the new one is made.",
+    let stack = |owner: &str| owner.rsplit_once('/').map(|(stack, _)| stack.to_owned());
+    let error = Error::new(match obstacle {
+        Obstacle::Overlap(entry) => match ledger.claim_on(&entry.id).map(|claim| &claim.owner) {
+            None => format!("{}. {rule}, or remove that entry.", sends(entry)),
+            Some(owner) if stack(owner) != stack(&wish.owner) => {
+                format!("{} for {owner}. {rule}.", sends(entry))
+            }
+            Some(owner) => format!(
+                "{} for {owner}. {rule}. If this deployment changes that resource, name it in DependsOn. If it \
+                 removes or renames it, use two deployments: the old is deleted only after the new is made.",
+                sends(entry)
+            ),
+        },
+        Obstacle::Identical(entry) if entry.is_cfnkits() => format!(
+            "{}, for a cfnkit provider with another state bucket, which will remove it along with its resource. \
+             Give both providers the same state bucket, or delete that resource first.",
             sends(entry)
         ),
         Obstacle::Identical(entry) => format!(
@@ -25,7 +35,9 @@ pub(super) fn obstacle(bucket: &str, obstacle: &Obstacle) -> Error {
             "Bucket {bucket} already has {MOST_ENTRIES} notification entries, which is S3's limit. Remove one, or \
              fan out with a topic or EventBridge: true."
         ),
-    })
+    });
+    // After a write with no clear answer, the rollback has something to undo.
+    if ledger.claims.contains_key(&wish.token) { error } else { error.into_refusal() }
 }
 
 pub(super) fn unreachable(bucket: &str, destination: &Destination, reason: Option<&String>) -> Error {

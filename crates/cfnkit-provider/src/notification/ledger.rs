@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use cfnkit::state::Record;
 use serde::{Deserialize, Serialize};
 
-use super::entry::Entry;
+use super::entry::{Entry, Rule};
 
 /// For this long after a change, S3 might still give the document from before it.
 const RECENT_MS: u64 = 5 * 60_000;
@@ -28,6 +28,9 @@ pub(super) struct Claim {
     pub(super) entry: Entry,
     /// Kept here because a Delete is given only the bucket's name.
     pub(super) expected_bucket_owner: Option<String>,
+    /// What a rollback asked for while another entry was in the way. It is written once that has gone.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) waiting: Option<Rule>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -29,16 +29,36 @@ pub(super) struct Plan {
 
 #[derive(Debug)]
 pub(super) enum Obstacle {
-    /// `owner` is the cfnkit resource that claims the entry, if any does.
-    Overlap {
-        entry: Entry,
-        owner: Option<String>,
-    },
-    Identical(Entry),
+    Overlap(Box<Entry>),
+    Identical(Box<Entry>),
     Full,
 }
 
+/// Grants `wish`, and with it any waiting rule that it makes room for.
 pub(super) fn merge(live: &[Entry], before: &Ledger, wish: &Wish, now: u64) -> Result<Plan, Obstacle> {
+    let mut plan = grant(live, before, wish, now)?;
+    for (token, claim) in plan.ledger.claims.clone().into_iter().filter(|(_, claim)| claim.waiting.is_some())
+    {
+        let Some(document) = &plan.document else { break };
+        let Claim { owner, expected_bucket_owner, waiting, .. } = claim;
+        let waiting = Wish { token, owner, rule: waiting, adopt: false, expected_bucket_owner };
+        if let Ok(granted) = grant(document, &plan.ledger, &waiting, now) {
+            plan = Plan { ledger: granted.ledger, document: granted.document.or(plan.document), ..plan };
+        }
+    }
+    Ok(plan)
+}
+
+/// Records `wish` for later, if its instance has an entry to keep meanwhile.
+pub(super) fn postpone(before: &Ledger, wish: &Wish) -> Option<Plan> {
+    let mut ledger = before.clone();
+    let claim = ledger.claims.get_mut(&wish.token)?;
+    claim.waiting = Some(wish.rule.clone()?);
+    let id = claim.entry.id.clone();
+    Some(Plan { ledger, document: None, id, has_new_destination: false })
+}
+
+fn grant(live: &[Entry], before: &Ledger, wish: &Wish, now: u64) -> Result<Plan, Obstacle> {
     let mut document = carry(live, before, now, None);
     let mut ledger = before.clone();
     let old = ledger.claims.remove(&wish.token).map(|claim| claim.entry);
@@ -62,6 +82,7 @@ pub(super) fn merge(live: &[Entry], before: &Ledger, wish: &Wish, now: u64) -> R
             (Some(wanted), Some(found)) => !wanted.rule.means_same_as(&found.rule),
             (wanted, found) => wanted.is_some() != found.is_some(),
         };
+        must_write |= is_doubtful && claimed(&ledger).is_none() && find(&document, id).is_some();
         if differs || (is_reclaimed && is_doubtful) {
             ledger.changes.insert(id.clone(), Change { at: now, pending: Some(wish.token.clone()) });
             must_write = true;
@@ -100,7 +121,7 @@ pub(super) fn carry(live: &[Entry], ledger: &Ledger, now: u64, stalled_since: Op
     displaced.sort_by_key(|claimed| find(live, &claimed.id).is_none());
     for claimed in displaced {
         let mut choices = [Some(claimed), find(live, &claimed.id)].into_iter().flatten();
-        let fitting = choices.find(|entry| fit(&document, ledger, &entry.rule).is_ok());
+        let fitting = choices.find(|entry| fit(&document, &entry.rule).is_ok());
         document.extend(fitting.cloned());
     }
     document
@@ -119,12 +140,12 @@ fn place(
             twin.id.clone()
         }
         // It is used but not claimed, so no later request will change or remove it.
-        Some(twin) if wish.adopt || rule.is_switch() => return Ok(twin.id.clone()),
-        Some(twin) => return Err(Obstacle::Identical(twin.clone())),
+        Some(twin) if rule.is_switch() || (wish.adopt && !twin.is_cfnkits()) => return Ok(twin.id.clone()),
+        Some(twin) => return Err(Obstacle::Identical(twin.clone().into())),
         None => {
             let id = choose_id(document, ledger, wish, rule, old);
             document.retain(|entry| entry.id != id);
-            fit(document, ledger, rule)?;
+            fit(document, rule)?;
             document.push(Entry { id: id.clone(), rule: rule.clone() });
             id
         }
@@ -133,15 +154,15 @@ fn place(
         owner: wish.owner.clone(),
         entry: Entry { id: id.clone(), rule: rule.clone() },
         expected_bucket_owner: wish.expected_bucket_owner.clone(),
+        waiting: None,
     };
     ledger.claims.insert(wish.token.clone(), claim);
     Ok(id)
 }
 
-fn fit(document: &[Entry], ledger: &Ledger, rule: &Rule) -> Result<(), Obstacle> {
+fn fit(document: &[Entry], rule: &Rule) -> Result<(), Obstacle> {
     if let Some(entry) = document.iter().find(|entry| entry.rule.overlaps(rule)) {
-        let owner = ledger.claim_on(&entry.id).map(|claim| claim.owner.clone());
-        return Err(Obstacle::Overlap { entry: entry.clone(), owner });
+        return Err(Obstacle::Overlap(entry.clone().into()));
     }
     let count = document.iter().filter(|entry| !entry.rule.is_switch()).count();
     if count >= MOST_ENTRIES && !rule.is_switch() { Err(Obstacle::Full) } else { Ok(()) }
@@ -164,7 +185,7 @@ fn choose_id(document: &[Entry], ledger: &Ledger, wish: &Wish, rule: &Rule, old:
 }
 
 /// Stored in buckets, so the form can never change.
-fn first_id(wish: &Wish) -> String {
+pub(super) fn first_id(wish: &Wish) -> String {
     let logical_id = wish.owner.rsplit('/').next().unwrap_or_default();
     let name: String = logical_id.chars().filter(char::is_ascii_alphanumeric).take(64).collect();
     format!("cfnkit-{name}-{}", wish.token)

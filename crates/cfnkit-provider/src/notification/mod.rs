@@ -8,6 +8,7 @@ mod explain;
 mod ledger;
 mod merge;
 mod properties;
+mod rollback;
 mod s3;
 mod writer;
 
@@ -25,8 +26,7 @@ pub(crate) struct Notifications {
 
 impl Notifications {
     pub(crate) fn new(aws: &SdkConfig) -> Result<Self> {
-        let region = aws.region().ok_or_else(|| Error::new("AWS_REGION is not set."))?;
-        Ok(Self { s3: s3::client(aws), region: region.to_string() })
+        Ok(Self { s3: s3::client(aws), region: crate::region(aws)? })
     }
 
     /// Makes the bucket hold the entry that `properties` describe or, without them, none of this instance's.
@@ -47,7 +47,7 @@ impl Notifications {
 
 impl Resource for Notifications {
     const TYPE: &str = "Custom::BucketNotification";
-    const ACTIONS: &[&str] = &[s3::GET, s3::PUT];
+    const ACTIONS: &[&str] = &[s3::GET, s3::PUT, rollback::DESCRIBE];
     type Target = Bucket;
     type Properties = Properties;
     type Attributes = Attributes;

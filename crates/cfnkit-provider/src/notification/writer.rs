@@ -8,10 +8,10 @@ use cfnkit::state::{Draft, Lease};
 use cfnkit::{Context, Error, Result};
 
 use super::entry::{Destination, Entry};
-use super::explain;
 use super::ledger::Ledger;
-use super::merge::{Plan, Wish, carry, merge};
+use super::merge::{Plan, Wish, carry, first_id, merge, postpone};
 use super::s3::{Failed, Settings, Why};
+use super::{explain, rollback};
 
 pub(super) struct Writer<'a> {
     pub(super) cx: &'a Context,
@@ -67,19 +67,34 @@ impl Writer<'_> {
     /// So the intent goes in with the lock, and the lock is held for a single call.
     async fn pass(&mut self) -> Result<String, Setback> {
         let mut draft = self.cx.read::<Ledger>(self.settings.bucket).await?;
-        let token = &self.wish.token;
-        let is_leaving = self.wish.rule.is_none();
-        if is_leaving && let Some(claim) = draft.record.claims.get(token) {
-            self.settings.expected_owner = claim.expected_bucket_owner.clone();
-        } else if is_leaving && self.stalled_since.is_none() && !draft.record.is_pending_for(token) {
-            tracing::info!("no entry is recorded as this resource's own, so the bucket is left as it is");
-            return Ok(String::new());
+        let claim = draft.record.claims.get(&self.wish.token);
+        if let (None, Some(claim)) = (&self.wish.rule, claim) {
+            self.settings.expected_owner.clone_from(&claim.expected_bucket_owner);
         }
+        let is_recorded =
+            claim.is_some() || self.stalled_since.is_some() || draft.record.is_pending_for(&self.wish.token);
 
         let read_at = millis(self.cx.now());
-        let live = match self.settings.get().await {
-            Err(Failed { why: Why::NoBucket, .. }) if is_leaving => return self.forget(draft).await,
-            live => live.map_err(Setback::S3)?,
+        let live = match (self.settings.get().await, &self.wish.rule) {
+            // With nothing on record, a Delete goes on only for an entry that has this instance's id.
+            (live, None) if !is_recorded => {
+                let own_id = first_id(&self.wish);
+                let Some(live) = live.ok().filter(|live| live.iter().any(|entry| entry.id == own_id)) else {
+                    tracing::info!(
+                        "no entry is known to be this resource's own, so the bucket is left as it is"
+                    );
+                    return Ok(String::new());
+                };
+                live
+            }
+            (Err(Failed { why: Why::NoBucket, .. }), None) => return self.forget(draft).await,
+            (Err(failed), Some(_)) => {
+                return match claim.filter(|_| failed.why == Why::NoBucket) {
+                    Some(claim) if rollback::is_under_way(self.cx).await => Ok(claim.entry.id.clone()),
+                    _ => Err(Setback::S3(failed)),
+                };
+            }
+            (live, _) => live.map_err(Setback::S3)?,
         };
         let plan = self.plan(&live, &draft.record, read_at).await?;
         let Plan { ledger, document, id, has_new_destination } = match plan {
@@ -124,8 +139,20 @@ impl Writer<'_> {
             }));
         }
         self.cx.confirm().await?;
-        Ok(merge(live, ledger, &self.wish, now)
-            .map_err(|found| explain::obstacle(self.settings.bucket, &found)))
+        let obstacle = match merge(live, ledger, &self.wish, now) {
+            Ok(plan) => return Ok(Ok(plan)),
+            Err(obstacle) => obstacle,
+        };
+        // A rollback restores changed resources before it deletes the new ones that are in their way.
+        if let Some(plan) = postpone(ledger, &self.wish)
+            && rollback::is_under_way(self.cx).await
+        {
+            tracing::warn!(
+                "another entry is in the way of this rollback, which takes effect once that has gone"
+            );
+            return Ok(Ok(plan));
+        }
+        Ok(Err(explain::obstacle(self.settings.bucket, &obstacle, ledger, &self.wish)))
     }
 
     /// S3 validates every entry or none, and another owner's dead destination is not our concern.

@@ -33,13 +33,12 @@ pub(super) struct Instance {
     /// The physical id that it replaces.
     pub(super) parent: Option<String>,
     pub(super) target: Value,
+    /// Of the values whose change replaces it.
     pub(super) fingerprint: String,
     /// Whether a request has named its id, which proves that the stack knows of it.
     pub(super) known: bool,
     /// When it was last asked for, by the caller's clock.
     pub(super) requested: u64,
-    /// When it was made, by ours.
-    pub(super) made: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -3,46 +3,58 @@
 use crate::digest::DIGEST_CHARS;
 
 const PREFIX: &str = "cfnkit-";
-const NOTHING: &str = "none";
 
 /// An id that the framework issued. Even without state, it says what a Delete has to do.
+///
+/// A failure's id has the `second` at which its request was signed, or 0. CloudFormation may send the same
+/// request again later, and deleting the failure must not delete what that made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Id<'a> {
-    /// The instance was made. The fingerprint tells an update from a replacement.
-    Made { token: &'a str, fingerprint: &'a str },
-    /// The Create failed, perhaps half way. A query's id has this form too.
-    Begun { token: &'a str },
+    /// The instance was made. The digest of its target tells an update from a replacement.
+    Made { token: &'a str, target: &'a str },
+    /// The Create failed, perhaps half way.
+    Failed { token: &'a str, second: u64 },
     /// The Create failed before it changed anything.
-    Void { token: &'a str },
+    Refused { token: &'a str, second: u64 },
+    /// A query's, which stands for nothing.
+    Query { token: &'a str },
 }
 
 impl<'a> Id<'a> {
     pub(crate) fn parse(id: &'a str) -> Option<Self> {
         let is_digest =
             |text: &str| text.len() == DIGEST_CHARS && text.bytes().all(|b| b.is_ascii_hexdigit());
-        let rest = id.strip_prefix(PREFIX)?;
-        let parsed = match rest.split_once('-') {
-            None => Self::Begun { token: rest },
-            Some((token, NOTHING)) => Self::Void { token },
-            Some((token, fingerprint)) if is_digest(fingerprint) => Self::Made { token, fingerprint },
-            Some(_) => return None,
+        let parsed = match id.strip_prefix(PREFIX)?.split('-').collect::<Vec<_>>()[..] {
+            [token] => Self::Query { token },
+            [token, target] if is_digest(target) => Self::Made { token, target },
+            [token, "failed", second] => Self::Failed { token, second: second.parse().ok()? },
+            [token, "refused", second] => Self::Refused { token, second: second.parse().ok()? },
+            _ => return None,
         };
         is_digest(parsed.token()).then_some(parsed)
     }
 
     pub(crate) fn token(self) -> &'a str {
-        match self {
-            Self::Made { token, .. } | Self::Begun { token } | Self::Void { token } => token,
-        }
+        let (Self::Made { token, .. }
+        | Self::Failed { token, .. }
+        | Self::Refused { token, .. }
+        | Self::Query { token }) = self;
+        token
+    }
+
+    /// Whether it is the id of a try that failed before one signed at `time`.
+    pub(crate) fn failed_before(self, time: u64) -> bool {
+        matches!(self, Self::Failed { second, .. } | Self::Refused { second, .. } if second != 0 && second < time / 1000)
     }
 }
 
 impl std::fmt::Display for Id<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::Made { token, fingerprint } => write!(f, "{PREFIX}{token}-{fingerprint}"),
-            Self::Begun { token } => write!(f, "{PREFIX}{token}"),
-            Self::Void { token } => write!(f, "{PREFIX}{token}-{NOTHING}"),
+            Self::Made { token, target } => write!(f, "{PREFIX}{token}-{target}"),
+            Self::Failed { token, second } => write!(f, "{PREFIX}{token}-failed-{second}"),
+            Self::Refused { token, second } => write!(f, "{PREFIX}{token}-refused-{second}"),
+            Self::Query { token } => write!(f, "{PREFIX}{token}"),
         }
     }
 }

@@ -21,7 +21,7 @@ pub(crate) use self::history::Progress;
 use self::history::{History, Instance};
 pub(crate) use self::id::Id;
 use self::plan::{Plan, Planner, Task, Wish, Work};
-use crate::aws::{Aws, millis};
+use crate::aws::Aws;
 use crate::deadline::Deadline;
 use crate::handler::Handler;
 use crate::request::{Action, Answer, Failure, Request, Success};
@@ -60,7 +60,7 @@ impl Lifecycle<'_> {
         let id = match &request.action {
             Action::Delete { id } => return Ok(Success::empty(id)),
             Action::Update { id } => id.clone(),
-            Action::Create => Id::Begun { token: &request.key }.to_string(),
+            Action::Create => Id::Query { token: &request.key }.to_string(),
         };
         let cx = self.context(&request.key, None, None);
         let answered = guarded(self.deadline.handler, query.answer(&cx, &request.properties)).await;
@@ -102,7 +102,7 @@ impl Lifecycle<'_> {
     async fn wish(&self, handler: &dyn Handler) -> Result<Wish<'_>> {
         let properties = &self.request.properties;
         let desired = async {
-            if handler.reference().is_some() {
+            if handler.needs_state() {
                 self.aws.required_store().await?;
             }
             handler.check(self.aws, properties).await
@@ -149,7 +149,6 @@ impl Lifecycle<'_> {
             history,
             request: self.request,
             time: signed.unwrap_or(self.arrived),
-            now: millis(self.aws.now()),
             has_state: self.aws.state_bucket().is_some(),
         };
         match (planner.plan(wish), stray) {
@@ -168,7 +167,7 @@ impl Lifecycle<'_> {
     fn without_history(&self, error: Error, began: bool) -> Answer {
         match &self.request.action {
             // Most likely the Create failed for the same reason, and its rollback should not.
-            Action::Delete { id } if matches!(Id::parse(id), Some(Id::Void { .. })) => {
+            Action::Delete { id } if matches!(Id::parse(id), Some(Id::Refused { .. })) => {
                 tracing::warn!("the state bucket cannot be used, but this physical id stands for nothing");
                 Ok(Success::empty(id))
             }

@@ -9,9 +9,9 @@ use crate::digest::digest;
 use crate::handler::{Change, Desired};
 use crate::request::{Action, Answer, Failure, Request, Success};
 
-/// A Create is cancelled only while CloudFormation waits for it, and the rollback follows at once. An
-/// instance made longer ago than this was retained on purpose.
-const CANCELLABLE_FOR_MS: u64 = 15 * 60_000;
+/// The Delete of a cancelled Create may follow `ServiceTimeout` and then the rest of a rollback. An instance
+/// that was asked for longer ago than this was retained on purpose.
+const CANCELLABLE_FOR_MS: u64 = 90 * 60_000;
 
 pub(super) enum Plan {
     /// There is nothing to do, or to record.
@@ -51,7 +51,6 @@ pub(super) struct Planner<'a> {
     pub(super) request: &'a Request,
     /// The request's place in the owner's order.
     pub(super) time: u64,
-    pub(super) now: u64,
     pub(super) has_state: bool,
 }
 
@@ -104,21 +103,22 @@ impl Planner<'_> {
     /// Goes by what the id stands for, as the old properties may never have been applied.
     fn update(&mut self, id: &str, desired: &Desired) -> Work {
         self.recover(id, desired);
-        let current = self.history.named(id).map(|current| {
-            current.known = true;
-            current.clone()
-        });
+        // The id of a failed Create is replaced. Its Delete follows, and must not find the new instance.
+        let current =
+            self.history.named(id).filter(|current| current.id.as_deref() == Some(id)).map(|current| {
+                current.known = true;
+                current.clone()
+            });
         // A rollback may ask for the old properties by way of the new id.
         let parent =
             current.as_ref().and_then(|current| self.history.named(current.parent.as_ref()?)).cloned();
         let kept = [current, parent.filter(|parent| parent.id.is_some())]
             .into_iter()
             .flatten()
-            .find(|instance| instance.fingerprint == fingerprint(&instance.token, desired));
+            .find(|instance| instance.fingerprint == fingerprint(&instance.token, &desired.identity));
         let (token, task) = match kept {
             Some(instance) => {
-                let change = if instance.id.is_some() { Change::Update } else { Change::Create };
-                (instance.token.clone(), Task::Apply { instance, change, first: false })
+                (instance.token.clone(), Task::Apply { instance, change: Change::Update, first: false })
             }
             None => (self.request.key.clone(), self.make(desired, Some(id))),
         };
@@ -127,8 +127,8 @@ impl Planner<'_> {
 
     /// Without a record of it, an id of ours still says whether the target is the same.
     fn recover(&mut self, id: &str, desired: &Desired) {
-        if let Some(Id::Made { token, fingerprint: given }) = Id::parse(id)
-            && given == fingerprint(token, desired)
+        if let Some(Id::Made { token, target }) = Id::parse(id)
+            && target == fingerprint(token, &desired.identity)
             && self.history.named(id).is_none()
             && !self.history.was_removed(id)
         {
@@ -142,11 +142,14 @@ impl Planner<'_> {
         let time = self.time;
         let doomed = match (self.history.named(id).cloned(), Id::parse(id)) {
             (Some(instance), _) if instance.requested > time => return None,
+            (Some(made), Some(ours)) if made.id.is_some() && ours.failed_before(made.requested) => {
+                return None;
+            }
             (Some(instance), _) => Some(instance),
             (None, _) if self.history.was_removed(id) => return None,
-            (None, Some(Id::Void { .. })) => return None,
-            // The intent is recorded first, so nothing was made. Record this Delete, in case of a retry.
-            (None, Some(Id::Begun { .. })) if self.has_state => None,
+            // Nothing was made, as the intent is recorded first. This Delete is, in case the Create comes again.
+            (None, Some(Id::Failed { .. })) if self.has_state => None,
+            (None, Some(Id::Refused { .. } | Id::Query { .. })) => None,
             (None, Some(ours)) => target.map(|target| Instance {
                 token: ours.token().to_owned(),
                 target: target.clone(),
@@ -168,12 +171,19 @@ impl Planner<'_> {
     /// What a cancelled Create made. Its Delete carries an id that CloudFormation made up.
     fn cancelled(&self, target: Option<&Value>) -> Option<Instance> {
         let latest = self.history.instances.last()?;
-        let is_cancellable = latest.parent.is_none()
+        let is_candidate = latest.parent.is_none()
             && !latest.known
             && latest.requested <= self.time
-            && self.now.saturating_sub(latest.made) < CANCELLABLE_FOR_MS
             && target == Some(&latest.target);
-        is_cancellable.then(|| latest.clone())
+        let is_recent = self.time.saturating_sub(latest.requested) < CANCELLABLE_FOR_MS;
+        if is_candidate && latest.id.is_some() && !is_recent {
+            tracing::warn!(
+                token = latest.token,
+                "this instance may have been retained on purpose, so it is kept"
+            );
+            return None;
+        }
+        is_candidate.then(|| latest.clone())
     }
 
     fn is_made_up(&mut self, id: &str) -> bool {
@@ -203,7 +213,7 @@ impl Planner<'_> {
         Instance {
             token: token.to_owned(),
             target: desired.target.clone(),
-            fingerprint: fingerprint(token, desired),
+            fingerprint: fingerprint(token, &desired.identity),
             requested: self.time,
             ..Instance::default()
         }
@@ -221,7 +231,6 @@ impl Planner<'_> {
     }
 }
 
-/// Salted, as the identity may hold a secret and the fingerprint is part of the id.
-fn fingerprint(token: &str, desired: &Desired) -> String {
-    digest(json!([token, desired.identity]))
+pub(super) fn fingerprint(token: &str, values: &Value) -> String {
+    digest(json!([token, values]))
 }

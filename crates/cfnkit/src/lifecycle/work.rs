@@ -5,9 +5,8 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use super::history::{Answered, History, Instance, Progress};
-use super::plan::{Task, Work};
+use super::plan::{Task, Work, fingerprint};
 use super::{Id, Lifecycle, Turn, data, guarded};
-use crate::aws::millis;
 use crate::error::Cause;
 use crate::handler::{Change, Handler};
 use crate::request::{Failure, Success};
@@ -77,7 +76,7 @@ impl Worker<'_> {
     }
 
     async fn apply(&mut self, instance: &Instance, change: Change) -> Outcome<Success> {
-        let Lifecycle { aws, request, deadline, .. } = self.lifecycle;
+        let Lifecycle { request, deadline, .. } = self.lifecycle;
         let cx = self.lifecycle.context(&instance.token, self.lease, self.resumed.as_ref());
         let data =
             match guarded(deadline.handler, self.handler.apply(&cx, change, &request.properties)).await? {
@@ -86,7 +85,10 @@ impl Worker<'_> {
             };
         let id = match self.handler.reference() {
             Some(name) => reference(name, data.get(name))?,
-            None => Id::Made { token: &instance.token, fingerprint: &instance.fingerprint }.to_string(),
+            None => {
+                Id::Made { token: &instance.token, target: &fingerprint(&instance.token, &instance.target) }
+                    .to_string()
+            }
         };
         // The service has given this id out again, so whatever had it before is gone.
         self.history
@@ -94,7 +96,6 @@ impl Worker<'_> {
             .retain(|other| other.token == instance.token || other.id.as_ref() != Some(&id));
         if let Some(recorded) = self.history.instance(&instance.token) {
             recorded.id = Some(id.clone());
-            recorded.made = millis(aws.now());
         }
         Ok(Done(Success { id, data, secret: cx.secret.get() }))
     }

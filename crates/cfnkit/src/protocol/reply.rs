@@ -34,8 +34,8 @@ impl StackEvent {
         self.reply.get_or_init(|| match answer {
             Ok(success) => self.success(success),
             Err(Failure { error, untouched }) => {
-                let token = &self.request.key;
-                let id = if untouched { Id::Void { token } } else { Id::Begun { token } };
+                let (token, second) = (&self.request.key, self.request.signed.unwrap_or(0) / 1000);
+                let id = if untouched { Id::Refused { token, second } } else { Id::Failed { token, second } };
                 self.failure(&id.to_string(), &error)
             }
         })

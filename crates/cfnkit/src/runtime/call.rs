@@ -17,7 +17,7 @@ use crate::request::{Action, Answer, Failure, Success};
 use crate::{Error, Invocation, Provider, Result};
 
 /// No run of a handler after its first starts with less than this left, or a third of the invocation.
-const ROOM_FOR_A_RUN: Duration = Duration::from_secs(120);
+const ROOM_FOR_A_RUN: Duration = Duration::from_secs(300);
 
 pub(crate) struct Call {
     event: StackEvent,

@@ -16,6 +16,7 @@ use serde::de::DeserializeOwned;
 
 pub use self::lease::{Draft, Lease};
 pub(crate) use self::store::Store;
+pub use crate::digest::digest;
 
 /// The contents of one kind of record. A record that does not exist reads as the default.
 pub trait Record: Serialize + DeserializeOwned + Default {

@@ -81,7 +81,7 @@ async fn bad_properties_are_all_named_at_once_and_nothing_is_called() {
     assert_eq!(world.sandbox.calls(), []);
 
     world.ok(memo.delete(&reply.physical_id, properties)).await;
-    assert_eq!((shelf.take_calls(), world.state()), (vec![], String::new()));
+    assert_eq!(shelf.take_calls(), [""; 0]);
 }
 
 #[tokio::test(start_paused = true)]

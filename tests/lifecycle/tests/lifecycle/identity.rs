@@ -152,3 +152,23 @@ async fn a_failed_delete_keeps_its_id_and_can_be_tried_again() {
         assert_eq!(shelf.notes(), [""; 0]);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_delete_of_a_failed_create_spares_what_a_later_try_made() {
+    for by_update in [false, true] {
+        let (world, shelf, memo) = with_state();
+        let create = memo.create(note("a", "x"));
+        shelf.set_broken(true);
+        let failure = failed(world.send(&create).await, &[]).physical_id;
+        shelf.set_broken(false);
+
+        // With rollback off, the stack is mended first and the failure is cleaned up after.
+        let retry =
+            if by_update { memo.update(&failure, note("a", "x"), note("a", "x")) } else { create.retried() };
+        let id = world.ok(retry).await;
+        world.ok(memo.delete(&failure, note("a", "x"))).await;
+        assert_eq!(shelf.notes(), ["a: x"]);
+        world.ok(memo.delete(&id, note("a", "x"))).await;
+        assert_eq!(shelf.notes(), [""; 0]);
+    }
+}

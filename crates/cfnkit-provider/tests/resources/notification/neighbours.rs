@@ -196,3 +196,13 @@ async fn a_recent_entry_that_now_conflicts_is_not_carried() {
     world.ok(resource(&world, "New").create(under("b/"))).await;
     assert_eq!(prefixes(&world), ["a/x/", "b/"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_stale_read_does_not_make_the_switch_look_on() {
+    let world = world();
+    let id = world.ok(resource(&world, "Bus").create(event_bridge())).await;
+    world.ok(resource(&world, "Bus").delete(&id, event_bridge())).await;
+    world.sandbox.inject(Fault::stale_read());
+    world.ok(resource(&world, "Again").create(event_bridge())).await;
+    assert!(world.sandbox.notification(BUCKET).event_bridge);
+}

@@ -82,3 +82,50 @@ async fn a_move_to_another_bucket_leaves_the_first_until_its_delete() {
     world.ok(img.delete(&old, under("a/"))).await;
     assert_eq!(counts(), [0, 1]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_provider_with_other_state_never_relies_on_an_entry_that_the_first_will_remove() {
+    let world = world();
+    world.sandbox.create_bucket("other-state");
+    let other = World::within(&world.sandbox, cfnkit_provider::provider(), Some("other-state"));
+    let id = world.ok(resource(&world, "Old").create(under("a/"))).await;
+    let adopting = resource(&world, "New").create(with(under("a/"), "Adopt", true));
+    failed(other.send(&adopting).await, &["the same state bucket"]);
+
+    // As after a reinstall: the entry's id is all that shows whose it is.
+    other.ok(resource(&world, "Old").delete(&id, under("a/"))).await;
+    assert_eq!(prefixes(&world), [""; 0]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_split_rolls_back_though_the_new_half_is_deleted_last() {
+    let world = world();
+    let (all, videos) = (resource(&world, "All"), resource(&world, "Videos"));
+    let id = world.ok(all.create(under(""))).await;
+    world.ok(all.update(&id, under(""), under("images/"))).await;
+    let new = world.ok(videos.create(under("videos/"))).await;
+    failed(world.send(&all.update(&id, under("images/"), under(""))).await, &["app/Videos", "DependsOn"]);
+
+    world.sandbox.set_rolling_back(true);
+    world.ok(all.update(&id, under("images/"), under(""))).await;
+    assert_eq!(prefixes(&world), ["images/", "videos/"]);
+    world.ok(videos.delete(&new, under("videos/"))).await;
+    assert_eq!(prefixes(&world), [""]);
+    world.ok(all.delete(&id, under(""))).await;
+    assert_eq!(prefixes(&world), [""; 0]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_update_that_the_outside_world_blocks_can_still_roll_back() {
+    let displace = |it: &Sandbox| it.set_notification(BUCKET, [foreign("theirs", "")]);
+    for block in [displace, |it: &Sandbox| it.delete_bucket(BUCKET)] {
+        let world = world();
+        let img = resource(&world, "Img");
+        let id = world.ok(img.create(under("a/"))).await;
+        block(&world.sandbox);
+        failed(world.send(&img.update(&id, under("a/"), under("b/"))).await, &[]);
+        world.sandbox.set_rolling_back(true);
+        world.ok(img.update(&id, under("b/"), under("a/"))).await;
+        assert_eq!(take_writes(&world), 1);
+    }
+}
