@@ -1,13 +1,19 @@
 //! The ready cfnkit resources, a module each.
 
 mod arn;
+mod deployment;
 mod functions;
 mod notification;
 
-use cfnkit::Provider;
+use cfnkit::{Error, Provider, Result, SdkConfig};
 
 /// A provider with every ready type. Add your own to it to serve them all from one function.
 pub fn provider() -> Provider {
-    let provider = Provider::new().resource(notification::Notifications::new);
+    let provider =
+        Provider::new().resource(notification::Notifications::new).resource(deployment::Deployments::new);
     functions::queries().fold(provider, Provider::query)
+}
+
+fn region(aws: &SdkConfig) -> Result<String> {
+    aws.region().map(ToString::to_string).ok_or_else(|| Error::new("AWS_REGION is not set."))
 }

@@ -1,0 +1,145 @@
+//! A deployment's code. Its hash is worked out first, so that wrong code never reaches `$LATEST`.
+
+use std::io::{Cursor, Write};
+
+use aws_sdk_s3::error::ProvideErrorMetadata as _;
+use aws_sdk_s3::primitives::ByteStream;
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use cfnkit::aws::is_denial;
+use cfnkit::{Context, Error, Result};
+use sha2::{Digest as _, Sha256};
+use zip::write::SimpleFileOptions;
+use zip::{DateTime, ZipWriter};
+
+use super::properties::Properties;
+use super::snapshot::{Package, Snapshot};
+
+/// Lambda's limit on unzipped code, so no zip that it takes is larger.
+const MOST_BYTES: i64 = 262_144_000;
+
+#[derive(Clone)]
+pub(super) enum Source {
+    Zip(Vec<u8>),
+    Object { bucket: String, key: String, version: Option<String> },
+    Image(String),
+}
+
+/// Code to write, and the package that it will make.
+#[derive(Clone)]
+pub(super) struct Upload {
+    pub(super) source: Source,
+    pub(super) package: Package,
+}
+
+/// The package that `properties` ask for, and where its code is, unless that is `latest`'s own.
+pub(super) async fn wanted(
+    cx: &Context,
+    s3: &aws_sdk_s3::Client,
+    properties: &Properties,
+    latest: &Snapshot,
+) -> Result<(Package, Option<Source>)> {
+    let (code, own) = (&properties.code, &latest.package);
+    if !code.from_latest && code.image_uri.is_some() != own.image.is_some() {
+        let (kind, fix) = if own.image.is_some() { ("an image", "ImageUri") } else { ("a zip", "a zip") };
+        return Err(Error::new(format!(
+            "The function's package is {kind}, which cannot change. Give {fix} as Code."
+        )));
+    }
+    let (sha256, source) = match (&code.s3_bucket, &code.s3_key, &code.zip_file, &code.image_uri) {
+        (Some(bucket), Some(key), ..) => {
+            if cx.state_bucket() == Some(bucket) {
+                return Err(Error::new("Code.S3Bucket is the provider's own state bucket. Name another."));
+            }
+            let version = code.s3_object_version.clone().filter(|version| !version.is_empty());
+            let sha256 = hash_object(s3, bucket, key, version.clone()).await?;
+            (sha256, Some(Source::Object { bucket: bucket.clone(), key: key.clone(), version }))
+        }
+        (.., Some(text), _) => {
+            let zip = zip(file_name(properties, latest)?, text)?;
+            (BASE64_STANDARD.encode(Sha256::digest(&zip)), Some(Source::Zip(zip)))
+        }
+        // Only Lambda can say what a tag stands for.
+        (.., Some(uri)) => (String::new(), Some(Source::Image(uri.clone()))),
+        _ => (own.sha256.clone(), None),
+    };
+    if !sha256.is_empty() {
+        expect_hash(properties, &sha256)?;
+    }
+    let architecture = properties.architectures.iter().flatten().next().unwrap_or(&own.architecture).clone();
+    let key = code.source_kms_key_arn.clone().or(own.key.clone()).filter(|key| !key.is_empty());
+    let image = code.image_uri.clone().or(own.image.as_ref().map(|_| latest.location.clone()));
+    Ok((Package { sha256, image, architecture, key }, source))
+}
+
+pub(super) fn expect_hash(properties: &Properties, actual: &str) -> Result<()> {
+    match properties.code_sha256.as_deref().map(|expected| expected.trim_start_matches("sha256:")) {
+        Some(expected) if !expected.is_empty() && expected != actual => Err(Error::new(format!(
+            "The code's hash is {actual}, but CodeSha256 expects {expected}. Point Code at the build that you \
+             meant, or correct CodeSha256."
+        ))),
+        _ => Ok(()),
+    }
+}
+
+/// Copies `body` to `sink` a piece at a time, and returns its `CodeSha256`.
+pub(super) async fn hash(mut body: ByteStream, sink: &mut impl Write) -> Result<String> {
+    let mut hasher = Sha256::new();
+    while let Some(piece) = body.try_next().await? {
+        hasher.update(&piece);
+        sink.write_all(&piece)?;
+    }
+    Ok(BASE64_STANDARD.encode(hasher.finalize()))
+}
+
+async fn hash_object(
+    s3: &aws_sdk_s3::Client,
+    bucket: &str,
+    key: &str,
+    version: Option<String>,
+) -> Result<String> {
+    let url = format!("s3://{bucket}/{key}");
+    let request = s3.get_object().bucket(bucket).key(key).set_version_id(version);
+    let object = Box::pin(request.send()).await.map_err(|error| match error.code() {
+        Some("NoSuchKey" | "NoSuchBucket" | "NoSuchVersion") => {
+            Error::new(format!("There is no object {url}. Upload the zip first, or correct Code."))
+        }
+        _ if is_denial(&error) => Error::aws("s3:GetObject", &url, &error).advise(
+            "Check that it exists, and that its bucket is in the provider stack's parameter CodeBuckets.",
+        ),
+        _ => Error::aws("s3:GetObject", &url, &error),
+    })?;
+    if object.content_length.is_some_and(|size| size > MOST_BYTES) {
+        return Err(Error::new(format!(
+            "{url} is over Lambda's limit of 250 MB. Use an image for code this large."
+        )));
+    }
+    hash(object.body, &mut std::io::sink()).await
+}
+
+/// The same name that CloudFormation gives to a function's inline code.
+fn file_name(properties: &Properties, latest: &Snapshot) -> Result<&'static str> {
+    let settings = &properties.settings;
+    if !settings.handler.as_deref().unwrap_or(latest.text("Handler")).starts_with("index.") {
+        return Err(Error::new(
+            "Code.ZipFile is stored as index, so Handler must start with \"index.\". Set Handler.",
+        ));
+    }
+    match settings.runtime.as_deref().unwrap_or(latest.text("Runtime")) {
+        runtime if runtime.starts_with("python") => Ok("index.py"),
+        runtime if runtime.starts_with("nodejs") => Ok("index.js"),
+        runtime => Err(Error::new(format!(
+            "Code.ZipFile is for Python and Node.js, not {runtime}. Use a zip in S3."
+        ))),
+    }
+}
+
+/// Equal text gives equal bytes, and so an equal hash.
+fn zip(name: &str, text: &str) -> Result<Vec<u8>> {
+    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+    zip.start_file(
+        name,
+        SimpleFileOptions::default().last_modified_time(DateTime::DEFAULT).unix_permissions(0o644),
+    )?;
+    zip.write_all(text.as_bytes())?;
+    Ok(zip.finish()?.into_inner())
+}

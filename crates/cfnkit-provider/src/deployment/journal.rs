@@ -1,0 +1,78 @@
+//! The function's state record. It holds no setting's value, as any may be a secret: the baseline version
+//! keeps those.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use cfnkit::state::{Record, digest};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Journal {
+    /// Each deployment's version, by instance token.
+    pub(super) versions: BTreeMap<String, String>,
+    /// Versions to delete once they are free, each with the token that its description must bear.
+    pub(super) retired: BTreeSet<(String, String)>,
+    /// Present from before a deployment's first write until `$LATEST` is restored.
+    pub(super) run: Option<Run>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Run {
+    pub(super) token: String,
+    /// The version that holds what `$LATEST` held.
+    pub(super) baseline: Option<String>,
+    /// `$LATEST`'s description, which the baseline's replaces.
+    pub(super) description: String,
+    /// For each field that the run writes, digests of the forms in which its value may read back.
+    pub(super) applied: BTreeMap<String, Vec<String>>,
+    /// Whether the baseline's code may have been copied to the state bucket.
+    pub(super) staged: bool,
+}
+
+impl Journal {
+    pub(super) fn retire(&mut self, version: &str, token: &str) {
+        self.retired.insert((version.to_owned(), token.to_owned()));
+    }
+
+    /// Whether anything that the instance did is still to be undone.
+    pub(super) fn involves(&self, token: &str) -> bool {
+        self.versions.contains_key(token)
+            || self.retired.iter().any(|(_, owner)| owner == token)
+            || self.run.as_ref().is_some_and(|run| run.token == token)
+    }
+}
+
+impl Run {
+    pub(super) fn note(&mut self, field: &str, value: &Value) {
+        let digest = self.digest(value);
+        let digests = self.applied.entry(field.to_owned()).or_default();
+        if !digests.contains(&digest) {
+            digests.push(digest);
+        }
+    }
+
+    /// Whether `value` is what this run wrote to `field`.
+    pub(super) fn wrote(&self, field: &str, value: &Value) -> bool {
+        self.applied.get(field).is_some_and(|digests| digests.contains(&self.digest(value)))
+    }
+
+    fn digest(&self, value: &Value) -> String {
+        digest(json!([self.token, value]))
+    }
+}
+
+/// Ends the description of every version that the instance publishes. The form can never change.
+pub(super) fn mark(token: &str) -> String {
+    format!("[cfnkit:{token}]")
+}
+
+impl Record for Journal {
+    const KIND: &str = "function";
+
+    fn is_finished(&self) -> bool {
+        *self == Self::default()
+    }
+}

@@ -1,0 +1,234 @@
+//! The calls to Lambda for one function, and what their errors mean.
+
+use std::time::Duration;
+
+use aws_sdk_lambda::config::timeout::TimeoutConfig;
+use aws_sdk_lambda::error::ProvideErrorMetadata;
+use cfnkit::aws::{RetryDenials, is_denial};
+use cfnkit::{Error, Result, SdkConfig};
+
+use super::code::{Source, Upload};
+use super::settings::{Fields, Settings};
+use super::snapshot::{OPT_IN, Snapshot};
+
+/// Lambda takes these back after a while: they come from a role or a key that is not yet visible to it.
+const PASSING_COMPLAINTS: [&str; 4] = [
+    "cannot be assumed by Lambda",
+    "execution role does not have permissions",
+    "throttled by EC2",
+    "KMS key is invalid for CreateGrant",
+];
+
+pub(super) fn client(config: &SdkConfig) -> aws_sdk_lambda::Client {
+    // The whole account shares 15 calls a second, and Lambda checks a large zip before it answers.
+    let retries =
+        config.retry_config().map(|retries| retries.clone().with_max_backoff(Duration::from_secs(2)));
+    let timeouts = TimeoutConfig::builder().operation_attempt_timeout(Duration::from_secs(45)).build();
+    let mut config = aws_sdk_lambda::config::Builder::from(config).timeout_config(timeouts);
+    config.set_retry_config(retries.map(|retries| retries.with_max_attempts(7)));
+    aws_sdk_lambda::Client::from_conf(config.retry_classifier(RetryDenials).build())
+}
+
+pub(super) struct Lambda<'a> {
+    pub(super) client: &'a aws_sdk_lambda::Client,
+    pub(super) function: &'a str,
+}
+
+/// A write to `$LATEST`.
+pub(super) enum Update {
+    Settings(Fields),
+    Code(Upload),
+}
+
+/// What Lambda says that it has stored.
+pub(super) enum Accepted {
+    Settings(Fields),
+    Code { sha256: String },
+}
+
+/// A write that Lambda did not accept.
+pub(super) enum Rejected {
+    /// The function has changed or is changing, perhaps through our own first try. Look again.
+    ForNow(Error),
+    ForGood(Error),
+    /// No clear answer came, so it may yet happen.
+    Unknown(Error),
+}
+
+pub(super) struct Published {
+    pub(super) version: String,
+    pub(super) description: String,
+}
+
+impl Lambda<'_> {
+    /// `$LATEST` or a version, if it exists. Unlike `GetFunctionConfiguration`, this has a quota of its own.
+    pub(super) async fn get(&self, version: Option<&str>) -> Result<Option<Snapshot>> {
+        let request =
+            self.client.get_function().function_name(self.function).set_qualifier(version.map(Into::into));
+        match Box::pin(request.send()).await {
+            Ok(output) => Snapshot::of(self.function, output).map(Some),
+            Err(error) if is_missing(&error) => Ok(None),
+            // The role's access depends on a tag, and a function that is gone has none.
+            Err(error) if is_denial(&error) && self.is_gone().await => Ok(None),
+            Err(error) if is_denial(&error) => {
+                Err(self.error("GetFunction", &error).advise(advice_to_opt_in()))
+            }
+            Err(error) => Err(self.error("GetFunction", &error)),
+        }
+    }
+
+    /// The one call that the role may make on any function. It reveals nothing else of interest.
+    async fn is_gone(&self) -> bool {
+        let request = self.client.get_function_concurrency().function_name(self.function);
+        Box::pin(request.send()).await.is_err_and(|error| is_missing(&error))
+    }
+
+    pub(super) async fn update(&self, update: &Update, revision: &str) -> Result<Accepted, Rejected> {
+        let fields = match update {
+            Update::Settings(fields) => fields,
+            Update::Code(upload) => return self.update_code(upload, Some(revision)).await,
+        };
+        let settings = Settings::from_fields(fields).map_err(Rejected::ForGood)?;
+        let secrets: Vec<_> =
+            settings.environment.iter().flat_map(|it| it.variables.values().cloned()).collect();
+        let request =
+            self.client.update_function_configuration().function_name(self.function).revision_id(revision);
+        match Box::pin(settings.write(request).map_err(Rejected::ForGood)?.send()).await {
+            Ok(output) => Ok(Accepted::Settings(Settings::read_update(&output).into_fields(self.function))),
+            Err(error) => Err(self.rejected("UpdateFunctionConfiguration", &error, &secrets)),
+        }
+    }
+
+    /// Without a revision it is a dry run.
+    pub(super) async fn update_code(
+        &self,
+        upload: &Upload,
+        revision: Option<&str>,
+    ) -> Result<Accepted, Rejected> {
+        let request = (self.client.update_function_code().function_name(self.function))
+            .set_revision_id(revision.map(Into::into))
+            .set_dry_run(revision.is_none().then_some(true))
+            .architectures(upload.package.architecture.as_str().into())
+            .set_source_kms_key_arn(upload.package.key.clone());
+        let request = match &upload.source {
+            Source::Zip(bytes) => request.zip_file(bytes.clone().into()),
+            Source::Object { bucket, key, version } => {
+                request.s3_bucket(bucket).s3_key(key).set_s3_object_version(version.clone())
+            }
+            Source::Image(uri) => request.image_uri(uri),
+        };
+        match Box::pin(request.send()).await {
+            Ok(output) => Ok(Accepted::Code { sha256: output.code_sha256.unwrap_or_default() }),
+            Err(error) => Err(self.rejected("UpdateFunctionCode", &error, &[])),
+        }
+    }
+
+    /// Publishes exactly what `latest` shows. If that is published already, the earlier version comes back.
+    pub(super) async fn publish(&self, latest: &Snapshot, description: &str) -> Result<Published, Rejected> {
+        let request = (self.client.publish_version().function_name(self.function))
+            .revision_id(&latest.revision)
+            .code_sha256(&latest.package.sha256)
+            .description(description);
+        let output =
+            Box::pin(request.send()).await.map_err(|error| self.rejected("PublishVersion", &error, &[]))?;
+        Ok(Published {
+            version: output.version.unwrap_or_default(),
+            description: output.description.unwrap_or_default(),
+        })
+    }
+
+    /// The versions whose description ends with `mark`.
+    pub(super) async fn versions_marked(&self, mark: &str) -> Result<Vec<String>> {
+        let pages = self.client.list_versions_by_function().function_name(self.function).into_paginator();
+        let all = Box::pin(pages.items().send().try_collect()).await;
+        let all = all.map_err(|error| self.error("ListVersionsByFunction", &error))?.into_iter();
+        let marked = all.filter(|version| version.description().is_some_and(|it| it.ends_with(mark)));
+        Ok(marked.filter_map(|version| version.version).filter(|version| version != "$LATEST").collect())
+    }
+
+    /// Whether the version is gone. It stays while an alias or a replica uses it, or it is being prepared.
+    pub(super) async fn delete_version(&self, version: &str) -> Result<bool> {
+        // Without a qualifier this call deletes the whole function, so only a number will do.
+        let number: u64 = version.parse()?;
+        let request =
+            self.client.delete_function().function_name(self.function).qualifier(number.to_string());
+        match Box::pin(request.send()).await {
+            Ok(_) => Ok(true),
+            Err(error) if is_missing(&error) => Ok(true),
+            Err(error)
+                if error.code() == Some("ResourceConflictException")
+                    || error.message().is_some_and(|message| message.contains("replicated function")) =>
+            {
+                tracing::warn!(
+                    version,
+                    "the version is in use, so it is kept until a later request finds it free"
+                );
+                Ok(false)
+            }
+            Err(error) => Err(self.error("DeleteFunction", &error)),
+        }
+    }
+
+    pub(super) fn error<E: ProvideErrorMetadata + std::error::Error>(
+        &self,
+        action: &str,
+        error: &E,
+    ) -> Error {
+        Error::aws(&format!("lambda:{action}"), format_args!("function {}", self.function), error)
+    }
+
+    fn rejected<E: ProvideErrorMetadata + std::error::Error>(
+        &self,
+        action: &str,
+        error: &E,
+        secrets: &[String],
+    ) -> Rejected {
+        let message = error.message().unwrap_or_default();
+        let reason = match is_denial(error) {
+            // The action itself is granted, so what is denied is a layer, key, image or bucket.
+            true => Error::new(format!(
+                "lambda:{action} on function {} was denied: {message} The provider stack's parameters CodeBuckets \
+                 and DeploymentPolicyArns grant access to code, layers, keys and images.",
+                self.function
+            )),
+            false => self.error(action, error),
+        };
+        let reason = without(secrets, &reason.to_string());
+        match error.code() {
+            Some(
+                "PreconditionFailedException" | "ResourceConflictException" | "TooManyRequestsException",
+            ) => Rejected::ForNow(reason),
+            _ if PASSING_COMPLAINTS.iter().any(|complaint| message.contains(complaint)) => {
+                Rejected::ForNow(reason)
+            }
+            None | Some("ServiceException") => Rejected::Unknown(reason),
+            Some(_) => Rejected::ForGood(reason),
+        }
+    }
+}
+
+impl Rejected {
+    pub(super) fn into_error(self) -> Error {
+        let (Self::ForNow(error) | Self::ForGood(error) | Self::Unknown(error)) = self;
+        error
+    }
+}
+
+pub(super) fn is_missing(error: &impl ProvideErrorMetadata) -> bool {
+    error.code() == Some("ResourceNotFoundException")
+}
+
+pub(super) fn advice_to_opt_in() -> String {
+    format!(
+        "Tag the function {}={}, which lets whoever can invoke the provider run code as it.",
+        OPT_IN.0, OPT_IN.1
+    )
+}
+
+/// Lambda's complaints about an environment quote it.
+fn without(secrets: &[String], reason: &str) -> Error {
+    let reason = reason.split("String measured").next().unwrap_or_default().to_owned();
+    // Replacing every "1" or "on" would garble the reason and hide nothing.
+    let telling = secrets.iter().filter(|secret| secret.len() >= 4);
+    Error::new(telling.fold(reason, |reason, secret| reason.replace(secret, "…")))
+}

@@ -1,0 +1,197 @@
+//! `Custom::LambdaDeployment`: a version with its own code and settings.
+//!
+//! Lambda can publish only what `$LATEST` holds. So under the function's lock, a deployment keeps `$LATEST` as
+//! a baseline version, applies its own code and settings, [publishes](publish) them, and [restores](restore)
+//! the baseline. The [journal](journal) lets the next request finish the job after a crash.
+
+mod candidate;
+mod code;
+mod journal;
+mod lambda;
+mod properties;
+mod publish;
+mod restore;
+mod session;
+mod settings;
+mod shapes;
+mod snapshot;
+mod stash;
+mod triggers;
+mod versions;
+
+use std::time::Duration;
+
+use cfnkit::aws::RetryDenials;
+use cfnkit::state::Record as _;
+use cfnkit::{Context, Done, Outcome, Problems, Replace, Resource, Result, SdkConfig};
+use serde::{Deserialize, Serialize};
+
+use self::journal::Journal;
+use self::lambda::Lambda;
+use self::properties::{Attributes, Function, Properties};
+use self::session::{Session, missing};
+use self::snapshot::Status;
+
+const SNAPSHOT_CHECK: Duration = Duration::from_secs(5);
+/// After this many, a Delete leaves a version that is still being prepared to a later request.
+const MOST_DELETE_CHECKS: u32 = 24;
+
+pub(crate) struct Deployments {
+    lambda: aws_sdk_lambda::Client,
+    s3: aws_sdk_s3::Client,
+    region: String,
+}
+
+/// What a handler that asked for more time is waiting for.
+#[derive(Default, Serialize, Deserialize)]
+struct Waiting {
+    /// A version whose SnapStart snapshot is being made.
+    version: Option<String>,
+    checks: u32,
+}
+
+/// What came of asking for the function's lock.
+enum Turn<T> {
+    Taken(T),
+    NotYet,
+    FunctionGone,
+}
+
+impl Deployments {
+    pub(crate) fn new(aws: &SdkConfig) -> Result<Self> {
+        let s3 = aws_sdk_s3::config::Builder::from(aws).retry_classifier(RetryDenials);
+        Ok(Self {
+            lambda: lambda::client(aws),
+            s3: aws_sdk_s3::Client::from_conf(s3.build()),
+            region: crate::region(aws)?,
+        })
+    }
+
+    /// Runs `work` under the function's lock, once any crashed run has been put right.
+    async fn locked<T>(
+        &self,
+        cx: &Context,
+        lambda: &Lambda<'_>,
+        work: impl AsyncFn(&mut Session) -> Result<T>,
+    ) -> Result<Turn<T>> {
+        loop {
+            // Waiting must not use up the time that the work needs.
+            let Ok(draft) =
+                tokio::time::timeout(cx.time_left() / 8, cx.read::<Journal>(lambda.function)).await
+            else {
+                return Ok(Turn::NotYet);
+            };
+            let mut draft = draft?;
+            cx.confirm().await?;
+            let Some(lease) = draft.lock().await? else { continue };
+            let journal = &mut draft.record;
+            let turn = lease.hold(async {
+                let Some(latest) = lambda.get(None).await? else {
+                    *journal = Journal::default();
+                    return Ok(Turn::FunctionGone);
+                };
+                let (s3, lease) = (&self.s3, &lease);
+                let mut session = Session {
+                    cx,
+                    lambda,
+                    s3,
+                    lease,
+                    journal,
+                    latest,
+                    is_outdated: false,
+                    in_flight: false,
+                    unheard: false,
+                };
+                if session.journal.run.is_some() {
+                    session.restore(None).await?;
+                }
+                work(&mut session).await.map(Turn::Taken)
+            });
+            match (Box::pin(turn).await, lease.release(&draft.record).await) {
+                // Whoever took over has undone our run.
+                (_, Err(error)) if error.is_lost_lease() => {}
+                (turn, released) => return turn.and_then(|turn| released.map(|()| turn)),
+            }
+        }
+    }
+}
+
+impl Resource for Deployments {
+    const TYPE: &str = "Custom::LambdaDeployment";
+    const ACTIONS: &[&str] = &[
+        "lambda:DeleteFunction",
+        "lambda:GetFunction",
+        "lambda:GetFunctionConcurrency",
+        "lambda:GetLayerVersion",
+        "lambda:GetPolicy",
+        "lambda:ListAliases",
+        "lambda:ListEventSourceMappings",
+        "lambda:ListTags",
+        "lambda:ListVersionsByFunction",
+        "lambda:PublishVersion",
+        "lambda:UpdateFunctionCode",
+        "lambda:UpdateFunctionConfiguration",
+        "ec2:DescribeSecurityGroups",
+        "ec2:DescribeSubnets",
+        "ec2:DescribeVpcs",
+        "s3:DeleteObjectVersion",
+        "s3:GetObject",
+        "s3:GetObjectVersion",
+        "s3:PutObject",
+    ];
+    const REPLACE: Replace = Replace::OnAnyChange;
+    const REF: Option<&str> = Some("VersionArn");
+    type Target = Function;
+    type Properties = Properties;
+    type Attributes = Attributes;
+
+    fn validate(&self, properties: &Properties, problems: &mut Problems) {
+        properties.check(&self.region, problems);
+    }
+
+    async fn create(&self, cx: &Context, properties: Properties) -> Outcome<Attributes> {
+        let function = properties.function.name();
+        let lambda = Lambda { client: &self.lambda, function };
+        // The lock is not held while a snapshot is made, which can take many minutes.
+        let waiting = cx.resumed::<Waiting>()?.unwrap_or_default();
+        if let Some(version) = &waiting.version
+            && lambda.get(Some(version)).await?.is_some_and(|found| found.status == Status::Busy)
+        {
+            return cx.later(SNAPSHOT_CHECK, waiting);
+        }
+        match self.locked(cx, &lambda, async |session| session.own_version(&properties).await).await? {
+            Turn::NotYet => cx.later(Duration::ZERO, Waiting::default()),
+            Turn::FunctionGone => Err(missing(function)),
+            Turn::Taken((version, found)) if found.status == Status::Busy => {
+                cx.later(SNAPSHOT_CHECK, Waiting { version: Some(version), checks: 0 })
+            }
+            Turn::Taken((version, found)) => {
+                Ok(Done(Attributes { version, version_arn: found.arn, code_sha256: found.package.sha256 }))
+            }
+        }
+    }
+
+    async fn delete(&self, cx: &Context, function: Function) -> Outcome<()> {
+        let lambda = Lambda { client: &self.lambda, function: function.name() };
+        let mut waiting = cx.resumed::<Waiting>()?.unwrap_or_default();
+        let Ok(draft) = tokio::time::timeout(cx.time_left() / 8, cx.read::<Journal>(lambda.function)).await
+        else {
+            return cx.later(Duration::ZERO, waiting);
+        };
+        let journal = draft?.record;
+        let is_ours = journal.involves(cx.token());
+        // The rollback of a Create that could not reach the function must not depend on reaching it.
+        if !is_ours && (Journal { versions: [].into(), ..journal }).is_finished() {
+            return Ok(Done(()));
+        }
+        match self.locked(cx, &lambda, async |session| session.give_up_version().await).await {
+            Ok(Turn::NotYet) if is_ours => cx.later(Duration::ZERO, waiting),
+            Ok(Turn::Taken(Status::Busy)) if waiting.checks < MOST_DELETE_CHECKS => {
+                waiting.checks += 1;
+                cx.later(SNAPSHOT_CHECK, waiting)
+            }
+            Err(error) if is_ours => Err(error),
+            _ => Ok(Done(())),
+        }
+    }
+}

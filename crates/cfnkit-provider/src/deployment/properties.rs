@@ -1,0 +1,130 @@
+//! What a template says about a deployment.
+
+use cfnkit::Problems;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::settings::Settings;
+use crate::arn::Arn;
+
+const MOST_ENVIRONMENT_BYTES: usize = 4096;
+
+/// One published version of a Lambda function, with its own code and settings. A setting that is left out
+/// is the function's own. `$LATEST` is put back as it was.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "PascalCase")]
+pub(crate) struct Properties {
+    #[serde(flatten)]
+    pub(super) function: Function,
+    /// Exactly one of `S3Bucket` with `S3Key`, `ImageUri`, `ZipFile` and `FromLatest`.
+    pub(super) code: Code,
+    /// The hash that the code must have, as Lambda reports it. With it, new bytes under an old key or tag
+    /// cannot be published by accident.
+    pub(super) code_sha256: Option<String>,
+    /// The instruction set.
+    #[schemars(length(equal = 1), extend("items" = {"type": "string", "enum": ["x86_64", "arm64"]}))]
+    pub(super) architectures: Option<Vec<String>>,
+    #[serde(flatten)]
+    pub(super) settings: Settings,
+    /// `true` deploys even though a trigger on the unqualified function may run the new code for some seconds.
+    #[serde(default)]
+    pub(super) allow_latest_traffic: bool,
+    /// Any text. Changing it publishes a new version.
+    #[expect(dead_code, reason = "any change replaces the resource")]
+    refresh: Option<String>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "PascalCase")]
+pub(crate) struct Function {
+    /// The function's name or unqualified ARN. It must have the tag `cfnkit:deployments=enabled`.
+    pub(super) function_name: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "PascalCase")]
+#[schemars(extend("x-advice" = "Nothing uploads a local path for a custom resource: upload the zip, and give \
+                                S3Bucket and S3Key"))]
+pub(super) struct Code {
+    /// The bucket that holds the zip.
+    pub(super) s3_bucket: Option<String>,
+    /// The zip's key.
+    pub(super) s3_key: Option<String>,
+    /// The object's version.
+    pub(super) s3_object_version: Option<String>,
+    /// An image in ECR, by tag or digest.
+    pub(super) image_uri: Option<String>,
+    /// Python or Node.js source, stored as `index.py` or `index.js`.
+    pub(super) zip_file: Option<String>,
+    /// `true` keeps the function's own code.
+    #[serde(default)]
+    pub(super) from_latest: bool,
+    /// The key that encrypts the stored zip.
+    #[serde(rename = "SourceKMSKeyArn")]
+    pub(super) source_kms_key_arn: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "PascalCase")]
+pub(crate) struct Attributes {
+    /// The version's number, for an alias.
+    pub(super) version: String,
+    /// The version's ARN.
+    pub(super) version_arn: String,
+    /// The hash of its code.
+    pub(super) code_sha256: String,
+}
+
+impl Function {
+    /// The bare name, so that both spellings take the same lock.
+    pub(super) fn name(&self) -> &str {
+        self.function_name.split_once(":function:").map_or(&self.function_name, |(_, name)| name)
+    }
+}
+
+impl Properties {
+    pub(super) fn check(&self, region: &str, problems: &mut Problems) {
+        let name = self.function.name();
+        let is_name = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
+        if !(1..=64).contains(&name.len()) || !name.chars().all(is_name) {
+            problems.add("FunctionName", "must be a function's name or ARN, without a version or alias");
+        }
+        if let Some(arn) = Arn::parse(&self.function.function_name).filter(|arn| arn.region != region) {
+            problems.add("FunctionName", format!("is in {}; use a provider in that region", arn.region));
+        }
+        self.code.check(problems);
+
+        let Some(environment) = &self.settings.environment else { return };
+        for (name, _) in environment.variables.iter().filter(|(_, value)| value.contains("{{resolve:")) {
+            problems.add(
+                format!("Environment.Variables.{name}"),
+                "is a dynamic reference, which CloudFormation does not resolve for a custom resource. Pass the \
+                 secret's ARN, and read it when the function starts",
+            );
+        }
+        let size = json!(environment.variables).to_string().len();
+        if size > MOST_ENVIRONMENT_BYTES {
+            let advice = "keep large values in SSM or S3";
+            problems.add("Environment", format!("is {size} bytes, and Lambda allows 4 KB; {advice}"));
+        }
+    }
+}
+
+impl Code {
+    fn check(&self, problems: &mut Problems) {
+        let is_in_s3 = self.s3_bucket.is_some() || self.s3_key.is_some() || self.s3_object_version.is_some();
+        let sources = [is_in_s3, self.image_uri.is_some(), self.zip_file.is_some(), self.from_latest];
+        if sources.into_iter().filter(|is_given| *is_given).count() != 1 {
+            problems.add(
+                "Code",
+                "needs exactly one of S3Bucket with S3Key, ImageUri, ZipFile and FromLatest: true",
+            );
+        } else if is_in_s3 {
+            let parts = [("Code.S3Bucket", &self.s3_bucket), ("Code.S3Key", &self.s3_key)];
+            for (name, _) in parts.iter().filter(|(_, part)| part.as_ref().is_none_or(String::is_empty)) {
+                problems.add(*name, "is required for code in S3");
+            }
+        }
+    }
+}

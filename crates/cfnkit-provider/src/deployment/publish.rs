@@ -1,0 +1,258 @@
+//! From the function's own `$LATEST` to the deployment's version.
+
+use cfnkit::{Error, Result};
+
+use super::candidate::Candidate;
+use super::code::{self, Upload};
+use super::journal::{Run, mark};
+use super::lambda::{Accepted, Rejected, Update, advice_to_opt_in};
+use super::properties::Properties;
+use super::restore::Baseline;
+use super::session::Session;
+use super::settings::Fields;
+use super::snapshot::{CODE, DESCRIPTION, Package, Snapshot, Status};
+use super::stash::{Stash, needs_staging};
+use super::triggers;
+
+impl Session<'_> {
+    /// Publishes this instance's version and restores `$LATEST`, which it also does after a failure.
+    pub(super) async fn deploy(&mut self, properties: &Properties) -> Result<(String, Snapshot)> {
+        if self.latest.status == Status::Busy {
+            let budget = self.cx.time_left() / 2;
+            tokio::time::timeout(budget, self.settle())
+                .await
+                .map_err(|_| too_slow(self.lambda.function))??;
+        }
+        let mut candidate = self.prepare(properties).await?;
+        let mut baseline = Baseline { snapshot: self.latest.clone(), code: None };
+        // The other half of the time is for the restore.
+        let budget = self.cx.time_left() / 2;
+        let published =
+            tokio::time::timeout(budget, self.publish(properties, &mut candidate, &mut baseline)).await;
+        let published = published.unwrap_or_else(|_| Err(too_slow(self.lambda.function)));
+        if let Err(error) = &published
+            && error.is_lost_lease()
+        {
+            return Err(error.clone());
+        }
+
+        let run = self.run().clone();
+        let version = match (published, self.restore(Some(baseline)).await) {
+            (Err(error), Err(unrestored)) if !unrestored.is_lost_lease() => {
+                return Err(error.advise(unrestored));
+            }
+            (published, restored) => restored.and(published)?,
+        };
+        let found =
+            self.marked(&version, &run.token).await?.filter(|found| is_candidate(found, &candidate, &run));
+        let found = found.ok_or_else(|| interference(self.lambda.function))?;
+        self.journal.retired.remove(&(version.clone(), run.token.clone()));
+        self.journal.versions.insert(run.token, version.clone());
+        Ok((version, found))
+    }
+
+    /// Every check that needs no write, and then the record that writes are about to begin.
+    async fn prepare(&mut self, properties: &Properties) -> Result<Candidate> {
+        let (function, given) = (self.lambda.function, &properties.function.function_name);
+        if !self.latest.arn.trim_end_matches(":$LATEST").ends_with(given) {
+            return Err(Error::new(format!(
+                "{given} is in another account. Use a provider in that account."
+            )));
+        }
+        if !self.latest.is_opted_in {
+            return Err(Error::new(format!("Function {function} is closed to deployments."))
+                .advise(advice_to_opt_in()));
+        }
+        let code = code::wanted(self.cx, self.s3, properties, &self.latest).await?;
+        let candidate = Candidate::new(properties, code, &self.latest, self.cx.token())?;
+        let changes_code = candidate.changes_code_of(&self.latest);
+        if !properties.allow_latest_traffic && (changes_code || !candidate.changes.is_empty()) {
+            triggers::refuse_any(self.lambda).await?;
+        }
+
+        let mut run = Run {
+            token: self.cx.token().to_owned(),
+            description: self.latest.text(DESCRIPTION).to_owned(),
+            staged: changes_code && needs_staging(&self.latest),
+            ..Run::default()
+        };
+        candidate.changes.iter().for_each(|(name, value)| run.note(name, value));
+        run.note(DESCRIPTION, &candidate.description.as_str().into());
+        if changes_code {
+            run.note(CODE, &candidate.package.identity());
+        }
+        self.journal.run = Some(run);
+        self.lease.save(self.journal).await?;
+        Ok(candidate)
+    }
+
+    async fn publish(
+        &mut self,
+        properties: &Properties,
+        candidate: &mut Candidate,
+        baseline: &mut Baseline,
+    ) -> Result<String> {
+        let own = &baseline.snapshot;
+        if candidate.changes_code_of(own) {
+            baseline.code =
+                Some(Stash { cx: self.cx, s3: self.s3, token: self.cx.token() }.fetch(own).await?);
+        }
+        self.rehearse_restore(candidate, baseline).await?;
+        let baseline_version = self.keep_baseline(&baseline.snapshot).await?;
+
+        // Code last in and first out, so that `$LATEST` runs it for as short a time as can be.
+        let own = &baseline.snapshot;
+        let started = tokio::time::Instant::now();
+        self.apply_settings(&candidate.changes, own).await?;
+        if let Some(own_code) = &baseline.code {
+            // Three more updates follow. If there is no time for them all, stop while there is for the last.
+            if self.cx.time_left() < started.elapsed() * 4 {
+                return Err(too_slow(self.lambda.function));
+            }
+            let source = candidate.source.clone().unwrap_or_else(|| own_code.source.clone());
+            self.apply_code(Upload { source, package: candidate.package.clone() }, &own.package).await?;
+            if candidate.package.sha256.is_empty() {
+                candidate.package.sha256.clone_from(&self.latest.package.sha256);
+                code::expect_hash(properties, &candidate.package.sha256)?;
+            }
+        }
+
+        if baseline.code.is_some() || !candidate.changes.is_empty() {
+            let version = self.publish_candidate(candidate).await?;
+            if version != baseline_version {
+                return Ok(version);
+            }
+        }
+        // Lambda sees nothing new to publish, and a deployment never shares a version.
+        self.apply_settings(
+            &Fields::from([(DESCRIPTION.into(), candidate.description.as_str().into())]),
+            own,
+        )
+        .await?;
+        self.publish_candidate(candidate).await
+    }
+
+    /// Writes the function's own values over themselves. If Lambda refuses that, it would refuse the restore.
+    async fn rehearse_restore(&mut self, candidate: &Candidate, baseline: &Baseline) -> Result<()> {
+        let own = &baseline.snapshot;
+        let fragile = candidate.fragile(own);
+        let rehearsal = async {
+            if let Some(code) =
+                baseline.code.as_ref().filter(|it| it.package.image.is_some() || it.package.key.is_some())
+            {
+                self.lambda.update_code(code, None).await.map_err(Rejected::into_error)?;
+            }
+            self.apply_settings(&fragile, own).await
+        };
+        rehearsal.await.map_err(|error| match error.is_lost_lease() {
+            true => error,
+            false => Error::new("Nothing was changed, as the function's own settings could not be put back:")
+                .advise(error),
+        })
+    }
+
+    /// Makes sure that a version holds what `$LATEST` does, for whoever has to restore it after a crash.
+    async fn keep_baseline(&mut self, own: &Snapshot) -> Result<String> {
+        let mark = mark(self.cx.token());
+        let description = format!("$LATEST, kept while a deployment runs {mark}");
+        for _ in 0..2 {
+            let publish = async |session: &Self| match is_same(&session.latest, own) {
+                true => session.lambda.publish(&session.latest, &description).await,
+                false => Err(Rejected::ForGood(interference(session.lambda.function))),
+            };
+            let published = self.write(publish).await?;
+            if published.description.ends_with(&mark) {
+                self.journal.retire(&published.version, self.cx.token());
+            } else if !self
+                .lambda
+                .get(Some(&published.version))
+                .await?
+                .is_some_and(|found| is_same(&found, own))
+            {
+                // The version that Lambda takes for current has been deleted.
+                self.touch().await?;
+                continue;
+            }
+            self.run().baseline = Some(published.version.clone());
+            self.lease.save(self.journal).await?;
+            self.settle().await?;
+            return Ok(published.version);
+        }
+        Err(interference(self.lambda.function))
+    }
+
+    async fn apply_settings(&mut self, changes: &Fields, own: &Snapshot) -> Result<()> {
+        if changes.is_empty() {
+            return Ok(());
+        }
+        let next = |session: &Self| {
+            let all = |holds: &dyn Fn(&str) -> bool| changes.keys().all(|name| holds(name));
+            if all(&|name| session.latest.field(name) == own.field(name)) {
+                Ok(Some(Update::Settings(changes.clone())))
+            } else if all(&|name| session.wrote(name, session.latest.field(name))) {
+                Ok(None)
+            } else {
+                Err(interference(session.lambda.function))
+            }
+        };
+        let note_stored_form = |session: &mut Self, accepted| {
+            let Accepted::Settings(stored) = accepted else { return };
+            for (name, value) in
+                stored.iter().filter(|(name, it)| changes.contains_key(*name) && own.field(name) != *it)
+            {
+                session.run().note(name, value);
+            }
+        };
+        self.update(next, note_stored_form).await
+    }
+
+    async fn apply_code(&mut self, upload: Upload, own: &Package) -> Result<()> {
+        let next = |session: &Self| match &session.latest.package {
+            package if package.is_same_as(own) => Ok(Some(Update::Code(upload.clone()))),
+            package if session.wrote(CODE, &package.identity()) => Ok(None),
+            _ => Err(interference(session.lambda.function)),
+        };
+        // The object may have been overwritten since it was hashed. That code too has to be taken out again.
+        let note_stored_form = |session: &mut Self, accepted| {
+            let Accepted::Code { sha256 } = accepted else { return };
+            session.run().note(CODE, &Package { sha256, ..upload.package.clone() }.identity());
+        };
+        self.update(next, note_stored_form).await
+    }
+
+    /// Publishes from a read that shows the candidate, and with that read's revision.
+    async fn publish_candidate(&mut self, candidate: &Candidate) -> Result<String> {
+        let run = self.run().clone();
+        let publish = async |session: &Self| match is_candidate(&session.latest, candidate, &run) {
+            true => session.lambda.publish(&session.latest, &candidate.description).await,
+            false => Err(Rejected::ForGood(interference(session.lambda.function))),
+        };
+        let version = self.write(publish).await?.version;
+        // Until it is verified, and `$LATEST` restored.
+        self.journal.retire(&version, &run.token);
+        self.settle().await?;
+        Ok(version)
+    }
+}
+
+fn is_candidate(found: &Snapshot, candidate: &Candidate, run: &Run) -> bool {
+    let holds =
+        |(name, value): (&String, _)| found.field(name) == value || run.wrote(name, found.field(name));
+    found.package.is_same_as(&candidate.package) && candidate.settings.iter().all(holds)
+}
+
+/// A version has a description of its own.
+fn is_same(found: &Snapshot, own: &Snapshot) -> bool {
+    let holds = |(name, value): (&String, _)| name == DESCRIPTION || found.field(name) == value;
+    found.package.is_same_as(&own.package) && own.fields.iter().all(holds)
+}
+
+fn interference(function: &str) -> Error {
+    Error::new(format!(
+        "Something else changed function {function} or its code during the deployment. Let that finish, and deploy again."
+    ))
+}
+
+fn too_slow(function: &str) -> Error {
+    Error::new(format!("Function {function} did not finish updating in time. Raise ServiceTimeout."))
+}

@@ -1,0 +1,143 @@
+//! Ends a run, our own or one that crashed: `$LATEST` goes back, and what the run left is retired.
+
+use cfnkit::{Error, Result};
+use serde_json::Value;
+
+use super::code::Upload;
+use super::journal::{Run, mark};
+use super::lambda::Update;
+use super::session::Session;
+use super::settings::Fields;
+use super::snapshot::{CODE, DESCRIPTION, Snapshot, Status};
+use super::stash::Stash;
+
+/// What `$LATEST` held before the run.
+pub(super) struct Baseline {
+    pub(super) snapshot: Snapshot,
+    pub(super) code: Option<Upload>,
+}
+
+impl Session<'_> {
+    /// The run in progress.
+    pub(super) fn run(&mut self) -> &mut Run {
+        self.journal.run.get_or_insert_default()
+    }
+
+    pub(super) fn wrote(&self, field: &str, value: &Value) -> bool {
+        self.journal.run.as_ref().is_some_and(|run| run.wrote(field, value))
+    }
+
+    /// Without `baseline`, the run is another request's, and nothing is known but what it recorded.
+    pub(super) async fn restore(&mut self, baseline: Option<Baseline>) -> Result<()> {
+        let function = self.lambda.function;
+        self.end_run(baseline).await.map_err(|error| match error.is_lost_lease() {
+            true => error,
+            false => Error::new(format!("$LATEST of function {function} could not be restored:")).advise(error).advise(
+                "The next request for the function tries again; updating the function yourself also settles it.",
+            ),
+        })
+    }
+
+    async fn end_run(&mut self, baseline: Option<Baseline>) -> Result<()> {
+        let run = self.run().clone();
+        let is_in_doubt = baseline.is_none() || self.in_flight;
+        let may_have_leaked = is_in_doubt || self.unheard;
+        if is_in_doubt || self.is_outdated {
+            self.settle().await?;
+        }
+        if is_in_doubt {
+            // A new revision, so that no write that is still on its way can land after the restore.
+            self.touch_despite_failure().await?;
+        }
+        // Nothing is applied until the baseline is on record.
+        if let Some(version) = &run.baseline {
+            let baseline = match baseline {
+                Some(baseline) => Some(baseline),
+                None => self.load_baseline(version, &run).await?,
+            };
+            match baseline {
+                Some(baseline) => self.put_back(baseline, &run).await?,
+                None if self.holds_any_of(&run) => {
+                    return Err(Error::new(format!(
+                        "version {version}, which held its settings, has been deleted."
+                    )));
+                }
+                None => {}
+            }
+        }
+
+        if may_have_leaked {
+            let marked = self.lambda.versions_marked(&mark(&run.token)).await?;
+            self.journal.retired.extend(marked.into_iter().map(|version| (version, run.token.clone())));
+        }
+        if run.staged {
+            self.lease.confirm().await?;
+            Stash { cx: self.cx, s3: self.s3, token: &run.token }.discard().await?;
+        }
+        (self.journal.run, self.unheard) = (None, false);
+        Ok(())
+    }
+
+    async fn load_baseline(&self, version: &str, run: &Run) -> Result<Option<Baseline>> {
+        Ok(self.lambda.get(Some(version)).await?.map(|mut snapshot| {
+            snapshot.fields.insert(DESCRIPTION.into(), run.description.as_str().into());
+            Baseline { snapshot, code: None }
+        }))
+    }
+
+    /// Only what still holds the run's value goes back: anything else is somebody's later update.
+    async fn put_back(&mut self, Baseline { snapshot: own, code }: Baseline, run: &Run) -> Result<()> {
+        let has_our_code = |session: &Self| {
+            let package = &session.latest.package;
+            run.wrote(CODE, &package.identity()) && !package.is_same_as(&own.package)
+        };
+        let our_settings = |session: &Self| -> Fields {
+            let is_ours = |name: &str| run.wrote(name, session.latest.field(name));
+            let changed = own
+                .fields
+                .iter()
+                .filter(|(name, value)| is_ours(name) && session.latest.field(name) != *value);
+            changed.map(|(name, value)| (name.clone(), value.clone())).collect()
+        };
+
+        let mut code_restored = Ok(());
+        if has_our_code(self) {
+            let code = match code {
+                Some(code) => code,
+                None => Stash { cx: self.cx, s3: self.s3, token: &run.token }.fetch(&own).await?,
+            };
+            let next = |session: &Self| Ok(has_our_code(session).then(|| Update::Code(code.clone())));
+            code_restored = self.update(next, |_, _| {}).await;
+        }
+        // Even if the code is stuck: the settings may be why.
+        let next = |session: &Self| {
+            Ok(Some(our_settings(session)).filter(|it| !it.is_empty()).map(Update::Settings))
+        };
+        code_restored.and(self.update(next, |_, _| {}).await)?;
+
+        if let Some(name) = our_settings(self).keys().next() {
+            return Err(Error::new(format!("Lambda kept the deployment's {name}.")));
+        }
+        if matches!(self.latest.status, Status::Failed(_)) && own.status == Status::Ready {
+            self.touch_despite_failure().await?;
+        }
+        Ok(())
+    }
+
+    /// An update of a function that holds a bad setting fails again, but its revision has moved on.
+    async fn touch_despite_failure(&mut self) -> Result<()> {
+        let revision = self.latest.revision.clone();
+        match self.touch().await {
+            Err(_) if self.latest.revision != revision && matches!(self.latest.status, Status::Failed(_)) => {
+                Ok(())
+            }
+            touched => touched,
+        }
+    }
+
+    fn holds_any_of(&self, run: &Run) -> bool {
+        let latest = &self.latest;
+        run.wrote(CODE, &latest.package.identity())
+            || latest.fields.iter().any(|(name, value)| run.wrote(name, value))
+    }
+}

@@ -1,0 +1,105 @@
+//! Work on one function while holding its lock.
+//!
+//! Every write names the revision that it follows from, so a holder that stalled and lost the lock can change
+//! nothing once its successor has written.
+
+use std::time::Duration;
+
+use cfnkit::state::Lease;
+use cfnkit::{Context, Error, Result};
+use tokio::time::{Instant, sleep};
+
+use super::journal::Journal;
+use super::lambda::{Accepted, Lambda, Rejected, Update};
+use super::settings::Fields;
+use super::snapshot::{DESCRIPTION, Snapshot, Status};
+
+const MOST_TRIES: u32 = 8;
+
+pub(super) struct Session<'a> {
+    pub(super) cx: &'a Context,
+    pub(super) lambda: &'a Lambda<'a>,
+    pub(super) s3: &'a aws_sdk_s3::Client,
+    pub(super) lease: &'a Lease,
+    pub(super) journal: &'a mut Journal,
+    /// `$LATEST` as last read.
+    pub(super) latest: Snapshot,
+    /// Whether it has been written to since.
+    pub(super) is_outdated: bool,
+    /// Whether a write of the current run may still be on its way.
+    pub(super) in_flight: bool,
+    /// Whether the current run may have published a version that it did not hear of.
+    pub(super) unheard: bool,
+}
+
+impl Session<'_> {
+    /// Reads `$LATEST` until no update is in progress.
+    pub(super) async fn settle(&mut self) -> Result<()> {
+        let started = Instant::now();
+        loop {
+            self.latest = self.lambda.get(None).await?.ok_or_else(|| missing(self.lambda.function))?;
+            self.is_outdated = self.latest.status == Status::Busy;
+            if !self.is_outdated {
+                return Ok(());
+            }
+            // Seen within a tenth of the time that it takes, however long that is.
+            sleep((started.elapsed() / 10).clamp(Duration::from_millis(60), Duration::from_secs(2))).await;
+        }
+    }
+
+    /// Sends the update that `next` makes from the newest `$LATEST`, if any, and waits for it to finish.
+    /// `accepted` is told what Lambda stored.
+    pub(super) async fn update(
+        &mut self,
+        next: impl Fn(&Self) -> Result<Option<Update>>,
+        accepted: impl FnOnce(&mut Self, Accepted),
+    ) -> Result<()> {
+        if next(self)?.is_none() {
+            return Ok(());
+        }
+        let send = async |session: &Self| match next(session).map_err(Rejected::ForGood)? {
+            Some(update) => session.lambda.update(&update, &session.latest.revision).await.map(Some),
+            None => Ok(None),
+        };
+        let Some(stored) = self.write(send).await? else { return Ok(()) };
+        accepted(self, stored);
+        self.settle().await?;
+        match &self.latest.status {
+            Status::Failed(reason) => Err(Error::new(format!(
+                "Lambda could not update function {}: {reason}",
+                self.lambda.function
+            ))),
+            Status::Ready | Status::Busy => Ok(()),
+        }
+    }
+
+    /// An update that changes nothing but the revision.
+    pub(super) async fn touch(&mut self) -> Result<()> {
+        let same =
+            |session: &Self| Fields::from([(DESCRIPTION.into(), session.latest.field(DESCRIPTION).clone())]);
+        self.update(|session| Ok(Some(Update::Settings(same(session)))), |_, _| {}).await
+    }
+
+    /// Makes a write until Lambda takes it, reading `$LATEST` again before each new try.
+    pub(super) async fn write<T>(&mut self, send: impl AsyncFn(&Self) -> Result<T, Rejected>) -> Result<T> {
+        let mut tries = 0;
+        loop {
+            self.lease.confirm().await?;
+            (self.in_flight, self.is_outdated) = (true, true);
+            let sent = send(self).await;
+            self.in_flight = matches!(sent, Err(Rejected::Unknown(_)));
+            tries += 1;
+            match sent {
+                Ok(done) => return Ok(done),
+                Err(Rejected::ForNow(_) | Rejected::Unknown(_)) if tries < MOST_TRIES => self.unheard = true,
+                Err(rejected) => return Err(rejected.into_error()),
+            }
+            sleep(Duration::from_millis(500) * (tries - 1)).await;
+            self.settle().await?;
+        }
+    }
+}
+
+pub(super) fn missing(function: &str) -> Error {
+    Error::new(format!("Function {function} does not exist. Check FunctionName, and give it as a Ref."))
+}

@@ -1,0 +1,102 @@
+//! The nested settings, as `AWS::Lambda::Function` spells them.
+//!
+//! Each default is the value that resets its field, so equal settings serialise equally, and writing one
+//! replaces the function's whole.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+macro_rules! shapes {
+    ($(struct $name:ident { $($(#[$meta:meta])* $field:ident: $type:ty,)* })*) => {$(
+        #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+        #[serde(rename_all = "PascalCase")]
+        pub(super) struct $name { $($(#[$meta])* pub(super) $field: $type,)* }
+    )*};
+}
+
+shapes! {
+    struct CapacityProviderConfig {
+        lambda_managed_instances_capacity_provider_config: ManagedInstances,
+    }
+    struct ManagedInstances {
+        capacity_provider_arn: String,
+        per_execution_environment_max_concurrency: Option<i32>,
+        #[serde(rename = "ExecutionEnvironmentMemoryGiBPerVCpu")]
+        memory_per_cpu: Option<f64>,
+    }
+    struct DeadLetterConfig {
+        #[serde(default)]
+        target_arn: String,
+    }
+    struct DurableConfig {
+        execution_timeout: i32,
+        retention_period_in_days: Option<i32>,
+        #[serde(rename = "KMSKeyArn")]
+        kms_key_arn: Option<String>,
+    }
+    struct Environment {
+        #[serde(default)]
+        variables: BTreeMap<String, String>,
+    }
+    struct EphemeralStorage {
+        #[schemars(range(min = 512, max = 10240))]
+        size: i32,
+    }
+    struct FileSystemConfig {
+        arn: String,
+        local_mount_path: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        s3_files_config: Option<S3FilesConfig>,
+    }
+    struct S3FilesConfig {
+        direct_s3_read: Option<String>,
+    }
+    struct ImageConfig {
+        #[serde(default)]
+        command: Vec<String>,
+        #[serde(default)]
+        entry_point: Vec<String>,
+        #[serde(default)]
+        working_directory: String,
+    }
+    struct LoggingConfig {
+        #[schemars(extend("enum" = ["Text", "JSON"]))]
+        log_format: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[schemars(extend("enum" = ["TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL"]))]
+        application_log_level: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        #[schemars(extend("enum" = ["DEBUG", "INFO", "WARN"]))]
+        system_log_level: Option<String>,
+        log_group: Option<String>,
+    }
+    struct SnapStart {
+        #[schemars(extend("enum" = ["PublishedVersions", "None"]))]
+        apply_on: String,
+    }
+    struct TracingConfig {
+        #[schemars(extend("enum" = ["Active", "PassThrough"]))]
+        mode: String,
+    }
+    struct VpcConfig {
+        #[serde(default)]
+        subnet_ids: BTreeSet<String>,
+        #[serde(default)]
+        security_group_ids: BTreeSet<String>,
+        #[serde(default)]
+        ipv6_allowed_for_dual_stack: bool,
+    }
+}
+
+impl LoggingConfig {
+    /// Fills in what Lambda would.
+    pub(super) fn complete(&mut self, function: &str) {
+        self.log_group.get_or_insert_with(|| format!("/aws/lambda/{function}"));
+        if self.log_format.get_or_insert_with(|| "Text".to_owned()) == "JSON" {
+            self.application_log_level.get_or_insert_with(|| "INFO".to_owned());
+            self.system_log_level.get_or_insert_with(|| "INFO".to_owned());
+        }
+    }
+}

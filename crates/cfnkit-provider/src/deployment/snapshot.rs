@@ -1,0 +1,98 @@
+//! `$LATEST` or a version, as one read found it.
+
+use aws_sdk_lambda::operation::get_function::GetFunctionOutput;
+use aws_sdk_lambda::types::{LastUpdateStatus, State};
+use cfnkit::{Error, Result};
+use serde_json::{Value, json};
+
+use super::settings::{Fields, Settings};
+
+/// The name under which a run records the package, beside the settings' names.
+pub(super) const CODE: &str = "Code";
+pub(super) const DESCRIPTION: &str = "Description";
+pub(super) const OPT_IN: (&str, &str) = ("cfnkit:deployments", "enabled");
+
+/// Not `Debug`: it holds the variables and a signed URL.
+#[derive(Clone)]
+pub(super) struct Snapshot {
+    pub(super) arn: String,
+    pub(super) revision: String,
+    /// A setting that could not be read is absent.
+    pub(super) fields: Fields,
+    pub(super) package: Package,
+    /// Where to download a zip, or an image by its digest.
+    pub(super) location: String,
+    pub(super) size: u64,
+    pub(super) status: Status,
+    pub(super) is_opted_in: bool,
+}
+
+/// What `UpdateFunctionCode` sets.
+#[derive(Clone)]
+pub(super) struct Package {
+    pub(super) sha256: String,
+    pub(super) image: Option<String>,
+    pub(super) architecture: String,
+    pub(super) key: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Status {
+    Ready,
+    Busy,
+    /// With Lambda's reason.
+    Failed(String),
+}
+
+impl Snapshot {
+    pub(super) fn of(function: &str, output: GetFunctionOutput) -> Result<Self> {
+        let (Some(found), code) = (output.configuration, output.code) else {
+            return Err(Error::new(format!("Lambda returned no configuration for function {function}.")));
+        };
+        let status = match (&found.state, &found.last_update_status) {
+            (Some(State::Pending), _) | (_, Some(LastUpdateStatus::InProgress)) => Status::Busy,
+            (Some(State::Failed), _) => Status::Failed(found.state_reason.clone().unwrap_or_default()),
+            (_, Some(LastUpdateStatus::Failed)) => {
+                Status::Failed(found.last_update_status_reason.clone().unwrap_or_default())
+            }
+            _ => Status::Ready,
+        };
+        let code = code.unwrap_or_else(|| aws_sdk_lambda::types::FunctionCodeLocation::builder().build());
+        Ok(Self {
+            fields: Settings::read(&found).into_fields(function),
+            package: Package {
+                sha256: found.code_sha256().unwrap_or_default().to_owned(),
+                image: code.image_uri,
+                architecture: found.architectures().first().map_or("x86_64", |it| it.as_str()).to_owned(),
+                key: code.source_kms_key_arn.filter(|key| !key.is_empty()),
+            },
+            location: code.resolved_image_uri.or(code.location).unwrap_or_default(),
+            size: found.code_size.try_into().unwrap_or_default(),
+            arn: found.function_arn.unwrap_or_default(),
+            revision: found.revision_id.unwrap_or_default(),
+            status,
+            is_opted_in: output.tags.is_some_and(|tags| tags.get(OPT_IN.0).is_some_and(|it| it == OPT_IN.1)),
+        })
+    }
+
+    /// A setting, or null.
+    pub(super) fn field(&self, name: &str) -> &Value {
+        self.fields.get(name).unwrap_or(&Value::Null)
+    }
+
+    pub(super) fn text(&self, name: &str) -> &str {
+        self.field(name).as_str().unwrap_or_default()
+    }
+}
+
+impl Package {
+    /// What is known of a package before it is applied. An image's hash is not.
+    pub(super) fn identity(&self) -> Value {
+        json!([self.image.as_ref().unwrap_or(&self.sha256), self.architecture, self.key])
+    }
+
+    /// Whether the two run the same, under whatever name the image goes.
+    pub(super) fn is_same_as(&self, other: &Self) -> bool {
+        (&self.sha256, &self.architecture, &self.key) == (&other.sha256, &other.architecture, &other.key)
+    }
+}

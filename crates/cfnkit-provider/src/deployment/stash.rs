@@ -1,0 +1,93 @@
+//! The function's own code, held ready to go back. No call copies a version to `$LATEST`.
+
+use std::io::{Read as _, Seek as _};
+
+use aws_sdk_s3::error::ProvideErrorMetadata as _;
+use aws_sdk_s3::primitives::ByteStream;
+use backon::{ExponentialBuilder, Retryable as _};
+use cfnkit::{Context, Error, Result};
+use tempfile::NamedTempFile;
+
+use super::code::{Source, Upload, hash};
+use super::snapshot::Snapshot;
+
+/// Lambda takes 50 MB directly. A larger zip than this goes by S3 all the same: it needs no memory, and its
+/// upload is over before `$LATEST` is touched.
+const MOST_DIRECT_BYTES: u64 = 8 << 20;
+
+pub(super) struct Stash<'a> {
+    pub(super) cx: &'a Context,
+    pub(super) s3: &'a aws_sdk_s3::Client,
+    /// Of the run that it serves.
+    pub(super) token: &'a str,
+}
+
+pub(super) fn needs_staging(baseline: &Snapshot) -> bool {
+    baseline.package.image.is_none() && baseline.size > MOST_DIRECT_BYTES
+}
+
+impl Stash<'_> {
+    pub(super) async fn fetch(&self, baseline: &Snapshot) -> Result<Upload> {
+        let package = baseline.package.clone();
+        if package.image.is_some() {
+            // By digest, as the tag may have moved on.
+            return Ok(Upload { source: Source::Image(baseline.location.clone()), package });
+        }
+        let patience = ExponentialBuilder::new().with_max_times(3);
+        let mut file = (|| self.download(baseline)).retry(patience).await.map_err(|error| {
+            Error::new(format!("The function's own code could not be fetched, to be put back later: {error}"))
+        })?;
+        if !needs_staging(baseline) {
+            let mut zip = Vec::new();
+            file.rewind()?;
+            file.read_to_end(&mut zip)?;
+            return Ok(Upload { source: Source::Zip(zip), package });
+        }
+        let (bucket, key) = self.place();
+        let request = (self.s3.put_object().bucket(bucket).key(&key))
+            .checksum_sha256(&package.sha256)
+            .body(ByteStream::from_path(file.path()).await?);
+        let stored =
+            Box::pin(request.send()).await.map_err(|error| Error::aws("s3:PutObject", self, &error))?;
+        Ok(Upload {
+            source: Source::Object { bucket: bucket.to_owned(), key, version: stored.version_id },
+            package,
+        })
+    }
+
+    /// Deletes every version of the staged copy, as a crashed run may have left one too.
+    pub(super) async fn discard(&self) -> Result<()> {
+        let (bucket, key) = self.place();
+        loop {
+            let version = match Box::pin(self.s3.get_object().bucket(bucket).key(&key).send()).await {
+                Ok(found) => found.version_id,
+                Err(error) if error.code() == Some("NoSuchKey") => return Ok(()),
+                Err(error) => return Err(Error::aws("s3:GetObject", self, &error)),
+            };
+            let request = self.s3.delete_object().bucket(bucket).key(&key).set_version_id(version);
+            Box::pin(request.send())
+                .await
+                .map_err(|error| Error::aws("s3:DeleteObjectVersion", self, &error))?;
+        }
+    }
+
+    async fn download(&self, baseline: &Snapshot) -> Result<NamedTempFile> {
+        let mut file = NamedTempFile::new()?;
+        let fetch = async { hash(self.cx.download(&baseline.location).await?, &mut file).await };
+        if tokio::time::timeout(self.cx.time_left() / 4, fetch).await?? != baseline.package.sha256 {
+            return Err(Error::new("the download does not have the function's CodeSha256."));
+        }
+        Ok(file)
+    }
+
+    fn place(&self) -> (&str, String) {
+        (self.cx.state_bucket().unwrap_or_default(), format!("staging/{}.zip", self.token))
+    }
+}
+
+impl std::fmt::Display for Stash<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (bucket, key) = self.place();
+        write!(f, "s3://{bucket}/{key}")
+    }
+}
