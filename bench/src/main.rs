@@ -1,5 +1,6 @@
 //! Times the provider beside its peers and prints Markdown. `docs/performance.md` explains the method.
 
+mod deployment;
 mod provider;
 mod report;
 mod sample;
@@ -19,6 +20,7 @@ use report::Results;
 use sample::Sample;
 use stage::Setup;
 use suite::{Benchmark, SUITE};
+use work::SLOW_RUNS;
 
 /// Times the provider beside its peers. `make bench` builds and installs what this needs.
 #[derive(Parser)]
@@ -53,7 +55,7 @@ async fn main() -> Result<()> {
     }
 
     println!(
-        "Medians of {} runs on {} {} cores, with {} root certificates.\n",
+        "Medians of {} runs (at most {SLOW_RUNS} for deployments) on {} {} cores, with {} root certificates.\n",
         args.runs,
         std::thread::available_parallelism()?,
         std::env::consts::ARCH,
@@ -70,7 +72,7 @@ async fn main() -> Result<()> {
 async fn measure(benchmark: &'static Benchmark, setup: &Setup, runs: NonZeroUsize) -> Result<Results> {
     let providers = [&[Provider::Cfnkit], benchmark.peers].concat();
     let mut samples = vec![Vec::new(); providers.len()];
-    for _ in 0..=runs.get() {
+    for _ in 0..=runs.get().min(benchmark.work.most_runs()) {
         for (&provider, samples) in providers.iter().zip(&mut samples) {
             let sample = benchmark.work.run(provider, setup).await;
             samples

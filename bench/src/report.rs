@@ -2,7 +2,7 @@
 
 use crate::provider::Provider;
 use crate::sample::{Metric, Sample};
-use crate::suite::{Benchmark, Target};
+use crate::suite::{Benchmark, Target, memory_size};
 
 pub struct Results {
     pub benchmark: &'static Benchmark,
@@ -10,6 +10,10 @@ pub struct Results {
 }
 
 impl Results {
+    fn metrics(&self) -> Vec<Metric> {
+        Metric::ALL.into_iter().filter(|&metric| self.medians[0].1.get(metric).is_some()).collect()
+    }
+
     fn figure(&self, provider: Provider, metric: Metric) -> f64 {
         let median = self.medians.iter().find(|(measured, _)| *measured == provider);
         median.and_then(|(_, sample)| sample.get(metric)).expect("a target is about something measured")
@@ -23,6 +27,7 @@ impl Results {
                 let measure = format!("{}, {} / cfnkit", metric.name(), peer.name());
                 (measure, format!("{ratio:.1}x"), format!("at least {times}x"), ratio >= times)
             }
+            Target::FitsMemorySize => return self.judge(&Target::AtMost(Metric::Memory, memory_size())),
             Target::AtMost(metric, limit) => {
                 let figure = self.figure(Provider::Cfnkit, metric);
                 let target = format!("at most {}", metric.show(limit));
@@ -33,16 +38,28 @@ impl Results {
     }
 }
 
+/// A table for each run of results that have the same metrics.
 pub fn figures(results: &[Results]) -> String {
+    results.chunk_by(|one, next| one.metrics() == next.metrics()).map(table).collect::<Vec<_>>().join("\n\n")
+}
+
+fn table(results: &[Results]) -> String {
+    let metrics = results[0].metrics();
     let mut rows = Vec::new();
-    for Results { benchmark, medians } in results {
-        for (provider, median) in medians {
-            let cells = Metric::ALL.map(|metric| median.get(metric).map(|figure| metric.show(figure)));
-            let cells = cells.map(Option::unwrap_or_default).join(" | ");
-            rows.push(format!("| {} | {} | {cells} |", benchmark.title, provider.name()));
+    for results in results {
+        for &(provider, _) in &results.medians {
+            let cells: Vec<_> =
+                metrics.iter().map(|&metric| metric.show(results.figure(provider, metric))).collect();
+            rows.push(format!(
+                "| {} | {} | {} |",
+                results.benchmark.title,
+                provider.name(),
+                cells.join(" | ")
+            ));
         }
     }
-    let (headings, alignment) = (Metric::ALL.map(Metric::name).join(" | "), "--:|".repeat(Metric::ALL.len()));
+    let headings = metrics.iter().map(|metric| metric.name()).collect::<Vec<_>>().join(" | ");
+    let alignment = "--:|".repeat(metrics.len());
     format!("| Work | Provider | {headings} |\n|---|---|{alignment}\n{}", rows.join("\n"))
 }
 

@@ -9,11 +9,26 @@ pub enum Metric {
     Memory,
     Calls,
     Entries,
+    /// Updates of `$LATEST`, each of which takes Lambda a fixed time.
+    Updates,
+    /// The time beyond that of the updates, in percent of it.
+    Overhead,
+    /// How long `$LATEST` ran a deployment's code.
+    Held,
 }
 
 impl Metric {
     /// The columns of the report.
-    pub const ALL: [Self; 5] = [Self::Time, Self::Cpu, Self::Memory, Self::Calls, Self::Entries];
+    pub const ALL: [Self; 8] = [
+        Self::Time,
+        Self::Cpu,
+        Self::Memory,
+        Self::Calls,
+        Self::Entries,
+        Self::Updates,
+        Self::Overhead,
+        Self::Held,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -22,14 +37,18 @@ impl Metric {
             Self::Memory => "Peak memory",
             Self::Calls => "AWS calls",
             Self::Entries => "Entries left",
+            Self::Updates => "Updates",
+            Self::Overhead => "Time beyond updates",
+            Self::Held => "Code in `$LATEST`",
         }
     }
 
     pub fn show(self, figure: f64) -> String {
         match self {
-            Self::Time | Self::Cpu => format!("{figure:.1} ms"),
+            Self::Time | Self::Cpu | Self::Held => format!("{figure:.1} ms"),
             Self::Memory => format!("{figure:.1} MB"),
-            Self::Calls | Self::Entries => figure.to_string(),
+            Self::Overhead => format!("{figure:.1}%"),
+            Self::Calls | Self::Entries | Self::Updates => figure.to_string(),
         }
     }
 }

@@ -2,16 +2,20 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use cfnkit_testing::{Environment, Event, Function, Sandbox, Server};
 use futures_util::future::try_join_all;
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
 use tokio::time::Instant;
 
 use crate::provider::Provider;
 use crate::sample::{Metric, Sample};
 use crate::usage;
+
+/// As in template.yaml. The last of several deployments waits for all the others.
+const LAMBDA_TIMEOUT: Duration = Duration::from_secs(900);
 
 /// What every run has in common.
 pub struct Setup {
@@ -44,6 +48,8 @@ pub struct Stage<'a> {
     setup: &'a Setup,
     server: Server,
     bundle: NamedTempFile,
+    /// Stands in for Lambda's /tmp.
+    scratch: TempDir,
 }
 
 impl<'a> Stage<'a> {
@@ -53,7 +59,7 @@ impl<'a> Stage<'a> {
         let authority = server.ca_pem().context("the sandbox has no certificate authority")?;
         let bundle = NamedTempFile::new()?;
         fs::write(&bundle, [&setup.system_roots, authority].join("\n"))?;
-        Ok(Self { sandbox, provider, setup, server, bundle })
+        Ok(Self { sandbox, provider, setup, server, bundle, scratch: TempDir::new()? })
     }
 
     /// Starts a process for each event, all at once. It is an error unless each replies `SUCCESS`.
@@ -85,7 +91,9 @@ impl<'a> Stage<'a> {
         let bundle = self.bundle.path().to_string_lossy();
         // boto3 reads only the second.
         let roots = [("SSL_CERT_FILE", &*bundle), ("AWS_CA_BUNDLE", &*bundle)];
-        Ok(self.provider.function(self.setup, Environment::sandbox(self.server.url()).extend(roots))?)
+        let environment = Environment::sandbox(self.server.url()).extend(roots);
+        let environment = environment.set("TMPDIR", self.scratch.path().to_string_lossy());
+        Ok(self.provider.function(self.setup, environment)?.timeout(LAMBDA_TIMEOUT))
     }
 }
 

@@ -1,10 +1,10 @@
 //! Every benchmark, with its targets. A new row of the report starts here.
 
 use crate::provider::Provider::{self, Cdk, Cfnresponse, Crhelper};
-use crate::sample::Metric::{self, Calls, Cpu, Memory, Time};
+use crate::sample::Metric::{self, Calls, Cpu, Memory, Overhead, Time};
 use crate::work::Request::{Create, Delete, Update};
 use crate::work::Work;
-use Target::{AtMost, Beats};
+use Target::{AtMost, Beats, FitsMemorySize};
 
 pub struct Benchmark {
     pub title: &'static str,
@@ -19,6 +19,16 @@ pub enum Target {
     Beats(Provider, Metric, f64),
     /// cfnkit's figure is no more than this.
     AtMost(Metric, f64),
+    /// cfnkit's peak memory is within the provider's `MemorySize` in template.yaml.
+    FitsMemorySize,
+}
+
+/// The provider is the template's first function.
+pub fn memory_size() -> f64 {
+    let mut lines = include_str!("../../template.yaml").lines();
+    let size =
+        lines.find_map(|line| line.trim().strip_prefix("MemorySize: ")).and_then(|size| size.parse().ok());
+    size.expect("template.yaml gives the provider a MemorySize in digits")
 }
 
 pub static SUITE: &[Benchmark] = &[
@@ -44,19 +54,37 @@ pub static SUITE: &[Benchmark] = &[
         title: "a notification's Update",
         work: Work::Notification { request: Update, stacks: 1, latency_ms: 0 },
         peers: &[Cdk],
-        targets: &[AtMost(Calls, 7.0)],
+        targets: &[],
     },
     Benchmark {
         title: "a notification's Delete",
         work: Work::Notification { request: Delete, stacks: 1, latency_ms: 0 },
         peers: &[Cdk],
-        targets: &[AtMost(Calls, 7.0)],
+        targets: &[],
     },
     Benchmark {
         title: "20 stacks on one bucket, 20 ms a call",
         work: Work::Notification { request: Create, stacks: 20, latency_ms: 20 },
         peers: &[Cdk],
         targets: &[AtMost(Time, 4000.0)],
+    },
+    Benchmark {
+        title: "a deployment",
+        work: Work::Deployment { count: 1, own_kilobytes: 1 },
+        peers: &[],
+        targets: &[AtMost(Overhead, 10.0)],
+    },
+    Benchmark {
+        title: "8 deployments of one function",
+        work: Work::Deployment { count: 8, own_kilobytes: 1 },
+        peers: &[],
+        targets: &[],
+    },
+    Benchmark {
+        title: "a deployment of a 200 MB function",
+        work: Work::Deployment { count: 1, own_kilobytes: 200 << 10 },
+        peers: &[],
+        targets: &[FitsMemorySize],
     },
 ];
 

@@ -5,9 +5,13 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
+use crate::deployment;
 use crate::provider::Provider;
 use crate::sample::{Metric, Sample};
 use crate::stage::{Setup, Stage};
+
+/// Deployments mostly wait on fixed delays, so they take long and vary little.
+pub const SLOW_RUNS: usize = 3;
 
 const BUCKET: &str = "uploads";
 const DESTINATION: &str = "arn:aws:lambda:us-east-1:123456789012:function:resize";
@@ -18,6 +22,8 @@ pub enum Work {
     Function,
     /// One request from each of `stacks` stacks at once, each for its own entry on the same bucket.
     Notification { request: Request, stacks: usize, latency_ms: u64 },
+    /// Creates of `count` deployments of one function at once.
+    Deployment { count: usize, own_kilobytes: usize },
 }
 
 #[derive(Clone, Copy)]
@@ -28,10 +34,17 @@ pub enum Request {
 }
 
 impl Work {
+    pub fn most_runs(self) -> usize {
+        if matches!(self, Self::Deployment { .. }) { SLOW_RUNS } else { usize::MAX }
+    }
+
     pub async fn run(self, provider: Provider, setup: &Setup) -> Result<Sample> {
         let stage = Stage::new(provider, setup).await?;
         match self {
             Self::Function => function(&stage).await,
+            Self::Deployment { count, own_kilobytes } => {
+                deployment::create(&stage, count, own_kilobytes).await
+            }
             Self::Notification { request, stacks, latency_ms } => {
                 stage.sandbox.set_latency(Duration::from_millis(latency_ms));
                 notification(&stage, request, stacks).await
