@@ -23,6 +23,7 @@ pub(crate) enum Cause {
     Panic,
     Deadline,
     LostLease,
+    Death,
 }
 
 impl Error {

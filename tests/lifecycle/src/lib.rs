@@ -4,4 +4,4 @@ mod notes;
 mod world;
 
 pub use notes::Shelf;
-pub use world::{World, failed, succeeded};
+pub use world::{World, failed, failure_record, succeeded};

@@ -3,7 +3,7 @@ use std::time::Duration;
 use cfnkit::aws::Aws;
 use cfnkit::{Invocation, Provider};
 use cfnkit_testing::{Event, PROVIDER_ARN, Reply, STATE_BUCKET, Sandbox};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 /// A provider and a sandbox, joined in memory.
 pub struct World {
@@ -41,9 +41,12 @@ impl World {
         Box::pin(self.provider.handle(invocation)).await
     }
 
-    /// Delivers `event`, and returns the reply, which must be valid.
+    /// Delivers `event`, and whatever the provider then sends itself. Returns the reply, which must be valid.
     pub async fn send(&self, event: &Event) -> Reply {
-        self.invoke(event.payload()).await.expect("the invocation succeeds");
+        let mut payload = event.payload().clone();
+        while self.invoke(&payload).await.expect("the invocation succeeds").is_null() {
+            payload = self.sandbox.next_invocation().await;
+        }
         event.reply().expect("the reply keeps to the protocol")
     }
 
@@ -74,4 +77,15 @@ pub fn failed(reply: Reply, phrases: &[&str]) -> Reply {
         assert!(reply.reason.contains(phrase), "no {phrase:?} in: {}", reply.reason);
     }
     reply
+}
+
+/// What Lambda sends to the on-failure destination once it has given up on `payload`.
+pub fn failure_record(payload: &Value) -> Value {
+    json!({
+        "version": "1.0",
+        "requestContext": {"functionArn": PROVIDER_ARN, "condition": "RetriesExhausted", "approximateInvokeCount": 2},
+        "requestPayload": payload,
+        "responseContext": {"statusCode": 200, "executedVersion": "$LATEST", "functionError": "Unhandled"},
+        "responsePayload": {"errorType": "Runtime.OutOfMemory", "errorMessage": "signal: killed"},
+    })
 }

@@ -37,6 +37,8 @@ pub(super) struct Instance {
     pub(super) fingerprint: String,
     /// Whether a request has named its id, which proves that the stack knows of it.
     pub(super) known: bool,
+    /// Whether it is a replacement that the stack has shown it does not use.
+    pub(super) discarded: bool,
     /// When it was last asked for, by the caller's clock.
     pub(super) requested: u64,
 }

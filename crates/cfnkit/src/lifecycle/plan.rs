@@ -196,7 +196,7 @@ impl Planner<'_> {
         instance.parent = parent.map(str::to_owned);
         let first = match self.history.instance(&instance.token) {
             Some(begun) => {
-                begun.requested = instance.requested;
+                (begun.requested, begun.discarded) = (instance.requested, false);
                 instance = begun.clone();
                 false
             }
@@ -221,13 +221,17 @@ impl Planner<'_> {
 
     /// What earlier requests left: instances half made, and replacements of `updated`, which the stack
     /// evidently does not use.
-    fn abandoned(&self, except: &str, updated: Option<&str>) -> Vec<Instance> {
-        let earlier = (self.history.instances.iter()).filter(|instance| {
-            instance.token != except && !instance.known && instance.requested <= self.time
-        });
-        let replaces_updated =
-            |instance: &Instance| updated.is_some() && instance.parent.as_deref() == updated;
-        earlier.filter(|instance| instance.id.is_none() || replaces_updated(instance)).cloned().collect()
+    fn abandoned(&mut self, except: &str, updated: Option<&str>) -> Vec<Instance> {
+        let mut abandoned = Vec::new();
+        for instance in &mut self.history.instances {
+            if instance.token != except && !instance.known && instance.requested <= self.time {
+                instance.discarded |= updated.is_some() && instance.parent.as_deref() == updated;
+                if instance.discarded || instance.id.is_none() {
+                    abandoned.push(instance.clone());
+                }
+            }
+        }
+        abandoned
     }
 }
 

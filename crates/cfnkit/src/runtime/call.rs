@@ -81,6 +81,7 @@ impl Call {
                 tracing::warn!("this provider does not have the type, so nothing is removed");
                 Some(Ok(Success::empty(id)))
             }
+            (Err(error), _) if error.cause() == Cause::Death => Some(Err(error.into())),
             (Err(error), _) => Some(Err(Failure::untouched(error))),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use cfnkit_lifecycle_tests::{failed, succeeded};
+use cfnkit_lifecycle_tests::{failed, failure_record, succeeded};
 use cfnkit_testing::{Fault, Signing};
 use serde_json::json;
 use tokio::time::Instant;
@@ -124,6 +124,20 @@ async fn a_request_by_way_of_sns_is_answered_alike() {
     world.invoke(&create.sns_payload()).await.unwrap();
     assert_eq!(succeeded(create.reply().unwrap()).data["Text"], "x");
     assert_eq!(shelf.notes(), ["a: x"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_a_dead_provider_left_is_rolled_back_by_the_responders_id() {
+    for (world, shelf, memo) in with_and_without_state() {
+        let properties = with(note("a", "x"), "Trouble", "Hang");
+        let create = memo.create(properties.clone());
+        tokio::time::timeout(Duration::from_secs(5), world.send(&create)).await.unwrap_err();
+        world.invoke(&failure_record(&create.sns_payload())).await.unwrap();
+        assert_eq!(shelf.notes(), ["a: x"]);
+
+        world.ok(memo.delete(&failed(create.reply().unwrap(), &["gave up"]).physical_id, properties)).await;
+        assert_eq!(shelf.notes(), [""; 0]);
+    }
 }
 
 #[tokio::test(start_paused = true)]

@@ -1,8 +1,10 @@
 //! The framework's guarantees. All but those in `process` run in memory, on a paused clock.
 
 mod answers;
+mod continuation;
 mod identity;
 mod leases;
+mod ordering;
 mod process;
 mod replies;
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use cfnkit_lifecycle_tests::{failed, succeeded};
+use cfnkit_lifecycle_tests::{failed, failure_record, succeeded};
 use cfnkit_testing::{Environment, Fault, Function, Operation, Outcome, Resource, Sandbox, Server};
 use serde_json::{Value, json};
 
@@ -35,6 +35,21 @@ async fn an_abandoned_handler_is_answered_for_and_its_process_never_serves_again
         assert!(matches!(function.invoke(&next).await.unwrap().outcome, Outcome::Response(_)));
         assert_ne!(function.pid(), first_process);
     }
+}
+
+#[tokio::test]
+async fn a_process_that_aborts_is_answered_for_by_a_responder_with_no_access_to_aws() {
+    let (sandbox, server, function, memo) = start().await;
+    let create = memo.create(with(note("a", "x"), "Trouble", "Abort"));
+    assert!(matches!(function.invoke(create.payload()).await.unwrap().outcome, Outcome::Exited(_)));
+    assert_eq!(create.replies(), []);
+
+    sandbox.clear_calls();
+    let responder =
+        Function::new(PROVIDER, Environment::sandbox(server.url()).unset("CFNKIT_STATE_BUCKET")).unwrap();
+    responder.invoke(&failure_record(create.payload())).await.unwrap();
+    failed(create.reply().unwrap(), &["RetriesExhausted, Runtime.OutOfMemory"]);
+    assert_eq!(sandbox.calls(), []);
 }
 
 #[tokio::test]
