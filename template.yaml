@@ -3,6 +3,30 @@ Transform: AWS::Serverless-2016-10-31
 Description: The cfnkit provider. Install it once in each account and region.
 
 Parameters:
+  CodeBuckets:
+    Type: CommaDelimitedList
+    Default: aws-sam-cli-managed-default-samclisourcebucket-*,cdk-hnb659fds-assets-*
+    Description: >-
+      Names of this account's buckets that a deployment's code may be read from; * is a wildcard.
+      The default is SAM's and CDK's buckets.
+    AllowedPattern: "[a-z0-9.*-]*"
+    ConstraintDescription: must be bucket names separated by commas, such as builds,releases-*
+  DeploymentPolicyArns:
+    Type: CommaDelimitedList
+    Default: ""
+    Description: >-
+      ARNs of managed policies to add to the provider's role,
+      for deployments that use KMS keys, ECR images or file systems.
+    AllowedPattern: "(arn:[a-z-]+:iam::(aws|[0-9]{12}):policy/.+)?"
+    ConstraintDescription: must be policy ARNs separated by commas, such as arn:aws:iam::123456789012:policy/keys
+  ExistingStateBucket:
+    Type: String
+    Default: ""
+    Description: >-
+      When you reinstall, the StateBucket output of the stack that was deleted, so that the provider
+      knows its resources again. Keep the value from then on. Empty makes a new bucket.
+    AllowedPattern: "([a-z0-9][a-z0-9.-]{1,61}[a-z0-9])?"
+    ConstraintDescription: must be a bucket's name, not its ARN
   OtherAccountBuckets:
     Type: CommaDelimitedList
     Default: ""
@@ -13,7 +37,10 @@ Parameters:
     ConstraintDescription: must be bucket ARNs separated by commas, such as arn:aws:s3:::one,arn:aws:s3:::two
 
 Conditions:
+  HasCodeBuckets: !Not [!Equals [!Select [0, !Ref CodeBuckets], ""]]
+  HasDeploymentPolicies: !Not [!Equals [!Select [0, !Ref DeploymentPolicyArns], ""]]
   HasOtherAccountBuckets: !Not [!Equals [!Select [0, !Ref OtherAccountBuckets], ""]]
+  MakesStateBucket: !Equals [!Ref ExistingStateBucket, ""]
 
 Resources:
   Provider:
@@ -31,13 +58,15 @@ Resources:
       Runtime: provided.al2023
       Architectures: [x86_64]
       MemorySize: 512
+      EphemeralStorage:
+        Size: 512 # A deployment holds the function's own zip here, of up to 250 MB.
       Timeout: 900
       Role: !GetAtt ProviderRole.Arn
       LoggingConfig:
         LogGroup: !Ref ProviderLogs
       Environment:
         Variables:
-          CFNKIT_STATE_BUCKET: !Ref StateBucket
+          CFNKIT_STATE_BUCKET: !If [MakesStateBucket, !Ref StateBucket, !Ref ExistingStateBucket]
 
   # Whoever may invoke the provider borrows this role, so it is narrow until a parameter widens it.
   ProviderRole:
@@ -50,6 +79,7 @@ Resources:
             Principal:
               Service: lambda.amazonaws.com
             Action: sts:AssumeRole
+      ManagedPolicyArns: !If [HasDeploymentPolicies, !Ref DeploymentPolicyArns, !Ref AWS::NoValue]
       Policies:
         - PolicyName: Framework
           PolicyDocument:
@@ -68,12 +98,16 @@ Resources:
                   - s3:GetObject
                   - s3:PutObject
                   - s3:PutObjectTagging
-                Resource: !Sub ${StateBucket.Arn}/*
+                Resource: !Sub
+                  - arn:${AWS::Partition}:s3:::${Bucket}/*
+                  - Bucket: !If [MakesStateBucket, !Ref StateBucket, !Ref ExistingStateBucket]
               # S3 answers 403 for a missing key, not 404, unless the caller may list the bucket.
               - Sid: SeeThatStateIsMissing
                 Effect: Allow
                 Action: s3:ListBucket
-                Resource: !GetAtt StateBucket.Arn
+                Resource: !Sub
+                  - arn:${AWS::Partition}:s3:::${Bucket}
+                  - Bucket: !If [MakesStateBucket, !Ref StateBucket, !Ref ExistingStateBucket]
         - PolicyName: BucketNotification
           PolicyDocument:
             Version: "2012-10-17"
@@ -101,7 +135,98 @@ Resources:
                 Action:
                   - s3:GetBucketNotification
                   - s3:PutBucketNotification
-                Resource: !GetAtt StateBucket.Arn
+                Resource: !Sub
+                  - arn:${AWS::Partition}:s3:::${Bucket}
+                  - Bucket: !If [MakesStateBucket, !Ref StateBucket, !Ref ExistingStateBucket]
+              - Sid: RecogniseARollback
+                Effect: Allow
+                Action: cloudformation:DescribeStacks
+                Resource: !Sub arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:stack/*
+        - PolicyName: LambdaDeployment
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              # The pattern matches versions too, and they go by their function's tags.
+              - Sid: TaggedFunctions
+                Effect: Allow
+                Action:
+                  - lambda:GetFunction
+                  - lambda:GetPolicy
+                  - lambda:ListAliases
+                  - lambda:ListTags
+                  - lambda:ListVersionsByFunction
+                  - lambda:PublishVersion
+                  - lambda:UpdateFunctionCode
+                  - lambda:UpdateFunctionConfiguration
+                Resource: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:*
+                Condition:
+                  StringEquals:
+                    aws:ResourceTag/cfnkit:deployments: enabled
+              # On an unqualified ARN, the same action would delete the function.
+              - Sid: DeleteOnlyVersions
+                Effect: Allow
+                Action: lambda:DeleteFunction
+                Resource: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:*:*
+                Condition:
+                  StringEquals:
+                    aws:ResourceTag/cfnkit:deployments: enabled
+              - Sid: NeverOwnFunctions
+                Effect: Deny
+                Action:
+                  - lambda:Delete*
+                  - lambda:Publish*
+                  - lambda:Update*
+                Resource:
+                  - !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:cfnkit-provider
+                  - !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:cfnkit-provider:*
+              # A deleted function has no tag, so the calls above cannot tell it from an untagged one.
+              - Sid: SeeThatAFunctionIsGone
+                Effect: Allow
+                Action: lambda:GetFunctionConcurrency
+                Resource: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:*
+              # IAM cannot narrow these to a resource. Lambda checks a VpcConfig as its caller.
+              - Sid: FindTriggersAndNetworks
+                Effect: Allow
+                Action:
+                  - ec2:DescribeSecurityGroups
+                  - ec2:DescribeSubnets
+                  - ec2:DescribeVpcs
+                  - lambda:ListEventSourceMappings
+                Resource: "*"
+              # Another account's layer also has to be shared with this one.
+              - Sid: UseLayers
+                Effect: Allow
+                Action: lambda:GetLayerVersion
+                Resource: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:*:layer:*:*
+              - !If
+                - HasCodeBuckets
+                - Sid: ReadCode
+                  Effect: Allow
+                  Action:
+                    - s3:GetObject
+                    - s3:GetObjectVersion
+                    - s3:ListBucket
+                  # Each name becomes two ARNs. Join takes only a literal, hence * for the partition.
+                  Resource: !Split
+                    - ","
+                    - !Sub
+                      - arn:*:s3:::${Buckets},arn:*:s3:::${Objects}/*
+                      - Buckets: !Join [",arn:*:s3:::", !Ref CodeBuckets]
+                        Objects: !Join ["/*,arn:*:s3:::", !Ref CodeBuckets]
+                  Condition:
+                    StringEquals:
+                      aws:ResourceAccount: !Ref AWS::AccountId
+                - !Ref AWS::NoValue
+              - Sid: StageLargeCode
+                Effect: Allow
+                Action:
+                  - s3:DeleteObjectVersion
+                  - s3:GetObject
+                  - s3:GetObjectVersion
+                  - s3:PutObject
+                Resource: !Sub
+                  - arn:${AWS::Partition}:s3:::${Bucket}/staging/*
+                  - Bucket: !If [MakesStateBucket, !Ref StateBucket, !Ref ExistingStateBucket]
 
   ProviderLogs:
     Type: AWS::Logs::LogGroup
@@ -112,6 +237,7 @@ Resources:
   # It outlives the stack, and has no fixed name that would stand in the way of the next install.
   StateBucket:
     Type: AWS::S3::Bucket
+    Condition: MakesStateBucket
     DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
@@ -142,9 +268,16 @@ Resources:
               - Key: cfnkit-finished
                 Value: "true"
             ExpirationInDays: 30
+          - Id: ExpireStagedCode
+            Status: Enabled
+            Prefix: staging/
+            ExpirationInDays: 1
+            NoncurrentVersionExpiration:
+              NoncurrentDays: 1
 
   StateBucketPolicy:
     Type: AWS::S3::BucketPolicy
+    Condition: MakesStateBucket
     DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
@@ -182,4 +315,4 @@ Outputs:
     Value: !GetAtt ProviderRole.Arn
   StateBucket:
     Description: Where the provider records who owns what. It is kept when this stack is deleted.
-    Value: !Ref StateBucket
+    Value: !If [MakesStateBucket, !Ref StateBucket, !Ref ExistingStateBucket]

@@ -1,6 +1,6 @@
 //! `template.yaml` itself.
 
-use cfnkit_e2e::Ministack;
+use cfnkit_e2e::{Ministack, repository};
 use serde_json::{Value, json};
 
 #[test]
@@ -25,6 +25,33 @@ fn deleting_the_stack_keeps_the_state_and_a_reinstall_has_the_same_service_token
 }
 
 #[test]
+fn a_reinstall_that_takes_up_the_state_bucket_cleans_up_what_the_first_install_made() {
+    let aws = Ministack::start();
+    let provider = aws.install_provider();
+    let state = provider.output("StateBucket");
+    // An import would keep the provider stack from being deleted.
+    let template = std::fs::read_to_string(repository("examples/thumbnailer/template.yaml")).unwrap();
+    let template = template
+        .replace("!ImportValue cfnkit-service-token", &provider.output("ServiceToken"))
+        .replace("CodeUri: src", "InlineCode: pass");
+    let app = aws.stack("app", aws.write("app.yaml", template));
+    app.deploy(&[]);
+    let bucket = app.output("Bucket");
+    let notifications = || aws.cli(&["s3api", "get-bucket-notification-configuration", "--bucket", &bucket]);
+    let buckets = || aws.cli(&["s3api", "list-buckets", "--query", "Buckets[].Name"]);
+    let before = buckets();
+
+    provider.delete();
+    provider.deploy(&[&format!("ExistingStateBucket={state}")]);
+
+    assert_eq!(provider.output("StateBucket"), state);
+    assert_eq!(buckets(), before);
+    assert_ne!(notifications(), Value::Null);
+    app.delete();
+    assert_eq!(notifications(), Value::Null);
+}
+
+#[test]
 fn the_role_reaches_another_accounts_bucket_only_when_it_is_named() {
     let aws = Ministack::start();
     let provider = aws.install_provider();
@@ -32,7 +59,7 @@ fn the_role_reaches_another_accounts_bucket_only_when_it_is_named() {
     let role = role_arn.rsplit('/').next().unwrap();
     let allowed_in_any_account = || -> Value {
         let query = r#"PolicyDocument.Statement[?Effect=='Allow' && !(Condition.StringEquals."aws:ResourceAccount")]"#;
-        let query = format!("{query}.Resource[]");
+        let query = format!("{query} | [?contains(Action, 's3:PutBucketNotification')].Resource[]");
         let policy = "BucketNotification";
         aws.cli(&["iam", "get-role-policy", "--role-name", role, "--policy-name", policy, "--query", &query])
     };
