@@ -21,6 +21,8 @@ help: ## List these targets
 demo: ## Run the sample events through the real binary, on the sandbox
 	cargo build --locked -p cfnkit-provider -p cfnkit-cli
 	target/debug/cfnkit invoke $(foreach step,create update delete,events/bucket-notification/$(step).json)
+	target/debug/cfnkit invoke $(foreach step,create-blue create-green update delete-replaced delete-blue delete-green,\
+		events/lambda-deployment/$(step).json)
 	target/debug/cfnkit invoke events/functions/*.json
 
 test: $(TOOLS) ## Run the tests, end to end included

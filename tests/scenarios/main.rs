@@ -1,5 +1,7 @@
 //! Real stacks on ministack. The scenarios share one test binary so that they run side by side.
 
+mod blue_green;
+mod code_in_s3;
 mod functions;
 mod provider_stack;
 mod thumbnailer;

@@ -6,12 +6,14 @@
 //! `make test` installs the tools and runs the tests on the debug build of the provider.
 //! `make test-release` runs them on what `sam build` makes.
 
+mod function;
 mod ministack;
 mod provider;
 mod stack;
 mod tools;
 mod wait;
 
+pub use function::Function;
 pub use ministack::Ministack;
 pub use stack::Stack;
 pub use tools::repository;

@@ -79,6 +79,11 @@ impl Ministack {
         path
     }
 
+    /// Reads a file that a tool wrote in that folder.
+    pub(crate) fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.workspace.folder.path().join(name)).expect("the tool's file")
+    }
+
     /// Stores an object.
     pub fn upload(&self, bucket: &str, key: &str, content: &[u8]) {
         self.write("upload", content);
@@ -88,7 +93,7 @@ impl Ministack {
     /// An object's content, if there is such an object.
     pub fn download(&self, bucket: &str, key: &str) -> Option<Vec<u8>> {
         match self.try_cli(&["s3api", "get-object", "--bucket", bucket, "--key", key, "download"]) {
-            Ok(_) => Some(fs::read(self.workspace.folder.path().join("download")).expect("the download")),
+            Ok(_) => Some(self.read("download")),
             Err(output) if output.contains("(NoSuchKey)") => None,
             Err(output) => panic!("{output}"),
         }

@@ -1,0 +1,115 @@
+//! `examples/blue-green`, released by the recipe in `docs/deployments.md`.
+
+use std::fs;
+
+use cfnkit_e2e::{Function, Ministack, Stack, eventually, repository};
+use serde_json::{Value, json};
+
+#[test]
+fn traffic_shifts_then_the_next_release_comes_and_is_rolled_back() {
+    let aws = Ministack::start();
+    aws.install_provider();
+    let example = fs::read_to_string(repository("examples/blue-green/template.yaml")).unwrap();
+    let edited = |template: &str| aws.stack("blue-green", aws.write("template.yaml", template));
+
+    let stack = edited(&example);
+    stack.deploy(&[]);
+    let function = aws.function(stack.output("Function"));
+    let [first, second] = releases(&function);
+    assert_eq!(routing(&function), json!([first, {&second: 0.1}]));
+    the_queue_reaches_a_release(&aws, &stack, &function);
+    assert_eq!(function.invoke(&first), "Hello, world");
+    assert_eq!(function.invoke(&second), "Welcome, everyone");
+    let settings = function.call("get-function-configuration", &["--qualifier", &second]);
+    assert_eq!(settings["Environment"]["Variables"], json!({"NAME": "everyone"}));
+    assert_eq!(settings["MemorySize"], 256);
+    let own = function.latest();
+    assert_eq!(own["MemorySize"], 128);
+    assert!(own["Environment"]["Variables"].as_object().is_none_or(|it| it.is_empty()), "{own:#}");
+
+    let revision = || function.call("get-function-configuration", &["--query", "RevisionId"]);
+    let untouched = revision();
+    for weight in [0.5, 1.0] {
+        stack.deploy(&[&format!("GreenWeight={weight}")]);
+        assert_eq!(routing(&function), json!([first, {&second: weight}]));
+    }
+    assert_eq!(function.versions().len(), 2);
+    assert_eq!(revision(), untouched);
+
+    // The stack fails after the next release is published and the alias has moved to it.
+    let next = next_release(&example);
+    let stack = edited(&replace(&next, "\nOutputs:", &format!("{BROKEN}\nOutputs:")));
+    stack.fail_to_deploy(&["GreenWeight=0.1"], "Broken");
+    assert_eq!(stack.status(), "UPDATE_ROLLBACK_COMPLETE");
+    assert_eq!(routing(&function), json!([first, {&second: 1.0}]));
+    assert_eq!(function.versions().len(), 2);
+
+    let stack = edited(&next);
+    stack.deploy(&["GreenWeight=0.1"]);
+    let [blue, third] = releases(&function);
+    assert_eq!(blue, second);
+    assert_eq!(routing(&function), json!([second, {&third: 0.1}]));
+    assert_eq!(function.invoke(&third), "Howdy, partner");
+
+    stack.deploy(&["GreenWeight=0"]);
+    assert_eq!(routing(&function)[0], second);
+    assert_eq!(routing(&function)[1][&third].as_f64().unwrap_or_default(), 0.0);
+    assert_eq!(function.invoke("live"), "Welcome, everyone");
+    assert_eq!(releases(&function), [second, third]);
+    assert_eq!(function.latest(), own);
+    assert_eq!(function.invoke("$LATEST"), "Invoke the alias live.");
+
+    stack.delete();
+    let functions = aws.cli(&["lambda", "list-functions", "--query", "Functions[].FunctionName"]);
+    assert_eq!(functions, json!(["cfnkit-provider"]));
+}
+
+const BROKEN: &str = "
+  Broken:
+    Type: Custom::Lower
+    DependsOn: Live
+    Properties:
+      ServiceToken: !ImportValue cfnkit-service-token
+";
+
+/// `Release1` goes, `Release2` turns blue, and `Release3` comes as green.
+fn next_release(template: &str) -> String {
+    let edits = [
+        ("  Release1:", "  Release3:"),
+        ("AUDIENCE: world", "AUDIENCE: partner"),
+        ("Hello", "Howdy"),
+        ("Release2.Version # green", "Release3.Version # green"),
+        ("Release1.Version # blue", "Release2.Version # blue"),
+    ];
+    edits.into_iter().fold(template.to_owned(), |template, (old, new)| replace(&template, old, new))
+}
+
+fn replace(template: &str, old: &str, new: &str) -> String {
+    assert!(template.contains(old), "the example no longer has {old:?}");
+    template.replace(old, new)
+}
+
+/// The function's only two versions, blue and then green.
+#[track_caller]
+fn releases(function: &Function) -> [String; 2] {
+    let mut versions: [String; 2] = function.versions().try_into().expect("two versions");
+    if routing(function)[0] != versions[0] {
+        versions.reverse();
+    }
+    versions
+}
+
+/// The alias's main version and its weights. ministack stores weights, but does not split traffic by them.
+fn routing(function: &Function) -> Value {
+    let query = "[FunctionVersion, RoutingConfig.AdditionalVersionWeights]";
+    function.call("get-alias", &["--name", "live", "--query", query])
+}
+
+/// For before anything else has invoked the function.
+fn the_queue_reaches_a_release(aws: &Ministack, stack: &Stack, function: &Function) {
+    let query = "EventSourceMappings[].FunctionArn";
+    let targets = aws.cli(&["lambda", "list-event-source-mappings", "--query", query]);
+    assert_eq!(targets, json!([stack.output("Alias")]));
+    aws.cli(&["sqs", "send-message", "--queue-url", &stack.output("Queue"), "--message-body", "hi"]);
+    eventually("a release to take the message", || function.has_logged("Hello, world").then_some(()));
+}
