@@ -14,6 +14,7 @@ pub(crate) struct Desired {
     pub(crate) target: Value,
     /// The values whose change replaces the resource.
     pub(crate) identity: Value,
+    pub(crate) replace: Replace,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,7 +106,7 @@ impl<R: Resource> Handler for Lazy<R> {
                 Replace::OnTargetChange => target.clone(),
                 Replace::OnAnyChange => shape.coerce(properties)?,
             };
-            Ok(Desired { target, identity })
+            Ok(Desired { target, identity, replace: R::REPLACE })
         }
         .boxed_local()
     }

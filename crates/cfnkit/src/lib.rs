@@ -1,4 +1,4 @@
-//! CloudFormation custom resources on AWS Lambda.
+#![doc = include_str!("../README.md")]
 
 #[cfg(panic = "abort")]
 compile_error!(

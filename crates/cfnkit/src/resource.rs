@@ -60,7 +60,8 @@ pub trait Resource: Send + Sync + 'static {
 pub enum Replace {
     /// A change of its [`Target`](Resource::Target).
     OnTargetChange,
-    /// Any change: the thing is immutable. The provider needs a state bucket.
+    /// Any change: the thing is immutable. A rollback gets its attributes from state, so it succeeds even if
+    /// the thing is out of reach. The provider needs a state bucket.
     OnAnyChange,
 }
 

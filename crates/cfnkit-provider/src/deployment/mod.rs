@@ -137,6 +137,7 @@ impl Resource for Deployments {
         "s3:DeleteObjectVersion",
         "s3:GetObject",
         "s3:GetObjectVersion",
+        "s3:ListBucket",
         "s3:PutObject",
     ];
     const REPLACE: Replace = Replace::OnAnyChange;

@@ -90,6 +90,9 @@ impl Properties {
         if !(1..=64).contains(&name.len()) || !name.chars().all(is_name) {
             problems.add("FunctionName", "must be a function's name or ARN, without a version or alias");
         }
+        if std::env::var("AWS_LAMBDA_FUNCTION_NAME").is_ok_and(|own| own == name) {
+            problems.add("FunctionName", "is the provider's own function, which no deployment may change");
+        }
         if let Some(arn) = Arn::parse(&self.function.function_name).filter(|arn| arn.region != region) {
             problems.add("FunctionName", format!("is in {}; use a provider in that region", arn.region));
         }

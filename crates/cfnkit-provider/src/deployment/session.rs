@@ -42,8 +42,8 @@ impl Session<'_> {
             if !self.is_outdated {
                 return Ok(());
             }
-            // Seen within a tenth of the time that it takes, however long that is.
-            sleep((started.elapsed() / 10).clamp(Duration::from_millis(60), Duration::from_secs(2))).await;
+            // Seen within a twentieth of the time that it takes, however long that is.
+            sleep((started.elapsed() / 20).clamp(Duration::from_millis(50), Duration::from_secs(2))).await;
         }
     }
 

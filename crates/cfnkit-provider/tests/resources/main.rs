@@ -3,6 +3,7 @@
 mod deployment;
 mod functions;
 mod notification;
+mod stored;
 
 use serde_json::Value;
 

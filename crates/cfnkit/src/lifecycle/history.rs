@@ -1,7 +1,7 @@
 //! The owner's record: which instances exist, and which requests have been seen.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::id::Id;
 use crate::request::Success;
@@ -30,6 +30,8 @@ pub(super) struct Instance {
     pub(super) token: String,
     /// Set once it has been made.
     pub(super) id: Option<String>,
+    /// Its attributes, unless they are secret.
+    pub(super) data: Option<Map<String, Value>>,
     /// The physical id that it replaces.
     pub(super) parent: Option<String>,
     pub(super) target: Value,

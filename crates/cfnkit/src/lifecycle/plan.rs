@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use super::history::{History, Instance, Newest};
 use super::id::Id;
-use crate::Error;
 use crate::digest::digest;
 use crate::handler::{Change, Desired};
 use crate::request::{Action, Answer, Failure, Request, Success};
+use crate::{Error, Replace};
 
 /// The Delete of a cancelled Create may follow `ServiceTimeout` and then the rest of a rollback. An instance
 /// that was asked for longer ago than this was retained on purpose.
@@ -117,6 +117,11 @@ impl Planner<'_> {
             .flatten()
             .find(|instance| instance.fingerprint == fingerprint(&instance.token, &desired.identity));
         let (token, task) = match kept {
+            Some(Instance { token, id: Some(id), data: Some(data), .. })
+                if desired.replace == Replace::OnAnyChange =>
+            {
+                (token, Task::Answer(Ok(Success { id, data, secret: false })))
+            }
             Some(instance) => {
                 (instance.token.clone(), Task::Apply { instance, change: Change::Update, first: false })
             }

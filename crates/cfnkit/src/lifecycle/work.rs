@@ -96,6 +96,7 @@ impl Worker<'_> {
             .retain(|other| other.token == instance.token || other.id.as_ref() != Some(&id));
         if let Some(recorded) = self.history.instance(&instance.token) {
             recorded.id = Some(id.clone());
+            recorded.data = (!cx.secret.get()).then(|| data.clone());
         }
         Ok(Done(Success { id, data, secret: cx.secret.get() }))
     }

@@ -131,3 +131,14 @@ async fn running_out_of_time_leaves_time_to_restore() {
     sleep(Duration::from_secs(25)).await;
     assert_eq!(world.sandbox.latest(API), own);
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_update_that_cannot_reach_the_function_still_rolls_back() {
+    let (world, _) = world();
+    let (old, new) = (release(&world, "blue"), release(&world, "green"));
+    let blue = deploy(&world, "Blue", old.clone()).await;
+    world.sandbox.set_tags(API, &[]);
+    let (resource, id) = (resource(&world, "Blue"), &blue.physical_id);
+    failed(world.send(&resource.update(id, old.clone(), new.clone())).await, &["Tag the function"]);
+    assert_eq!(world.send(&resource.update(id, new, old)).await, blue);
+}

@@ -74,7 +74,7 @@ async fn a_trigger_on_latest_is_named_and_can_be_allowed() {
 async fn triggers_that_cannot_reach_latest_are_no_obstacle() {
     let (world, _) = world();
     let blue = deploy(&world, "Blue", release(&world, "blue")).await;
-    world.sandbox.set_alias(API, "live", &number(&blue).to_string(), None).unwrap();
+    world.sandbox.set_alias(API, "live", number(&blue), None).unwrap();
     world.sandbox.add_grant("api:live", "s3.amazonaws.com", "arn:aws:s3:::uploads");
     world.sandbox.add_event_source_mapping("api:live", "arn:aws:sqs:us-east-1:123456789012:jobs", true);
     world.sandbox.add_event_source_mapping(API, "arn:aws:sqs:us-east-1:123456789012:old", false);

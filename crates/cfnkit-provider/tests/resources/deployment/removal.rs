@@ -8,7 +8,7 @@ use super::*;
 async fn a_version_in_use_is_kept_until_a_later_request_finds_it_free() {
     type Use = fn(&Sandbox, u64, bool);
     let by_alias: Use = |it, version, on| match on {
-        true => it.set_alias(API, "live", &version.to_string(), None).unwrap(),
+        true => it.set_alias(API, "live", version, None).unwrap(),
         false => it.delete_alias(API, "live"),
     };
     for set_in_use in [by_alias, |it, version, on| it.set_replicated(API, version, on)] {

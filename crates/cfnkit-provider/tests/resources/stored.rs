@@ -1,0 +1,110 @@
+//! What a released provider stored, every later one must read. `stored/format-1` is never edited: a new format
+//! gets a folder of its own.
+//!
+//! It is the state bucket of a stack `app` with a notification, `Img`, and two deployments: `Blue`, and `Green`,
+//! whose provider died with its code in `$LATEST`.
+
+use std::path::Path;
+use std::time::{Duration, UNIX_EPOCH};
+
+use cfnkit_lifecycle_tests::{World, failed, succeeded};
+use cfnkit_testing::{Code, Entry, STATE_BUCKET, Sandbox, function_arn, zip};
+use serde_json::{Value, json};
+
+use crate::with;
+
+const QUEUE: &str = "arn:aws:sqs:us-east-1:123456789012:jobs";
+const IMG_ID: &str = "cfnkit-95a9b5a6bef7e46b66755df8-bdd74d6af263868dfb09aea0";
+const IMG_ENTRY: &str = "cfnkit-Img-95a9b5a6bef7e46b66755df8";
+const BLUE_MARK: &str = "[cfnkit:4203214aafaa2855604e90b9]";
+const GREEN_MARK: &str = "[cfnkit:5d5392add80851ed4ed6df65]";
+
+fn img() -> Value {
+    json!({"BucketName": "uploads", "QueueArn": QUEUE, "Events": ["s3:ObjectCreated:*"], "Prefix": "a/"})
+}
+
+fn release(colour: &str) -> Value {
+    json!({"FunctionName": "api", "Code": {"S3Bucket": "code", "S3Key": colour}, "Environment": {"Variables": {"COLOUR": colour}}})
+}
+
+/// The account as it was left, a day later.
+fn world() -> World {
+    let sandbox = Sandbox::starting_at(UNIX_EPOCH + Duration::from_secs(1_800_086_400));
+    for kind in ["owner", "bucket", "function"] {
+        for file in
+            Path::new("tests/resources/stored/format-1").join(kind).read_dir().unwrap().map(Result::unwrap)
+        {
+            let key = format!("{kind}/{}", file.file_name().display());
+            sandbox.put_object(STATE_BUCKET, &key, std::fs::read(file.path()).unwrap());
+        }
+    }
+    sandbox.create_bucket("uploads");
+    sandbox.allow_destination(QUEUE);
+    sandbox.set_notification("uploads", [Entry::new(IMG_ENTRY, QUEUE, &["s3:ObjectCreated:*"]).prefix("a/")]);
+
+    sandbox.create_function("api", Code::Zip(zip("own")), json!({})).unwrap();
+    let hold = |colour: &str| {
+        sandbox.update_function_code("api", Code::Zip(zip(colour))).unwrap();
+        sandbox.finish_update("api");
+        sandbox.update_function("api", json!({"Environment": release(colour)["Environment"]})).unwrap();
+        sandbox.finish_update("api");
+    };
+    for (colour, description) in [("own", "theirs"), ("blue", BLUE_MARK), ("own", GREEN_MARK)] {
+        hold(colour);
+        sandbox.publish_version("api", description).unwrap();
+    }
+    hold("green");
+    World::within(&sandbox, cfnkit_provider::provider(), Some(STATE_BUCKET))
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stored_notification_is_updated_in_place_and_deleted() {
+    let world = world();
+    let resource = world.sandbox.resource("app", "Img", "Custom::BucketNotification");
+    let twin = world.sandbox.resource("other", "Img", "Custom::BucketNotification");
+    failed(world.send(&twin.create(with(img(), "Prefix", "a/b/"))).await, &["for app/Img"]);
+
+    let reply = succeeded(world.send(&resource.update(IMG_ID, img(), with(img(), "Prefix", "b/"))).await);
+    assert_eq!((reply.physical_id.as_str(), &reply.data["Id"]), (IMG_ID, &json!(IMG_ENTRY)));
+    // With no properties, only the record can say which bucket.
+    world.ok(resource.delete(IMG_ID, json!({}))).await;
+    assert_eq!(world.sandbox.notification("uploads").entries, []);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stored_deployment_is_recognised_and_a_stored_crash_is_made_good() {
+    let world = world();
+    let (blue, id) =
+        (world.sandbox.resource("app", "Blue", "Custom::LambdaDeployment"), function_arn("api:2"));
+    assert_eq!(world.ok(blue.update(&id, release("green"), release("blue"))).await, id);
+
+    world.ok(blue.delete(&id, release("blue"))).await;
+    let latest = world.sandbox.latest("api");
+    assert_eq!(
+        (latest.zip.unwrap(), &latest.settings["Environment"]),
+        (zip("own"), &release("own")["Environment"])
+    );
+    assert_eq!(world.sandbox.versions("api").into_keys().collect::<Vec<_>>(), [1]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_record_of_a_newer_format_or_a_damaged_one_is_refused_and_left_as_it_is() {
+    let cases = [(r#"{"format": 2, "all": "new"}"#, "Deploy the newer provider"), ("{", "is damaged")];
+    for (kind, (body, phrase)) in
+        ["owner", "bucket", "function"].into_iter().flat_map(|kind| cases.map(|it| (kind, it)))
+    {
+        let world = world();
+        let keys: Vec<_> =
+            world.sandbox.objects(STATE_BUCKET).into_keys().filter(|key| key.starts_with(kind)).collect();
+        keys.iter().for_each(|key| _ = world.sandbox.put_object(STATE_BUCKET, key, body));
+        let delete = match kind {
+            "function" => world
+                .sandbox
+                .resource("app", "Blue", "Custom::LambdaDeployment")
+                .delete(&function_arn("api:2"), json!({})),
+            _ => world.sandbox.resource("app", "Img", "Custom::BucketNotification").delete(IMG_ID, img()),
+        };
+        failed(world.send(&delete).await, &[phrase]);
+        assert!(keys.iter().all(|key| world.sandbox.object(STATE_BUCKET, key).unwrap().body == body));
+    }
+}
