@@ -40,11 +40,15 @@ impl Candidate {
         let rekeyed = changes.contains_key("KmsKeyArn").then_some("Environment");
         let mut touched = changes.keys().map(String::as_str).chain(rekeyed);
         if let Some(name) = touched.find(|name| !baseline.fields.contains_key(*name)) {
-            return Err(Error::new(format!(
-                "{name} could not be put back afterwards: function {function} has none, or the provider cannot \
-                 decrypt it. Leave {name} out, or grant kms:Decrypt through the provider stack's parameter \
-                 DeploymentPolicyArns."
-            )));
+            return Err(Error::new(match name {
+                "Environment" | "ImageConfig" => format!(
+                    "{name} could not be put back afterwards, as the provider cannot decrypt function {function}'s. \
+                     Grant it kms:Decrypt through the provider stack's parameter DeploymentPolicyArns."
+                ),
+                _ => format!(
+                    "{name} could not be put back afterwards, as function {function} has none. Leave it out."
+                ),
+            }));
         }
         let mark = mark(token);
         let room = LONGEST_DESCRIPTION - mark.len() - 1;

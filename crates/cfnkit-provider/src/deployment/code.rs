@@ -51,7 +51,7 @@ pub(super) async fn wanted(
                 return Err(Error::new("Code.S3Bucket is the provider's own state bucket. Name another."));
             }
             let version = code.s3_object_version.clone().filter(|version| !version.is_empty());
-            let sha256 = hash_object(s3, bucket, key, version.clone()).await?;
+            let (sha256, version) = hash_object(s3, bucket, key, version).await?;
             (sha256, Some(Source::Object { bucket: bucket.clone(), key: key.clone(), version }))
         }
         (.., Some(text), _) => {
@@ -62,8 +62,9 @@ pub(super) async fn wanted(
         (.., Some(uri)) => (String::new(), Some(Source::Image(uri.clone()))),
         _ => (own.sha256.clone(), None),
     };
-    if !sha256.is_empty() {
-        expect_hash(properties, &sha256)?;
+    let digest = code.image_uri.as_ref().and_then(|uri| Some(uri.split_once("@sha256:")?.1));
+    if let Some(known) = digest.or(Some(sha256.as_str())).filter(|it| !it.is_empty()) {
+        expect_hash(properties, known)?;
     }
     let architecture = properties.architectures.iter().flatten().next().unwrap_or(&own.architecture).clone();
     let key = code.source_kms_key_arn.clone().or(own.key.clone()).filter(|key| !key.is_empty());
@@ -91,12 +92,13 @@ pub(super) async fn hash(mut body: ByteStream, sink: &mut impl Write) -> Result<
     Ok(BASE64_STANDARD.encode(hasher.finalize()))
 }
 
+/// The hash, and the version that has it if the bucket keeps versions.
 async fn hash_object(
     s3: &aws_sdk_s3::Client,
     bucket: &str,
     key: &str,
     version: Option<String>,
-) -> Result<String> {
+) -> Result<(String, Option<String>)> {
     let url = format!("s3://{bucket}/{key}");
     let request = s3.get_object().bucket(bucket).key(key).set_version_id(version);
     let object = Box::pin(request.send()).await.map_err(|error| match error.code() {
@@ -113,7 +115,7 @@ async fn hash_object(
             "{url} is over Lambda's limit of 250 MB. Use an image for code this large."
         )));
     }
-    hash(object.body, &mut std::io::sink()).await
+    Ok((hash(object.body, &mut std::io::sink()).await?, object.version_id.filter(|id| id != "null")))
 }
 
 /// The same name that CloudFormation gives to a function's inline code.

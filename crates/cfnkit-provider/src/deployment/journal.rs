@@ -7,6 +7,8 @@ use cfnkit::state::{Record, digest};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::snapshot::DESCRIPTION;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Journal {
@@ -57,6 +59,21 @@ impl Run {
     /// Whether `value` is what this run wrote to `field`.
     pub(super) fn wrote(&self, field: &str, value: &Value) -> bool {
         self.applied.get(field).is_some_and(|digests| digests.contains(&self.digest(value)))
+    }
+
+    /// For whoever has to put `$LATEST` right by hand.
+    pub(super) fn what_is_left(&self) -> String {
+        let fields: Vec<_> =
+            self.applied.keys().map(String::as_str).filter(|name| *name != DESCRIPTION).collect();
+        match &self.baseline {
+            Some(version) if !fields.is_empty() => {
+                format!(
+                    "$LATEST may still hold a deployment's {}; version {version} has its own.",
+                    fields.join(", ")
+                )
+            }
+            _ => "$LATEST runs its own code and settings.".to_owned(),
+        }
     }
 
     fn digest(&self, value: &Value) -> String {

@@ -86,25 +86,16 @@ impl Deployments {
             let Some(lease) = draft.lock().await? else { continue };
             let journal = &mut draft.record;
             let turn = lease.hold(async {
-                let Some(latest) = lambda.get(None).await? else {
+                let found = lambda.get(None).await.map_err(|error| match &journal.run {
+                    Some(run) => error.advise(run.what_is_left()),
+                    None => error,
+                });
+                let Some(latest) = found? else {
                     *journal = Journal::default();
                     return Ok(Turn::FunctionGone);
                 };
-                let (s3, lease) = (&self.s3, &lease);
-                let mut session = Session {
-                    cx,
-                    lambda,
-                    s3,
-                    lease,
-                    journal,
-                    latest,
-                    is_outdated: false,
-                    in_flight: false,
-                    unheard: false,
-                };
-                if session.journal.run.is_some() {
-                    session.restore(None).await?;
-                }
+                let mut session = Session::new(cx, lambda, &self.s3, &lease, journal, latest);
+                session.recover().await?;
                 work(&mut session).await.map(Turn::Taken)
             });
             match (Box::pin(turn).await, lease.release(&draft.record).await) {

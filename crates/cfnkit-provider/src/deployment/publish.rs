@@ -1,6 +1,9 @@
 //! From the function's own `$LATEST` to the deployment's version.
 
+use std::time::Duration;
+
 use cfnkit::{Error, Result};
+use tokio::time::Instant;
 
 use super::candidate::Candidate;
 use super::code::{self, Upload};
@@ -14,9 +17,15 @@ use super::snapshot::{CODE, DESCRIPTION, Package, Snapshot, Status};
 use super::stash::{Stash, needs_staging};
 use super::triggers;
 
+/// Code does not go in with less time than this left to take it out again.
+const LEAST_FOR_CODE: Duration = Duration::from_secs(8);
+
 impl Session<'_> {
     /// Publishes this instance's version and restores `$LATEST`, which it also does after a failure.
     pub(super) async fn deploy(&mut self, properties: &Properties) -> Result<(String, Snapshot)> {
+        if let Some(error) = self.stuck.take() {
+            return Err(error);
+        }
         if self.latest.status == Status::Busy {
             let budget = self.cx.time_left() / 2;
             tokio::time::timeout(budget, self.settle())
@@ -43,8 +52,10 @@ impl Session<'_> {
             }
             (published, restored) => restored.and(published)?,
         };
-        let found =
-            self.marked(&version, &run.token).await?.filter(|found| is_candidate(found, &candidate, &run));
+        let found = self
+            .marked(&version, &run.token)
+            .await?
+            .filter(|found| mismatch(found, &candidate, &run).is_none());
         let found = found.ok_or_else(|| interference(self.lambda.function))?;
         self.journal.retired.remove(&(version.clone(), run.token.clone()));
         self.journal.versions.insert(run.token, version.clone());
@@ -102,11 +113,11 @@ impl Session<'_> {
 
         // Code last in and first out, so that `$LATEST` runs it for as short a time as can be.
         let own = &baseline.snapshot;
-        let started = tokio::time::Instant::now();
+        let started = Instant::now();
         self.apply_settings(&candidate.changes, own).await?;
         if let Some(own_code) = &baseline.code {
             // Three more updates follow. If there is no time for them all, stop while there is for the last.
-            if self.cx.time_left() < started.elapsed() * 4 {
+            if self.cx.time_left() < (started.elapsed() * 4).max(LEAST_FOR_CODE) {
                 return Err(too_slow(self.lambda.function));
             }
             let source = candidate.source.clone().unwrap_or_else(|| own_code.source.clone());
@@ -223,9 +234,12 @@ impl Session<'_> {
     /// Publishes from a read that shows the candidate, and with that read's revision.
     async fn publish_candidate(&mut self, candidate: &Candidate) -> Result<String> {
         let run = self.run().clone();
-        let publish = async |session: &Self| match is_candidate(&session.latest, candidate, &run) {
-            true => session.lambda.publish(&session.latest, &candidate.description).await,
-            false => Err(Rejected::ForGood(interference(session.lambda.function))),
+        let publish = async |session: &Self| match mismatch(&session.latest, candidate, &run) {
+            None => session.lambda.publish(&session.latest, &candidate.description).await,
+            Some(name) => Err(Rejected::ForGood(
+                interference(session.lambda.function)
+                    .advise(format_args!("{name} does not read back as written.")),
+            )),
         };
         let version = self.write(publish).await?.version;
         // Until it is verified, and `$LATEST` restored.
@@ -235,10 +249,12 @@ impl Session<'_> {
     }
 }
 
-fn is_candidate(found: &Snapshot, candidate: &Candidate, run: &Run) -> bool {
-    let holds =
-        |(name, value): (&String, _)| found.field(name) == value || run.wrote(name, found.field(name));
-    found.package.is_same_as(&candidate.package) && candidate.settings.iter().all(holds)
+/// The first field in which `found` is not the candidate.
+fn mismatch<'a>(found: &Snapshot, candidate: &'a Candidate, run: &Run) -> Option<&'a str> {
+    let holds = |name: &str, value| found.field(name) == value || run.wrote(name, found.field(name));
+    let setting =
+        candidate.settings.iter().find(|(name, value)| !holds(name, *value)).map(|(name, _)| name.as_str());
+    (!found.package.is_same_as(&candidate.package)).then_some(CODE).or(setting)
 }
 
 /// A version has a description of its own.
@@ -254,5 +270,8 @@ fn interference(function: &str) -> Error {
 }
 
 fn too_slow(function: &str) -> Error {
-    Error::new(format!("Function {function} did not finish updating in time. Raise ServiceTimeout."))
+    Error::new(format!(
+        "Function {function} could not be updated and restored in the time left. Raise ServiceTimeout, if it is under \
+         900 seconds for each deployment of the function."
+    ))
 }

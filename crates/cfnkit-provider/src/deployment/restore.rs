@@ -6,10 +6,12 @@ use serde_json::Value;
 use super::code::Upload;
 use super::journal::{Run, mark};
 use super::lambda::Update;
-use super::session::Session;
+use super::session::{Session, TRIES_TO_RESTORE};
 use super::settings::Fields;
 use super::snapshot::{CODE, DESCRIPTION, Snapshot, Status};
 use super::stash::Stash;
+
+const KEY: &str = "KmsKeyArn";
 
 /// What `$LATEST` held before the run.
 pub(super) struct Baseline {
@@ -27,15 +29,32 @@ impl Session<'_> {
         self.journal.run.as_ref().is_some_and(|run| run.wrote(field, value))
     }
 
+    /// Ends a run that an earlier request left. If that fails, only what depends on it does.
+    pub(super) async fn recover(&mut self) -> Result<()> {
+        if self.journal.run.is_some() {
+            match self.restore(None).await {
+                Err(error) if error.is_lost_lease() => return Err(error),
+                restored => self.stuck = restored.err(),
+            }
+        }
+        Ok(())
+    }
+
     /// Without `baseline`, the run is another request's, and nothing is known but what it recorded.
     pub(super) async fn restore(&mut self, baseline: Option<Baseline>) -> Result<()> {
+        let usual_tries = std::mem::replace(&mut self.most_tries, TRIES_TO_RESTORE);
+        // Stopping short of the deadline leaves time to say what is wrong.
+        let ended = tokio::time::timeout(self.cx.time_left().mul_f64(0.9), self.end_run(baseline)).await;
+        self.most_tries = usual_tries;
         let function = self.lambda.function;
-        self.end_run(baseline).await.map_err(|error| match error.is_lost_lease() {
-            true => error,
-            false => Error::new(format!("$LATEST of function {function} could not be restored:")).advise(error).advise(
-                "The next request for the function tries again; updating the function yourself also settles it.",
-            ),
-        })
+        match ended.unwrap_or_else(|_| Err(Error::new("Time ran out."))) {
+            Err(error) if !error.is_lost_lease() => Err(Error::new(format!(
+                "$LATEST of function {function} could not be restored. {error} {} The next request for the function \
+                 tries again.",
+                self.run().what_is_left()
+            ))),
+            ended => ended,
+        }
     }
 
     async fn end_run(&mut self, baseline: Option<Baseline>) -> Result<()> {
@@ -59,7 +78,7 @@ impl Session<'_> {
                 Some(baseline) => self.put_back(baseline, &run).await?,
                 None if self.holds_any_of(&run) => {
                     return Err(Error::new(format!(
-                        "version {version}, which held its settings, has been deleted."
+                        "Version {version} is gone, so update each of these yourself."
                     )));
                 }
                 None => {}
@@ -72,7 +91,11 @@ impl Session<'_> {
         }
         if run.staged {
             self.lease.confirm().await?;
-            Stash { cx: self.cx, s3: self.s3, token: &run.token }.discard().await?;
+            if (Stash { cx: self.cx, s3: self.s3, token: &run.token }).discard().await.is_err() {
+                tracing::warn!(
+                    "the staged copy of the function's code is left for the state bucket to expire"
+                );
+            }
         }
         (self.journal.run, self.unheard) = (None, false);
         Ok(())
@@ -89,7 +112,9 @@ impl Session<'_> {
     async fn put_back(&mut self, Baseline { snapshot: own, code }: Baseline, run: &Run) -> Result<()> {
         let has_our_code = |session: &Self| {
             let package = &session.latest.package;
-            run.wrote(CODE, &package.identity()) && !package.is_same_as(&own.package)
+            // The same image from another repository would break when that one expires it.
+            let is_borrowed = package.image.is_some() && session.latest.location != own.location;
+            run.wrote(CODE, &package.identity()) && (is_borrowed || !package.is_same_as(&own.package))
         };
         let our_settings = |session: &Self| -> Fields {
             let is_ours = |name: &str| run.wrote(name, session.latest.field(name));
@@ -97,7 +122,15 @@ impl Session<'_> {
                 .fields
                 .iter()
                 .filter(|(name, value)| is_ours(name) && session.latest.field(name) != *value);
-            changed.map(|(name, value)| (name.clone(), value.clone())).collect()
+            let mut fields: Fields = changed.map(|(name, value)| (name.clone(), value.clone())).collect();
+            // Lambda is said to forget the key while there are no variables.
+            if fields.contains_key("Environment")
+                && session.latest.text(KEY).is_empty()
+                && !own.text(KEY).is_empty()
+            {
+                fields.insert(KEY.into(), own.field(KEY).clone());
+            }
+            fields
         };
 
         let mut code_restored = Ok(());

@@ -14,7 +14,10 @@ use super::lambda::{Accepted, Lambda, Rejected, Update};
 use super::settings::Fields;
 use super::snapshot::{DESCRIPTION, Snapshot, Status};
 
-const MOST_TRIES: u32 = 8;
+/// About 15 seconds' worth.
+const TRIES_TO_APPLY: u32 = 8;
+/// About three minutes' worth: giving up leaves `$LATEST` wrong.
+pub(super) const TRIES_TO_RESTORE: u32 = 40;
 
 pub(super) struct Session<'a> {
     pub(super) cx: &'a Context,
@@ -30,9 +33,36 @@ pub(super) struct Session<'a> {
     pub(super) in_flight: bool,
     /// Whether the current run may have published a version that it did not hear of.
     pub(super) unheard: bool,
+    pub(super) most_tries: u32,
+    /// Why an earlier request's run could not be ended. No new one can begin.
+    pub(super) stuck: Option<Error>,
 }
 
-impl Session<'_> {
+impl<'a> Session<'a> {
+    pub(super) fn new(
+        cx: &'a Context,
+        lambda: &'a Lambda<'a>,
+        s3: &'a aws_sdk_s3::Client,
+        lease: &'a Lease,
+        journal: &'a mut Journal,
+        latest: Snapshot,
+    ) -> Self {
+        let (is_outdated, in_flight, unheard) = (latest.status == Status::Busy, false, false);
+        Self {
+            cx,
+            lambda,
+            s3,
+            lease,
+            journal,
+            latest,
+            is_outdated,
+            in_flight,
+            unheard,
+            most_tries: TRIES_TO_APPLY,
+            stuck: None,
+        }
+    }
+
     /// Reads `$LATEST` until no update is in progress.
     pub(super) async fn settle(&mut self) -> Result<()> {
         let started = Instant::now();
@@ -62,7 +92,11 @@ impl Session<'_> {
             None => Ok(None),
         };
         let Some(stored) = self.write(send).await? else { return Ok(()) };
+        let before = self.journal.run.clone();
         accepted(self, stored);
+        if self.journal.run != before {
+            self.lease.save(self.journal).await?;
+        }
         self.settle().await?;
         match &self.latest.status {
             Status::Failed(reason) => Err(Error::new(format!(
@@ -91,10 +125,12 @@ impl Session<'_> {
             tries += 1;
             match sent {
                 Ok(done) => return Ok(done),
-                Err(Rejected::ForNow(_) | Rejected::Unknown(_)) if tries < MOST_TRIES => self.unheard = true,
+                Err(Rejected::ForNow(_) | Rejected::Unknown(_)) if tries < self.most_tries => {
+                    self.unheard = true
+                }
                 Err(rejected) => return Err(rejected.into_error()),
             }
-            sleep(Duration::from_millis(500) * (tries - 1)).await;
+            sleep(Duration::from_millis(700) * (tries - 1).min(7)).await;
             self.settle().await?;
         }
     }

@@ -6,8 +6,15 @@ use serde_json::Value;
 use super::lambda::{Lambda, is_missing};
 
 pub(super) async fn refuse_any(lambda: &Lambda<'_>) -> Result<()> {
-    let (grants, mappings, aliases) = tokio::try_join!(grants(lambda), mappings(lambda), aliases(lambda))?;
-    let triggers = [grants, mappings, aliases].concat();
+    let qualified = format!("{}:$LATEST", lambda.function);
+    let found = tokio::try_join!(
+        grants(lambda),
+        mappings(lambda, lambda.function),
+        mappings(lambda, &qualified),
+        aliases(lambda)
+    )?;
+    let mut triggers = <[_; 4]>::from(found).concat();
+    triggers.dedup();
     if triggers.is_empty() {
         return Ok(());
     }
@@ -40,8 +47,8 @@ async fn grants(lambda: &Lambda<'_>) -> Result<Vec<String>> {
     Ok(each(&policy["Statement"]).filter(reaches_latest).map(describe).collect())
 }
 
-async fn mappings(lambda: &Lambda<'_>) -> Result<Vec<String>> {
-    let pages = lambda.client.list_event_source_mappings().function_name(lambda.function).into_paginator();
+async fn mappings(lambda: &Lambda<'_>, target: &str) -> Result<Vec<String>> {
+    let pages = lambda.client.list_event_source_mappings().function_name(target).into_paginator();
     let all = Box::pin(pages.items().send().try_collect()).await;
     let live = (all.map_err(|error| lambda.error("ListEventSourceMappings", &error))?.into_iter()).filter(
         |mapping| mapping.state() != Some("Disabled") && mapping.function_arn().is_some_and(is_latest),

@@ -26,10 +26,7 @@ impl Session<'_> {
             self.retire_own();
             owned = Err(error);
         }
-        // An unfinished run still needs its baseline.
-        if self.journal.run.is_none() {
-            self.sweep(None).await?;
-        }
+        self.sweep(None).await?;
         owned
     }
 
@@ -37,6 +34,11 @@ impl Session<'_> {
     pub(super) async fn give_up_version(&mut self) -> Result<Status> {
         let token = self.cx.token();
         self.retire_own();
+        if let (Some(error), Some(run)) = (&self.stuck, &self.journal.run)
+            && run.token == token
+        {
+            return Err(error.clone());
+        }
         self.sweep(Some(token)).await?;
         for (version, _) in self.journal.retired.iter().filter(|(_, owner)| *owner == token) {
             let is_busy = |found: &Snapshot| found.status == Status::Busy;
@@ -62,7 +64,11 @@ impl Session<'_> {
 
     /// Deletes the retired versions that are free. Only a failure on one of `required`'s is an error.
     async fn sweep(&mut self, required: Option<&str>) -> Result<()> {
-        for (version, token) in self.journal.retired.clone() {
+        // An unfinished run still needs its baseline.
+        let needed = self.journal.run.as_ref().and_then(|run| run.baseline.clone());
+        for (version, token) in
+            self.journal.retired.clone().into_iter().filter(|(it, _)| Some(it) != needed.as_ref())
+        {
             let delete = async {
                 if self.marked(&version, &token).await?.is_none() {
                     return Ok::<_, Error>(true);

@@ -142,3 +142,44 @@ async fn an_update_that_cannot_reach_the_function_still_rolls_back() {
     failed(world.send(&resource.update(id, old.clone(), new.clone())).await, &["Tag the function"]);
     assert_eq!(world.send(&resource.update(id, new, old)).await, blue);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_restore_that_stays_stuck_blocks_new_deployments_and_nothing_else() {
+    let (world, own) = world();
+    let (old, new) = (release(&world, "blue"), release(&world, "green"));
+    let (blue, other) =
+        (deploy(&world, "Blue", old.clone()).await, deploy(&world, "Other", from_latest()).await);
+    world.sandbox.inject(Fault::access_denied().on(UpdateFunctionCode).skip(1).always());
+    let (resource_blue, id) = (resource(&world, "Blue"), &blue.physical_id);
+    let update = resource_blue.update(id, old.clone(), new.clone());
+    failed(
+        world.send(&update).await,
+        &["may still hold a deployment's Code, Environment; version 5 has its own"],
+    );
+
+    world.ok(resource_blue.update(id, new, old.clone())).await;
+    world.ok(resource(&world, "Other").delete(&other.physical_id, from_latest())).await;
+    failed(world.send(&resource(&world, "New").create(from_latest())).await, &["could not be restored"]);
+
+    world.sandbox.clear_faults();
+    world.ok(resource_blue.delete(id, old)).await;
+    assert_tidy(&world, &own, &[]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_restore_outlasts_a_long_run_of_conflicts() {
+    let (world, own) = world();
+    let conflict = Fault::error(409, "ResourceConflictException", "An update is in progress");
+    world.sandbox.inject(conflict.on(UpdateFunctionCode).skip(1).times(25));
+    let blue = deploy(&world, "Blue", release(&world, "blue")).await;
+    assert_tidy(&world, &own, &[&blue]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn code_does_not_go_in_when_there_is_no_time_to_take_it_out() {
+    let (world, own) = world();
+    let code_only = with(from_latest(), "Code", release(&world, "blue")["Code"].clone());
+    refuse(&world, with(code_only, "ServiceTimeout", 5), &["Raise ServiceTimeout"]).await;
+    assert!(world.sandbox.calls().iter().all(|call| call.operation != UpdateFunctionCode));
+    assert_tidy(&world, &own, &[]);
+}

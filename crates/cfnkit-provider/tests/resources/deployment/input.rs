@@ -56,7 +56,8 @@ async fn a_function_without_the_tag_is_refused_whatever_the_role_allows() {
 #[tokio::test(start_paused = true)]
 async fn a_trigger_on_latest_is_named_and_can_be_allowed() {
     const QUEUE: &str = "arn:aws:sqs:us-east-1:123456789012:jobs";
-    let triggers: [(fn(&Sandbox), _); 3] = [
+    let triggers: [(fn(&Sandbox), _); 4] = [
+        (|it| _ = it.add_event_source_mapping("api:$LATEST", QUEUE, true), QUEUE),
         (|it| it.add_grant(API, "s3.amazonaws.com", "arn:aws:s3:::uploads"), "s3.amazonaws.com"),
         (|it| _ = it.add_event_source_mapping(API, QUEUE, true), QUEUE),
         (|it| it.set_alias(API, "dev", "$LATEST", None).unwrap(), "the alias dev"),

@@ -272,3 +272,42 @@ async fn the_restore_leaves_what_somebody_changed_meanwhile() {
         (zip("hotfix"), with(with(own.settings, "Timeout", 9), "MemorySize", 512))
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn latest_is_not_left_on_the_same_image_in_another_repository() {
+    let world = World::new(cfnkit_provider::provider());
+    let [own, theirs] =
+        ["prod", "staging"].map(|it| format!("123456789012.dkr.ecr.us-east-1.amazonaws.com/{it}:7"));
+    [&own, &theirs].into_iter().for_each(|tag| _ = world.sandbox.push_image(tag, "same"));
+    let own = furnish(&world.sandbox, Code::Image(own), json!({}));
+    let blue = deploy(&world, "Blue", json!({"FunctionName": API, "Code": {"ImageUri": theirs}})).await;
+    assert_tidy(&world, &own, &[&blue]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn settings_that_only_some_functions_have_keep_the_parts_that_are_not_given() {
+    let managed = |fields| json!({"LambdaManagedInstancesCapacityProviderConfig": fields});
+    let pool = "arn:aws:lambda:us-east-1:123456789012:capacity-provider:pool";
+    let key = "arn:aws:kms:us-east-1:123456789012:key/1";
+    let (world, own) = world_with(
+        Code::Zip(zip("own")),
+        json!({
+            "DurableConfig": {"ExecutionTimeout": 60, "RetentionPeriodInDays": 7},
+            "CapacityProviderConfig": managed(json!({"CapacityProviderArn": pool, "PerExecutionEnvironmentMaxConcurrency": 4})),
+        }),
+    );
+    let capacity = managed(json!({"CapacityProviderArn": pool, "PerExecutionEnvironmentMaxConcurrency": 8}));
+    let blue = deploy(
+        &world,
+        "Blue",
+        json!({
+            "FunctionName": API, "Code": {"FromLatest": true, "SourceKMSKeyArn": key},
+            "DurableConfig": {"ExecutionTimeout": 90}, "CapacityProviderConfig": capacity,
+        }),
+    )
+    .await;
+    let settings = published(&world, &blue).settings;
+    assert_eq!(settings["DurableConfig"], json!({"ExecutionTimeout": 90, "RetentionPeriodInDays": 7}));
+    assert_eq!((&settings["CapacityProviderConfig"], &settings["SourceKMSKeyArn"]), (&capacity, &json!(key)));
+    assert_tidy(&world, &own, &[&blue]);
+}
