@@ -1,6 +1,8 @@
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
 use crate::Shape;
+use crate::keywords::alternatives;
 
 /// Every type that a provider serves. A provider prints it when run with `--describe`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -36,6 +38,35 @@ pub struct ResourceType {
     pub replace_on: Vec<String>,
     /// The IAM actions that it may call.
     pub actions: Vec<String>,
+}
+
+impl ResourceType {
+    /// The name without `Custom::`.
+    pub fn short_name(&self) -> &str {
+        self.name.trim_start_matches("Custom::")
+    }
+
+    /// Its properties as a template writes them: with the two that CloudFormation itself reads.
+    ///
+    /// `ServiceToken` is optional here, as a macro may supply it.
+    pub fn template_properties(&self) -> Shape {
+        let mut fields = Map::new();
+        fields.insert("ServiceToken".into(), json!({"type": "string", "description": "The provider's ARN."}));
+        let description = "How many seconds CloudFormation waits for an answer.";
+        fields.insert(
+            "ServiceTimeout".into(),
+            json!({"type": "integer", "minimum": 1, "maximum": 3600, "description": description}),
+        );
+        let own = self.properties.as_json();
+        let mut schema = own.as_object().cloned().unwrap_or_default();
+        if own.get("type").is_none() && alternatives(own).next().is_none() {
+            schema.entry("additionalProperties").or_insert(true.into());
+        }
+        let declared = own["properties"].as_object().cloned().unwrap_or_default();
+        schema.insert("type".into(), "object".into());
+        schema.insert("properties".into(), Value::Object(declared.into_iter().chain(fields).collect()));
+        Shape(schema.into())
+    }
 }
 
 /// Whether a type changes anything.

@@ -2,21 +2,34 @@
 
 use serde_json::{Map, Number, Value};
 
-use crate::{Problems, constraints, nearest};
+use crate::keywords::{alternatives, fields_of, other_fields, required, resolve, types};
+use crate::{Problems, constraints, deferred, nearest};
 
 pub(crate) struct Walk<'s> {
     root: &'s Value,
+    /// Whether the value is a template's, with parts that are unknown until deployment.
+    in_template: bool,
     pub(crate) problems: Problems,
 }
 
 impl<'s> Walk<'s> {
     pub(crate) fn new(root: &'s Value) -> Self {
-        Self { root, problems: Problems::default() }
+        Self { root, in_template: false, problems: Problems::default() }
+    }
+
+    pub(crate) fn of_template(root: &'s Value) -> Self {
+        Self { in_template: true, ..Self::new(root) }
     }
 
     /// The coerced value. It means nothing once a problem has been found.
     pub(crate) fn value(&mut self, schema: &'s Value, value: &Value, path: &str) -> Value {
-        let schema = self.resolve(schema);
+        if self.in_template && deferred::is_unknown(value) {
+            for (index, branch) in deferred::branches(value) {
+                self.value(schema, branch, &join(path, &format!("Fn::If[{index}]")));
+            }
+            return value.clone();
+        }
+        let schema = resolve(self.root, schema);
         if schema.get("type").is_none() && alternatives(schema).next().is_some() {
             return self.one_of(schema, value, path);
         }
@@ -27,16 +40,13 @@ impl<'s> Walk<'s> {
                 .add(subject, format!("must be {}, not {}{advice}", describe([schema]), kind_of(value)));
             return Value::Null;
         };
-        if let Some(broken) = constraints::broken(schema, &converted) {
+        if let Some(broken) = constraints::broken(schema, &converted)
+            && !(self.in_template && deferred::has_unknown_length(value))
+        {
             self.problems.add(path, broken);
             converted = Value::Null;
         }
         converted
-    }
-
-    fn resolve(&self, schema: &'s Value) -> &'s Value {
-        let pointer = schema["$ref"].as_str().and_then(|reference| reference.strip_prefix('#'));
-        pointer.and_then(|pointer| self.root.pointer(pointer)).unwrap_or(schema)
     }
 
     fn convert(&mut self, schema: &'s Value, value: &Value, path: &str) -> Option<Value> {
@@ -59,19 +69,21 @@ impl<'s> Walk<'s> {
     }
 
     fn object(&mut self, schema: &'s Value, fields: &Map<String, Value>, path: &str) -> Value {
-        let path_of = |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
-        let is_given = |name: &str| fields.get(name).is_some_and(|value| !value.is_null());
-        // A flattened enum puts its variants' fields beside the struct's own.
-        let declared: Vec<_> = std::iter::once(schema)
-            .chain(alternatives(schema))
-            .filter_map(|part| part["properties"].as_object())
-            .flatten()
-            .collect();
-        let others = schema.get("additionalProperties").filter(|others| **others != Value::Bool(false));
+        let path_of = |name: &str| join(path, name);
+        let in_template = self.in_template;
+        let is_present = |value: &Value| !(value.is_null() || in_template && deferred::is_no_value(value));
+        let is_given = |name: &str| fields.get(name).is_some_and(is_present);
+        let declared: Vec<_> = fields_of(schema).collect();
+        let others = other_fields(schema);
 
         let mut coerced = Map::new();
         let mut misspelt = Vec::new();
-        for (name, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
+        let mut is_complete = true;
+        for (name, value) in fields.iter().filter(|(_, value)| is_present(value)) {
+            if in_template && deferred::adds_fields(name) {
+                is_complete = false;
+                continue;
+            }
             let own = declared.iter().find(|(declared, _)| *declared == name).map(|(_, schema)| *schema);
             if let Some(field_schema) = own.or(others) {
                 coerced.insert(name.clone(), self.value(field_schema, value, &path_of(name)));
@@ -87,8 +99,8 @@ impl<'s> Walk<'s> {
             };
             self.problems.add(path_of(name), format!("is not a known property; {advice}"));
         }
-        for name in schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str) {
-            if !is_given(name) && !misspelt.contains(&name) {
+        for name in required(schema) {
+            if is_complete && !is_given(name) && !misspelt.contains(&name) {
                 self.problems.add(path_of(name), "is required");
             }
         }
@@ -97,10 +109,10 @@ impl<'s> Walk<'s> {
 
     /// Takes the first alternative that fits, and otherwise reports on the closest.
     fn one_of(&mut self, schema: &'s Value, value: &Value, path: &str) -> Value {
-        let options: Vec<_> = alternatives(schema).map(|option| self.resolve(option)).collect();
+        let options: Vec<_> = alternatives(schema).map(|option| resolve(self.root, option)).collect();
         let mut closest: Option<Problems> = None;
         for option in &options {
-            let mut attempt = Walk::new(self.root);
+            let mut attempt = Walk { problems: Problems::default(), ..*self };
             let coerced = attempt.value(option, value, path);
             let found = attempt.problems.as_slice().len();
             if found == 0 {
@@ -121,6 +133,10 @@ impl<'s> Walk<'s> {
         }
         Value::Null
     }
+}
+
+fn join(path: &str, name: &str) -> String {
+    if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") }
 }
 
 fn scalar(type_name: &str, value: &Value) -> Option<Value> {
@@ -153,15 +169,6 @@ fn whole(number: Number) -> Option<Number> {
     }
     let float = number.as_f64()?;
     (float.fract() == 0.0 && float.abs() < 2f64.powi(53)).then(|| (float as i64).into())
-}
-
-fn alternatives(schema: &Value) -> impl Iterator<Item = &Value> {
-    ["oneOf", "anyOf"].into_iter().filter_map(|keyword| schema[keyword].as_array()).flatten()
-}
-
-fn types(schema: &Value) -> impl Iterator<Item = &str> {
-    let types = &schema["type"];
-    types.as_array().map_or(std::slice::from_ref(types), Vec::as_slice).iter().filter_map(Value::as_str)
 }
 
 /// Whether `value` is the right kind of thing for `schema`, whatever is wrong inside it.

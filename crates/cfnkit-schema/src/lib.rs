@@ -20,14 +20,21 @@
 //! assert_eq!(problems.to_string(), "Memroy is not a known property; did you mean Memory?");
 //! ```
 
+mod attribute;
 mod catalog;
 mod coerce;
 mod constraints;
+mod deferred;
+pub mod editor;
+mod keywords;
 mod problem;
+pub mod reference;
 mod shape;
 mod suggest;
 
+pub use attribute::Attribute;
 pub use catalog::{Catalog, Kind, ResourceType};
+pub use deferred::{adds_fields, is_function};
 pub use problem::{Problem, Problems};
 pub use shape::Shape;
 pub use suggest::nearest;

@@ -14,7 +14,7 @@ use crate::{Problem, Problems};
 /// is a sentence for whoever gives a value of the wrong type.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Shape(Value);
+pub struct Shape(pub(crate) Value);
 
 impl Shape {
     /// The shape that `T` deserialises from.
@@ -46,6 +46,16 @@ impl Shape {
         let mut walk = Walk::new(&self.0);
         let coerced = walk.value(&self.0, value, "");
         walk.problems.into_result().map(|()| coerced)
+    }
+
+    /// What is wrong with `value` as a template has it.
+    ///
+    /// An intrinsic function or a dynamic reference passes. Both branches of an `Fn::If` are checked, under
+    /// paths such as `Timeout.Fn::If[2]`.
+    pub fn check_template(&self, value: &Value) -> Problems {
+        let mut walk = Walk::of_template(&self.0);
+        walk.value(&self.0, value, "");
+        walk.problems
     }
 
     /// Coerces `value` and reads it as a `T`.

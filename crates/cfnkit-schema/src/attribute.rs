@@ -1,0 +1,81 @@
+//! The names that `Fn::GetAtt` can read. A reply's nested values become dotted keys.
+
+use serde_json::Value;
+
+use crate::ResourceType;
+use crate::keywords::{fields_of, forms, other_fields, types};
+
+/// One name that `Fn::GetAtt` can read, or a family of them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Attribute<'s> {
+    /// Such as `Version` or `Items.<index>.Title`. `<name>` stands for any name.
+    pub name: String,
+    pub(crate) schema: &'s Value,
+}
+
+impl ResourceType {
+    /// Everything that `Fn::GetAtt` can read.
+    pub fn readable(&self) -> Vec<Attribute<'_>> {
+        let mut found = Vec::new();
+        collect(self.attributes.as_json(), "", &mut found);
+        found
+    }
+}
+
+impl Attribute<'_> {
+    /// Whether `Fn::GetAtt` of `name` reads this.
+    pub fn answers_to(&self, name: &str) -> bool {
+        let mut given = name.split('.');
+        for part in self.name.split('.') {
+            let Some(given) = given.next() else { return false };
+            match part {
+                "<name>" => return true,
+                "<index>" if given.parse::<usize>().is_ok() => {}
+                _ if part == given => {}
+                _ => return false,
+            }
+        }
+        // A value that the schema does not spell out may have anything beneath it.
+        given.next().is_none() || is_untyped(self.schema)
+    }
+
+    /// Whether it is always a list.
+    pub fn is_list(&self) -> bool {
+        self.kinds().next().is_some() && self.kinds().all(|kind| kind == "array")
+    }
+
+    /// Whether it is always text.
+    pub fn is_text(&self) -> bool {
+        self.kinds().next().is_some() && self.kinds().all(|kind| kind != "array")
+    }
+
+    fn kinds(&self) -> impl Iterator<Item = &str> {
+        forms(self.schema).flat_map(types).filter(|kind| *kind != "null")
+    }
+}
+
+fn collect<'s>(schema: &'s Value, path: &str, found: &mut Vec<Attribute<'s>>) {
+    let under = |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
+    let items =
+        forms(schema).filter_map(|form| form.get("items")).find(|items| holds(items, &["object", "array"]));
+    if holds(schema, &["object"]) {
+        fields_of(schema).for_each(|(name, field)| collect(field, &under(name), found));
+        if let Some(others) = forms(schema).find_map(other_fields) {
+            collect(others, &under("<name>"), found);
+        }
+    } else if let Some(items) = items {
+        collect(items, &under("<index>"), found);
+    } else if !path.is_empty() {
+        found.push(Attribute { name: path.to_owned(), schema });
+    } else if schema["type"] != "null" {
+        found.push(Attribute { name: if is_untyped(schema) { "<name>" } else { "Value" }.into(), schema });
+    }
+}
+
+fn holds(schema: &Value, kinds: &[&str]) -> bool {
+    forms(schema).flat_map(types).any(|kind| kinds.contains(&kind))
+}
+
+fn is_untyped(schema: &Value) -> bool {
+    forms(schema).flat_map(types).next().is_none()
+}
