@@ -1,5 +1,6 @@
 //! The `cfnkit` command.
 
+mod catalog;
 mod changes;
 mod commands;
 mod event_file;
@@ -8,6 +9,7 @@ mod provider;
 mod report;
 mod seed;
 mod style;
+mod template_file;
 
 use std::process::ExitCode;
 

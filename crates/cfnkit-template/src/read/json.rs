@@ -1,0 +1,131 @@
+//! JSON, with the spans and the digits that serde_json would drop.
+
+use std::borrow::Cow;
+
+use serde::de::IgnoredAny;
+
+use super::check_unique;
+use crate::limits::check_depth;
+use crate::{Diagnostic, Entry, Kind, Node, Scalar, Span, Value};
+
+pub(crate) fn read(source: &str) -> Result<Node<'_>, Diagnostic> {
+    let mut reader = Reader { source, at: source.len() - source.trim_start_matches('\u{feff}').len() };
+    let node = reader.node(0)?;
+    if reader.peek().is_some() { Err(reader.expected("the end of the file")) } else { Ok(node) }
+}
+
+struct Reader<'a> {
+    source: &'a str,
+    at: usize,
+}
+
+impl<'a> Reader<'a> {
+    fn node(&mut self, depth: usize) -> Result<Node<'a>, Diagnostic> {
+        let first = self.peek();
+        let start = self.at;
+        let value = match first {
+            Some(b'{') => {
+                let entries = self.sequence(b'}', depth, |reader, _| reader.entry(depth + 1))?;
+                check_unique(&entries)?;
+                Value::Map(entries)
+            }
+            Some(b'[') => Value::List(self.sequence(b']', depth, |reader, index| {
+                reader.node(depth + 1).map_err(|error| error.in_item(index))
+            })?),
+            Some(b'"') => Value::Scalar(Scalar::text(self.string()?)),
+            _ => Value::Scalar(self.word()?),
+        };
+        Ok(Node { value, span: Span::new(start, self.at) })
+    }
+
+    fn sequence<T>(
+        &mut self,
+        close: u8,
+        depth: usize,
+        mut item: impl FnMut(&mut Self, usize) -> Result<T, Diagnostic>,
+    ) -> Result<Vec<T>, Diagnostic> {
+        check_depth(depth, Span::new(self.at, self.at + 1))?;
+        self.at += 1;
+        let mut items = Vec::with_capacity(1);
+        while !self.eat(close) {
+            if !items.is_empty() && !self.eat(b',') {
+                return Err(self.expected(&format!("a comma or {}", char::from(close))));
+            }
+            items.push(item(self, items.len())?);
+        }
+        Ok(items)
+    }
+
+    fn entry(&mut self, depth: usize) -> Result<Entry<'a>, Diagnostic> {
+        if self.peek() != Some(b'"') {
+            return Err(self.expected("a key in double quotes"));
+        }
+        let start = self.at;
+        let key = Scalar::text(self.string()?);
+        let span = Span::new(start, self.at);
+        if !self.eat(b':') {
+            return Err(self.expected("a colon"));
+        }
+        let value = self.node(depth).map_err(|error| error.under(&key.raw))?;
+        Ok(Entry { key, span, short: false, value })
+    }
+
+    fn string(&mut self) -> Result<Cow<'a, str>, Diagnostic> {
+        let start = self.at;
+        let mut escaped = false;
+        loop {
+            self.at += 1;
+            self.skip(|byte| byte >= b' ' && byte != b'"' && byte != b'\\');
+            match self.source.as_bytes()[self.at..] {
+                [b'"', ..] => break,
+                [b'\\', next, ..] if next.is_ascii() => (escaped, self.at) = (true, self.at + 1),
+                [b'\\', ..] => escaped = true,
+                _ => return Err(self.expected("a closing quote")),
+            }
+        }
+        self.at += 1;
+        if !escaped {
+            return Ok(self.source[start + 1..self.at - 1].into());
+        }
+        serde_json::from_str::<String>(&self.source[start..self.at]).map(Cow::Owned).map_err(|_| {
+            let message = r"This is not valid JSON: the text has a bad escape. Write a backslash as \\.";
+            Diagnostic::at(Span::new(start, self.at), message)
+        })
+    }
+
+    fn word(&mut self) -> Result<Scalar<'a>, Diagnostic> {
+        let start = self.at;
+        self.skip(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
+        let raw = &self.source[start..self.at];
+        let kind = match raw {
+            "null" => Kind::Null,
+            "true" | "false" => Kind::Bool,
+            _ if serde_json::from_str::<IgnoredAny>(raw).is_ok() => Kind::Number,
+            _ => {
+                self.at = start;
+                return Err(self.expected("a value"));
+            }
+        };
+        Ok(Scalar { raw: raw.into(), kind })
+    }
+
+    fn skip(&mut self, wanted: impl Fn(u8) -> bool) {
+        self.at += self.source.as_bytes()[self.at..].iter().take_while(|byte| wanted(**byte)).count();
+    }
+
+    /// The next byte that is not white space.
+    fn peek(&mut self) -> Option<u8> {
+        self.skip(|byte| matches!(byte, b' ' | b'\n' | b'\r' | b'\t'));
+        self.source.as_bytes().get(self.at).copied()
+    }
+
+    fn eat(&mut self, byte: u8) -> bool {
+        let found = self.peek() == Some(byte);
+        self.at += usize::from(found);
+        found
+    }
+
+    fn expected(&self, what: &str) -> Diagnostic {
+        Diagnostic::at(Span::new(self.at, self.at), format!("This is not valid JSON: expected {what}."))
+    }
+}

@@ -1,0 +1,185 @@
+//! A template as a tree that remembers how it was written: spans, the order of keys, and raw scalars.
+
+mod scalar;
+
+use std::borrow::Cow;
+
+pub use scalar::{Kind, Scalar};
+
+use crate::Span;
+
+/// A value and its place in the source, from which it borrows its text.
+///
+/// Two nodes are equal if they hold the same, wherever and however they were written.
+#[derive(Clone, Debug)]
+pub struct Node<'a> {
+    /// What it holds.
+    pub value: Value<'a>,
+    /// Where it was written. What expansion makes has the span of what it was made from.
+    pub span: Span,
+}
+
+/// What a node holds.
+#[derive(Clone, Debug)]
+pub enum Value<'a> {
+    /// Text, a number, a boolean or null.
+    Scalar(Scalar<'a>),
+    /// A list.
+    List(Vec<Node<'a>>),
+    /// A map, in the order written, with no key twice.
+    Map(Vec<Entry<'a>>),
+}
+
+/// One key of a map and its value.
+#[derive(Clone, Debug)]
+pub struct Entry<'a> {
+    /// The key.
+    pub key: Scalar<'a>,
+    /// Where the key, or the tag, was written.
+    pub span: Span,
+    /// Whether it was written as a YAML tag: `!Sub x` is read as `{"Fn::Sub": "x"}`.
+    pub short: bool,
+    /// The value.
+    pub value: Node<'a>,
+}
+
+impl<'a> Entry<'a> {
+    /// An entry whose key has the span of its value.
+    pub fn new(key: impl Into<Cow<'a, str>>, value: Node<'a>) -> Self {
+        Self { key: Scalar::text(key), span: value.span, short: false, value }
+    }
+
+    /// The key as written.
+    pub fn key(&self) -> &str {
+        &self.key.raw
+    }
+}
+
+impl<'a> Node<'a> {
+    /// A node of text.
+    pub fn text(text: impl Into<Cow<'a, str>>, span: Span) -> Self {
+        Self { value: Value::Scalar(Scalar::text(text)), span }
+    }
+
+    /// A list.
+    pub fn list(items: Vec<Self>, span: Span) -> Self {
+        Self { value: Value::List(items), span }
+    }
+
+    /// A map.
+    pub fn map(entries: Vec<Entry<'a>>, span: Span) -> Self {
+        Self { value: Value::Map(entries), span }
+    }
+
+    /// A map of one key, such as `{"Ref": argument}`.
+    pub fn call(name: impl Into<Cow<'a, str>>, argument: Self) -> Self {
+        let span = argument.span;
+        Self::map(vec![Entry::new(name, argument)], span)
+    }
+
+    /// The scalar, unless this is null, a map or a list.
+    pub fn as_scalar(&self) -> Option<&Scalar<'a>> {
+        match &self.value {
+            Value::Scalar(scalar) if scalar.kind != Kind::Null => Some(scalar),
+            _ => None,
+        }
+    }
+
+    /// Text, a number or a boolean, as written.
+    pub fn as_str(&self) -> Option<&str> {
+        self.as_scalar().map(|scalar| &*scalar.raw)
+    }
+
+    /// Whether this is a true boolean, or the text `true`.
+    pub fn is_true(&self) -> bool {
+        self.as_scalar().is_some_and(|scalar| scalar.canonical().eq_ignore_ascii_case("true"))
+    }
+
+    /// The items, if this is a list.
+    pub fn as_list(&self) -> Option<&[Self]> {
+        if let Value::List(items) = &self.value { Some(items) } else { None }
+    }
+
+    /// The entries, if this is a map.
+    pub fn as_map(&self) -> Option<&[Entry<'a>]> {
+        if let Value::Map(entries) = &self.value { Some(entries) } else { None }
+    }
+
+    /// The only entry of a map that has one, as every intrinsic function does.
+    pub fn as_call(&self) -> Option<&Entry<'a>> {
+        if let [entry] = self.entries() { Some(entry) } else { None }
+    }
+
+    /// The items of a list; none for anything else.
+    pub fn items(&self) -> &[Self] {
+        self.as_list().unwrap_or_default()
+    }
+
+    /// The entries of a map; none for anything else.
+    pub fn entries(&self) -> &[Entry<'a>] {
+        self.as_map().unwrap_or_default()
+    }
+
+    /// The items of a list, or the values of a map.
+    pub fn children(&self) -> impl Iterator<Item = &Self> {
+        self.items().iter().chain(self.entries().iter().map(|entry| &entry.value))
+    }
+
+    /// The entry for `key`. This is a linear search: index a large map that you ask often.
+    pub fn entry(&self, key: &str) -> Option<&Entry<'a>> {
+        self.entries().iter().find(|entry| entry.key() == key)
+    }
+
+    /// The value for `key`, by [`entry`](Self::entry).
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        self.entry(key).map(|entry| &entry.value)
+    }
+
+    /// The value at the end of a path of keys.
+    pub fn at(&self, keys: &[&str]) -> Option<&Self> {
+        keys.iter().try_fold(self, |node, key| node.get(key))
+    }
+
+    /// The value for `key`, to change.
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
+        self.entries_mut().iter_mut().find(|entry| entry.key() == key).map(|entry| &mut entry.value)
+    }
+
+    /// The entries of a map, to change; none for anything else.
+    pub fn entries_mut(&mut self) -> &mut [Entry<'a>] {
+        if let Value::Map(entries) = &mut self.value { entries } else { &mut [] }
+    }
+
+    /// Takes `key` out of a map.
+    pub fn remove(&mut self, key: &str) -> Option<Entry<'a>> {
+        let Value::Map(entries) = &mut self.value else { return None };
+        Some(entries.remove(entries.iter().position(|entry| entry.key() == key)?))
+    }
+
+    /// As CloudFormation sends it to a custom resource: with every number and boolean as text.
+    pub fn to_properties(&self) -> serde_json::Value {
+        match &self.value {
+            Value::Scalar(_) => self.as_scalar().map(Scalar::canonical).into(),
+            Value::List(items) => items.iter().map(Self::to_properties).collect(),
+            Value::Map(entries) => {
+                entries.iter().map(|entry| (entry.key.canonical(), entry.value.to_properties())).collect()
+            }
+        }
+    }
+}
+
+impl PartialEq for Node<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        let class = |scalar: &Scalar| if scalar.kind == Kind::Bare { Kind::Text } else { scalar.kind };
+        match (&self.value, &other.value) {
+            (Value::Scalar(a), Value::Scalar(b)) => class(a) == class(b) && a.canonical() == b.canonical(),
+            (Value::List(a), Value::List(b)) => a == b,
+            (Value::Map(a), Value::Map(b)) => {
+                let same =
+                    |(a, b): (&Entry, &Entry)| a.key.canonical() == b.key.canonical() && a.value == b.value;
+                a.len() == b.len() && a.iter().zip(b).all(same)
+            }
+            _ => false,
+        }
+    }
+}
