@@ -21,6 +21,11 @@ pub(crate) fn uuid(seed: impl AsRef<[u8]>) -> String {
 pub(crate) struct Sequence(u64);
 
 impl Sequence {
+    /// One whose ids differ from run to run, for a world that outlives the sandbox.
+    pub(crate) fn random() -> Self {
+        Self(uuid::Uuid::new_v4().as_u64_pair().0 >> 1)
+    }
+
     pub(crate) fn next(&mut self) -> String {
         self.0 += 1;
         uuid(self.0.to_be_bytes())

@@ -1,5 +1,7 @@
 //! Test a custom resource provider without an AWS account.
 //!
+//! - [`Rehearsal`] plays CloudFormation's hard sequences against a provider in any language, and reports
+//!   what a stack would have suffered. It is built from the rest.
 //! - [`Sandbox`] stands in for AWS. It serves only the calls that cfnkit makes, enforces the rules that
 //!   emulators skip, and misbehaves on request ([`Fault`]). It runs in memory or on a loopback port.
 //! - [`Resource`] writes the [`Event`]s that CloudFormation would send, and an event checks its [`Reply`]
@@ -26,9 +28,11 @@
 mod call;
 mod cloudformation;
 mod fault;
+mod furnish;
 mod host;
 mod ids;
 mod lambda;
+mod rehearsal;
 mod s3;
 mod sandbox;
 mod server;
@@ -38,6 +42,7 @@ pub use cloudformation::{Delivery, Event, Reply, Resource, Signing, Status, Viol
 pub use fault::{Fault, Gate, Reset};
 pub use host::{Environment, Function, Invocation, Outcome};
 pub use lambda::{Code, DEPLOYMENTS_TAG, LambdaError, Snapshot, code_sha256, function_arn, zip};
+pub use rehearsal::{Finding, Harm, Rehearsal, RehearsalError, Report, Row, Scenario, ScriptSource, Verdict};
 pub use s3::{Entry, Notification, Object, ObjectVersion, overlap};
 pub use sandbox::Sandbox;
 pub use server::Server;

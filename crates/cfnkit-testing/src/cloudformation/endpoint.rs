@@ -35,7 +35,7 @@ pub struct Delivery {
 #[derive(Default)]
 pub(crate) struct Endpoint {
     pub(crate) origin: Option<String>,
-    pub(super) request_ids: ids::Sequence,
+    pub(crate) request_ids: ids::Sequence,
     pub(super) deliveries: Vec<Delivery>,
     /// Signalled whenever a delivery is stored.
     pub(super) stored: watch::Sender<()>,

@@ -15,6 +15,6 @@ pub use reply::{Reply, Status, Violation};
 pub use resource::Resource;
 
 /// A text field of a request, or empty.
-fn field<'a>(request: &'a serde_json::Value, name: &str) -> &'a str {
+pub(crate) fn field<'a>(request: &'a serde_json::Value, name: &str) -> &'a str {
     request[name].as_str().unwrap_or_default()
 }

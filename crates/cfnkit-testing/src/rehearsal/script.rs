@@ -1,0 +1,122 @@
+//! The type and the properties that a rehearsal uses.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::{RehearsalError, yaml};
+
+/// The most that a template may hold.
+const MAX_BYTES: u64 = 1 << 20;
+const KEYS: [&str; 5] = ["Type", "Valid", "Changed", "Replacing", "Invalid"];
+
+/// Where a rehearsal's script comes from. Made from a path or a JSON value.
+#[derive(Clone, Debug)]
+pub enum ScriptSource {
+    /// A YAML or JSON file.
+    File(PathBuf),
+    /// What such a file would hold.
+    Value(Value),
+}
+
+macro_rules! from_path {
+    ($($path:ty),*) => {$(
+        impl From<$path> for ScriptSource {
+            fn from(path: $path) -> Self {
+                Self::File(path.into())
+            }
+        }
+    )*};
+}
+from_path!(&str, String, &Path, &PathBuf, PathBuf);
+
+impl From<Value> for ScriptSource {
+    fn from(value: Value) -> Self {
+        Self::Value(value)
+    }
+}
+
+pub(super) struct Script {
+    pub(super) resource_type: String,
+    pub(super) valid: Value,
+    pub(super) changed: Option<Value>,
+    pub(super) replacing: Option<Value>,
+    pub(super) invalid: Option<Value>,
+}
+
+impl Script {
+    pub(super) fn load(source: Option<&ScriptSource>) -> Result<Self, RehearsalError> {
+        let (name, value) = match source {
+            Some(ScriptSource::File(path)) => (path.display().to_string(), read(path)),
+            Some(ScriptSource::Value(value)) => ("the script".into(), Ok(value.clone())),
+            None => ("the script".into(), Err("there is none; call `Rehearsal::script`".into())),
+        };
+        value
+            .and_then(|value| Self::check(&value))
+            .map_err(|problem| RehearsalError::Script { name, problem })
+    }
+
+    fn check(script: &Value) -> Result<Self, String> {
+        let keys = KEYS.join(", ");
+        let fields = script.as_object().ok_or(format!("it must be a map with the keys {keys}"))?;
+        if let Some(unknown) = fields.keys().find(|key| !KEYS.contains(&key.as_str())) {
+            return Err(format!("{unknown:?} is not a known key; the keys are {keys}"));
+        }
+        let resource_type = (script["Type"].as_str().filter(|name| is_custom_type(name)))
+            .ok_or("Type must name a custom resource type, such as Custom::Note")?;
+        let properties = |key: &str| match fields.get(key) {
+            Some(set) if !set.is_object() => Err(format!("{key} must be a map of properties")),
+            Some(set) if key != "Valid" && *set == script["Valid"] => {
+                Err(format!("{key} is the same as Valid; change a property, or leave {key} out"))
+            }
+            set => Ok(set.cloned()),
+        };
+        Ok(Self {
+            resource_type: resource_type.into(),
+            valid: properties("Valid")?
+                .ok_or("Valid is missing; give it properties that a Create accepts")?,
+            changed: properties("Changed")?,
+            replacing: properties("Replacing")?,
+            invalid: properties("Invalid")?,
+        })
+    }
+
+    pub(super) fn with_unique(&self, unique: &str) -> Self {
+        let fill = |set: &Value| {
+            serde_json::from_str(&set.to_string().replace("${Unique}", unique))
+                .expect("letters and digits need no escape")
+        };
+        Self {
+            resource_type: self.resource_type.clone(),
+            valid: fill(&self.valid),
+            changed: self.changed.as_ref().map(fill),
+            replacing: self.replacing.as_ref().map(fill),
+            invalid: self.invalid.as_ref().map(fill),
+        }
+    }
+
+    /// The sets of properties that have to work.
+    pub(super) fn workable(&self) -> impl Iterator<Item = &Value> {
+        [&self.valid].into_iter().chain(&self.changed).chain(&self.replacing)
+    }
+}
+
+fn is_custom_type(name: &str) -> bool {
+    let is_name =
+        |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_@-".contains(c));
+    name == "AWS::CloudFormation::CustomResource" || name.strip_prefix("Custom::").is_some_and(is_name)
+}
+
+fn read(path: &Path) -> Result<Value, String> {
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| error.to_string())?;
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err("it is larger than 1 MB".into());
+    }
+    let text = str::from_utf8(&bytes).map_err(|_| "it is not UTF-8 text; save it as UTF-8")?;
+    yaml::parse(text.trim_start_matches('\u{feff}'))
+}

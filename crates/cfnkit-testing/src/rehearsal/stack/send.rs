@@ -1,0 +1,64 @@
+//! Delivers one request, and reads its replies.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::{Instance, Manner, Stack, Step, Stop};
+use crate::cloudformation::field;
+use crate::{Event, Fault, Finding, Harm, Operation};
+
+/// Makes two processes overlap, though one starts a little sooner.
+const RACE_LATENCY: Duration = Duration::from_millis(30);
+
+impl Stack<'_> {
+    /// Delivers a request that the stack no longer waits for, so any reply or none will do.
+    pub(in crate::rehearsal) async fn deliver_unawaited(&mut self, event: Event) -> Step {
+        self.deliver(&event).await.map(drop)
+    }
+
+    pub(super) async fn send(&mut self, event: Event, properties: &Value) -> Step<Instance> {
+        let ending = self.deliver(&event).await?;
+        let request = field(event.payload(), "RequestType");
+        let stop = |harm, detail: String| Stop::Harmed(Finding::new(harm, &detail));
+
+        let replies = event.replies().into_iter().collect::<Result<Vec<_>, _>>();
+        let replies = replies.map_err(|violation| stop(Harm::BadReply, format!("{request}: {violation}")))?;
+        // Which of several replies CloudFormation reads is not documented, so any failure counts.
+        let Some(reply) = replies.iter().find(|reply| !reply.is_success()).or(replies.first()) else {
+            let detail = match event.deliveries().len() {
+                0 => format!("{request} got no reply: {ending}"),
+                1 => format!("the reply to {request} was not stored, and was not sent again: {ending}"),
+                tries => format!("none of {tries} tries to reply to {request} was stored: {ending}"),
+            };
+            return Err(stop(Harm::Hang, detail));
+        };
+        let which =
+            if replies.iter().any(|reply| reply.is_success()) { "one of the replies to " } else { "" };
+        let world = self.look().await;
+        self.changed_world |= world != self.baseline;
+        Ok(Instance {
+            logical_id: field(event.payload(), "LogicalResourceId").into(),
+            id: reply.physical_id.clone(),
+            properties: properties.clone(),
+            attributes: reply.data.keys().cloned().collect(),
+            failure: (!reply.is_success()).then(|| format!("{which}{request} said FAILED: {}", reply.reason)),
+            world,
+        })
+    }
+
+    async fn deliver(&mut self, event: &Event) -> Step<String> {
+        self.sent.push(event.clone());
+        let mut copies = 1;
+        match self.manner {
+            Manner::Once => {}
+            Manner::Twice => drop(self.invoker.deliver(event, 1).await.map_err(Stop::Io)?),
+            Manner::Together => (copies, self.invoker.gateway.traffic().latency) = (2, RACE_LATENCY),
+            Manner::Flaky => {
+                self.sandbox.inject(Fault::reset_before().on(Operation::Respond));
+                self.sandbox.inject(Fault::slow_down().on(Operation::Respond));
+            }
+        }
+        self.invoker.deliver(event, copies).await.map_err(Stop::Io)
+    }
+}
