@@ -38,14 +38,14 @@ impl Context {
         self.owner.key()
     }
 
-    /// The owner as a person would look for it: `stack/LogicalId`.
+    /// The owner as a person would look for it: `stack/LogicalId`, or a direct caller's `Owner`.
     pub fn label(&self) -> String {
-        format!("{}/{}", self.owner.stack_name(), self.owner.name)
+        self.owner.label()
     }
 
-    /// The stack's ARN.
-    pub fn stack_id(&self) -> &str {
-        &self.owner.stack
+    /// The stack's ARN, if the request is a stack's.
+    pub fn stack_id(&self) -> Option<&str> {
+        Some(self.owner.stack.as_str()).filter(|id| !id.is_empty())
     }
 
     /// The configuration for AWS clients. They share the provider's connections.

@@ -11,6 +11,8 @@ use crate::{Context, Done, Error, Outcome, Problems, Replace, Resource, Result, 
 
 /// Valid properties, reduced to what the lifecycle decides by.
 pub(crate) struct Desired {
+    /// Coerced, so that `1` and `"1"` are the same.
+    pub(crate) properties: Value,
     pub(crate) target: Value,
     /// The values whose change replaces the resource.
     pub(crate) identity: Value,
@@ -39,6 +41,7 @@ pub(crate) trait Handler: Send + Sync {
         properties: &'a Value,
     ) -> LocalBoxFuture<'a, Outcome<Value>>;
     fn delete<'a>(&'a self, cx: &'a Context, target: &'a Value) -> LocalBoxFuture<'a, Outcome<()>>;
+    fn read<'a>(&'a self, cx: &'a Context, properties: &'a Value) -> LocalBoxFuture<'a, Result<Value>>;
 }
 
 type Build<R> = dyn Fn(&SdkConfig) -> Result<R> + Send + Sync;
@@ -102,11 +105,12 @@ impl<R: Resource> Handler for Lazy<R> {
             self.get(aws).await?.validate(&parsed, &mut problems);
             problems.into_result()?;
             let target = self.target(properties)?;
+            let properties = shape.coerce(properties)?;
             let identity = match R::REPLACE {
                 Replace::OnTargetChange => target.clone(),
-                Replace::OnAnyChange => shape.coerce(properties)?,
+                Replace::OnAnyChange => properties.clone(),
             };
-            Ok(Desired { target, identity, replace: R::REPLACE })
+            Ok(Desired { properties, target, identity, replace: R::REPLACE })
         }
         .boxed_local()
     }
@@ -135,5 +139,14 @@ impl<R: Resource> Handler for Lazy<R> {
     fn delete<'a>(&'a self, cx: &'a Context, target: &'a Value) -> LocalBoxFuture<'a, Outcome<()>> {
         async move { self.get(&cx.aws).await?.delete(cx, serde_json::from_value(target.clone())?).await }
             .boxed_local()
+    }
+
+    fn read<'a>(&'a self, cx: &'a Context, properties: &'a Value) -> LocalBoxFuture<'a, Result<Value>> {
+        async move {
+            self.check(&cx.aws, properties).await?;
+            let properties = Shape::of::<R::Properties>().parse(properties)?;
+            Ok(serde_json::to_value(self.get(&cx.aws).await?.read(cx, properties).await?)?)
+        }
+        .boxed_local()
     }
 }

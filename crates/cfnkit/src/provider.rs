@@ -12,6 +12,7 @@ use crate::{Error, Query, Resource, Result, SdkConfig};
 /// A Lambda function that serves some resource types.
 pub struct Provider {
     types: Vec<Type>,
+    pub(crate) transform: Option<fn(&str) -> String>,
     pub(crate) aws: Arc<Aws>,
 }
 
@@ -34,7 +35,7 @@ pub struct Invocation {
 impl Provider {
     /// A provider with no types yet. It keeps its state in the bucket named by `CFNKIT_STATE_BUCKET`.
     pub fn new() -> Self {
-        Self { types: Vec::new(), aws: Arc::new(Aws::from_env()) }
+        Self { types: Vec::new(), transform: None, aws: Arc::new(Aws::from_env()) }
     }
 
     /// Adds a resource type. `build` runs when the type is first asked for, and its failure is that
@@ -61,6 +62,13 @@ impl Provider {
         self.with(Type::Query(query))
     }
 
+    /// Serves a CloudFormation macro too. `transform` gets its request, and gives its reply, as JSON text, so
+    /// that a template's numbers keep their spelling.
+    #[must_use]
+    pub fn transform(self, transform: fn(&str) -> String) -> Self {
+        Self { transform: Some(transform), ..self }
+    }
+
     /// Puts the provider in other surroundings than the process's own, for a test in memory.
     #[must_use]
     pub fn within(self, aws: Aws) -> Self {
@@ -82,7 +90,7 @@ impl Provider {
         crate::runtime::main(self)
     }
 
-    /// Handles one event on this thread, and returns what the function would.
+    /// Handles one resource event on this thread, and returns what the function would.
     ///
     /// [`run`](Self::run) does the same, and also answers for a handler that blocks the thread.
     pub async fn handle(&self, invocation: Invocation) -> Result<Value> {

@@ -11,40 +11,69 @@ pub(crate) struct Request {
     pub(crate) owner: Owner,
     pub(crate) action: Action,
     pub(crate) properties: Value,
-    /// Equal on redelivery, and different for every other request. An instance is named after the
-    /// request that made it.
+    /// Equal on redelivery, and different for every other request.
     pub(crate) key: String,
+    /// The name of the instance that it makes, if it makes one.
+    pub(crate) token: String,
     /// When the caller signed it, in milliseconds since the epoch. This orders an owner's requests.
     pub(crate) signed: Option<u64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub(crate) enum Action {
     Create,
-    Update { id: String },
-    Delete { id: String },
+    Update {
+        id: String,
+    },
+    Delete {
+        id: String,
+    },
+    /// From a caller that knows no id. Terraform also says what it sent before.
+    Direct {
+        verb: Verb,
+        former_owner: Option<Owner>,
+        former_type: Option<String>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verb {
+    /// May be repeated.
+    Create,
+    /// A Create that its caller would never repeat, so an owner in use is somebody else's.
+    CreateFirst,
+    Update,
+    Delete,
+    /// Must change nothing.
+    Read,
 }
 
 impl Action {
     pub(crate) fn name(&self) -> &'static str {
         match self {
-            Self::Create => "Create",
-            Self::Update { .. } => "Update",
-            Self::Delete { .. } => "Delete",
+            Self::Create | Self::Direct { verb: Verb::Create | Verb::CreateFirst, .. } => "Create",
+            Self::Update { .. } | Self::Direct { verb: Verb::Update, .. } => "Update",
+            Self::Delete { .. } | Self::Direct { verb: Verb::Delete, .. } => "Delete",
+            Self::Direct { verb: Verb::Read, .. } => "Read",
         }
     }
 
     pub(crate) fn id(&self) -> Option<&str> {
         match self {
-            Self::Create => None,
             Self::Update { id } | Self::Delete { id } => Some(id),
+            Self::Create | Self::Direct { .. } => None,
         }
+    }
+
+    pub(crate) fn is_direct(&self) -> bool {
+        matches!(self, Self::Direct { .. })
     }
 }
 
 /// Whose resource this is. The provider's own ARN is no part of it, so a provider can be moved.
 #[derive(Clone, Debug)]
 pub(crate) struct Owner {
+    /// Empty outside CloudFormation.
     pub(crate) stack: String,
     pub(crate) name: String,
 }
@@ -54,9 +83,16 @@ impl Owner {
         digest(json!([self.stack, self.name]))
     }
 
-    /// The name in `arn:aws:cloudformation:region:account:stack/name/uuid`.
-    pub(crate) fn stack_name(&self) -> &str {
-        self.stack.split('/').nth(1).unwrap_or(&self.stack)
+    pub(crate) fn direct(name: String) -> Self {
+        Self { stack: String::new(), name }
+    }
+
+    /// With the name in `arn:aws:cloudformation:region:account:stack/name/uuid`.
+    pub(crate) fn label(&self) -> String {
+        match self.stack.split('/').nth(1).unwrap_or(&self.stack) {
+            "" => self.name.clone(),
+            stack => format!("{stack}/{}", self.name),
+        }
     }
 }
 

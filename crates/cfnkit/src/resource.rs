@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{Context, Problems, Result};
+use crate::{Context, Error, Problems, Result};
 
 /// Something that a stack makes, changes and removes.
 ///
@@ -49,6 +49,16 @@ pub trait Resource: Send + Sync + 'static {
     /// before it may never have been applied, which is why they are not passed.
     async fn update(&self, cx: &Context, properties: Self::Properties) -> Outcome<Self::Attributes> {
         self.create(cx, properties).await
+    }
+
+    /// Answers a call that must change nothing, such as a Terraform data source's. Most resources have no such
+    /// answer.
+    async fn read(&self, _cx: &Context, _properties: Self::Properties) -> Result<Self::Attributes> {
+        Err(Error::refusal(format!(
+            "{} changes things, and this call does not say whether to create, update or delete. Add RequestType or, \
+             in Terraform, use the resource aws_lambda_invocation with lifecycle_scope = \"CRUD\".",
+            Self::TYPE
+        )))
     }
 
     /// Removes whatever this instance made, which may be half of it or nothing.

@@ -13,7 +13,7 @@ pub(super) fn obstacle(bucket: &str, obstacle: &Obstacle, ledger: &Ledger, wish:
     let error = Error::new(match obstacle {
         Obstacle::Overlap(entry) => match ledger.claim_on(&entry.id).map(|claim| &claim.owner) {
             None => format!("{}. {rule}, or remove that entry.", sends(entry)),
-            Some(owner) if stack(owner) != stack(&wish.owner) => {
+            Some(owner) if stack(owner).is_none() || stack(owner) != stack(&wish.owner) => {
                 format!("{} for {owner}. {rule}.", sends(entry))
             }
             Some(owner) => format!(

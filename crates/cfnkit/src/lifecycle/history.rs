@@ -28,6 +28,7 @@ pub(super) struct History {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Instance {
     pub(super) token: String,
+    pub(super) resource_type: String,
     /// Set once it has been made.
     pub(super) id: Option<String>,
     /// Its attributes, unless they are secret.
@@ -37,9 +38,11 @@ pub(super) struct Instance {
     pub(super) target: Value,
     /// Of the values whose change replaces it.
     pub(super) fingerprint: String,
+    /// Of all its properties. Empty while it is not certain that they are in force.
+    pub(super) applied: String,
     /// Whether a request has named its id, which proves that the stack knows of it.
     pub(super) known: bool,
-    /// Whether it is a replacement that the stack has shown it does not use.
+    /// Whether its owner has shown that it does not use it.
     pub(super) discarded: bool,
     /// When it was last asked for, by the caller's clock.
     pub(super) requested: u64,
@@ -84,6 +87,11 @@ impl History {
         let token = Id::parse(id).map(Id::token);
         (self.instances.iter_mut().rev())
             .find(|instance| instance.id.as_deref() == Some(id) || Some(instance.token.as_str()) == token)
+    }
+
+    /// The instance that an owner outside CloudFormation has.
+    pub(super) fn current(&self) -> Option<&Instance> {
+        self.instances.iter().rfind(|instance| instance.id.is_some() && !instance.discarded)
     }
 
     pub(super) fn instance(&mut self, token: &str) -> Option<&mut Instance> {

@@ -4,6 +4,7 @@
 //! the result. Without a state bucket the history starts empty every time, and the id does its job.
 
 mod data;
+mod direct;
 mod guard;
 mod history;
 mod id;
@@ -15,6 +16,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde_json::Value;
+
+pub(crate) use self::direct::type_changed;
 use self::guard::guarded;
 pub(crate) use self::guard::{out_of_time, report_panics_by_place};
 pub(crate) use self::history::Progress;
@@ -24,9 +28,9 @@ use self::plan::{Plan, Planner, Task, Wish, Work};
 use crate::aws::Aws;
 use crate::deadline::Deadline;
 use crate::handler::Handler;
-use crate::request::{Action, Answer, Failure, Request, Success};
+use crate::request::{Action, Answer, Failure, Request, Success, Verb};
 use crate::state::Lease;
-use crate::{Context, Error, Query, Result};
+use crate::{Context, Error, Result};
 
 /// How far one invocation got.
 pub(crate) enum Turn {
@@ -55,15 +59,16 @@ struct Locked {
 }
 
 impl Lifecycle<'_> {
-    pub(crate) async fn query(&self, query: &Query) -> Answer {
+    /// Runs `answer`, which changes nothing, and so needs no state and no Delete.
+    pub(crate) async fn query(&self, answer: impl AsyncFnOnce(&Context) -> Result<Value>) -> Answer {
         let request = self.request;
-        let id = match &request.action {
-            Action::Delete { id } => return Ok(Success::empty(id)),
-            Action::Update { id } => id.clone(),
-            Action::Create => Id::Query { token: &request.key }.to_string(),
-        };
+        let id =
+            request.action.id().map_or_else(|| Id::Query { token: &request.key }.to_string(), str::to_owned);
+        if matches!(request.action, Action::Delete { .. } | Action::Direct { verb: Verb::Delete, .. }) {
+            return Ok(Success::empty(&id));
+        }
         let cx = self.context(&request.key, None, None);
-        let answered = guarded(self.deadline.handler, query.answer(&cx, &request.properties)).await;
+        let answered = guarded(self.deadline.handler, answer(&cx)).await;
         let data = data::flatten(answered.map_err(Failure::untouched)?);
         Ok(Success { id, data, secret: cx.secret.get() })
     }
@@ -87,7 +92,7 @@ impl Lifecycle<'_> {
                 Task::Apply { instance, .. } => Some(instance.clone()),
                 _ => None,
             };
-            let working = self.work(handler, &mut history, lease.as_ref(), work);
+            let working = self.work(handler, &wish, &mut history, lease.as_ref(), work);
             let Some(lease) = &lease else { return working.await };
             let turn = lease.hold(working).await;
             match guarded(self.deadline.state, lease.release(&history)).await {
@@ -101,16 +106,17 @@ impl Lifecycle<'_> {
 
     async fn wish(&self, handler: &dyn Handler) -> Result<Wish<'_>> {
         let properties = &self.request.properties;
-        let desired = async {
-            if handler.needs_state() {
-                self.aws.required_store().await?;
-            }
-            handler.check(self.aws, properties).await
-        };
-        Ok(match &self.request.action {
+        let action = &self.request.action;
+        if action.is_direct() || (handler.needs_state() && !matches!(action, Action::Delete { .. })) {
+            self.aws.required_store().await?;
+        }
+        let desired = handler.check(self.aws, properties);
+        Ok(match action {
             Action::Create => Wish::Create(desired.await?),
             Action::Update { id } => Wish::Update(id, desired.await?),
             Action::Delete { id } => Wish::Delete(id, handler.target(properties).ok()),
+            Action::Direct { verb: Verb::Delete, .. } => Wish::Clear,
+            Action::Direct { verb, .. } => Wish::Put(*verb, desired.await?),
         })
     }
 
@@ -127,7 +133,11 @@ impl Lifecycle<'_> {
         };
         let key = self.request.owner.key();
         let mut draft = match wish {
-            Wish::Create(_) if carried.is_none() && stray.is_none() => store.assume_new(&key),
+            Wish::Create(_) | Wish::Put(Verb::Create | Verb::CreateFirst, _)
+                if carried.is_none() && stray.is_none() =>
+            {
+                store.assume_new(&key)
+            }
             _ => store.read(&key).await?,
         };
         loop {

@@ -6,7 +6,7 @@ use super::history::{History, Instance, Newest};
 use super::id::Id;
 use crate::digest::digest;
 use crate::handler::{Change, Desired};
-use crate::request::{Action, Answer, Failure, Request, Success};
+use crate::request::{Action, Answer, Failure, Request, Success, Verb};
 use crate::{Error, Replace};
 
 /// The Delete of a cancelled Create may follow `ServiceTimeout` and then the rest of a rollback. An instance
@@ -33,7 +33,7 @@ pub(super) enum Task {
         change: Change,
         first: bool,
     },
-    Remove(Instance),
+    Remove(Vec<Instance>),
     /// Only what is abandoned needs removing.
     Answer(Answer),
 }
@@ -44,6 +44,19 @@ pub(super) enum Wish<'a> {
     Update(&'a str, Desired),
     /// The target is absent if the properties are too broken to give one.
     Delete(&'a str, Option<Value>),
+    /// A direct Create or Update.
+    Put(Verb, Desired),
+    /// A direct Delete.
+    Clear,
+}
+
+impl Wish<'_> {
+    pub(super) fn desired(&self) -> Option<&Desired> {
+        match self {
+            Self::Create(desired) | Self::Update(_, desired) | Self::Put(_, desired) => Some(desired),
+            Self::Delete(..) | Self::Clear => None,
+        }
+    }
 }
 
 pub(super) struct Planner<'a> {
@@ -60,13 +73,25 @@ impl Planner<'_> {
             return Plan::Answer(answer);
         }
         let work = match wish {
-            Wish::Create(desired) => self.create(desired),
-            Wish::Update(id, desired) => self.update(id, desired),
-            Wish::Delete(id, target) => match self.delete(id, target.as_ref()) {
-                Some(work) => work,
-                None => return Plan::Answer(Ok(Success::empty(id))),
-            },
+            Wish::Create(desired) => Ok(self.create(desired)),
+            Wish::Update(id, desired) => Ok(self.update(id, desired)),
+            Wish::Delete(id, target) => {
+                self.delete(id, target.as_ref()).ok_or_else(|| Ok(Success::empty(id)))
+            }
+            Wish::Put(verb, desired) => {
+                self.put(*verb, desired).map_err(|error| Err(Failure::untouched(error)))
+            }
+            Wish::Clear => self.clear().map_err(|error| Err(Failure::untouched(error))),
         };
+        let work = match work {
+            Ok(work) => work,
+            Err(answer) => return Plan::Answer(answer),
+        };
+        if let Task::Apply { instance, .. } = &work.task
+            && let Some(recorded) = self.history.instance(&instance.token)
+        {
+            recorded.applied.clear();
+        }
         if self.history.newest.as_ref().is_none_or(|newest| newest.time <= self.time) {
             let cancels = matches!(wish, Wish::Delete(id, _) if self.is_made_up(id));
             self.history.newest =
@@ -89,15 +114,17 @@ impl Planner<'_> {
             Action::Delete { .. } => false,
             // Signing times are whole seconds, and a cancellation can follow within one.
             Action::Create if newest.cancels && newest.time == self.time => true,
-            Action::Create | Action::Update { .. } => self.time < newest.time || answered.is_some(),
+            Action::Create | Action::Update { .. } | Action::Direct { .. } => {
+                self.time < newest.time || answered.is_some()
+            }
         };
         let reason = "A later request for this resource has overtaken this one, which was not carried out.";
         overtaken.then(|| Err(Failure::untouched(Error::refusal(reason))))
     }
 
     fn create(&mut self, desired: &Desired) -> Work {
-        let task = self.make(desired, None);
-        Work { abandoned: self.abandoned(&self.request.key, None), task }
+        let token = &self.request.token;
+        Work { task: self.make(token, desired, None), abandoned: self.abandoned(token, None) }
     }
 
     /// Goes by what the id stands for, as the old properties may never have been applied.
@@ -125,7 +152,7 @@ impl Planner<'_> {
             Some(instance) => {
                 (instance.token.clone(), Task::Apply { instance, change: Change::Update, first: false })
             }
-            None => (self.request.key.clone(), self.make(desired, Some(id))),
+            None => (self.request.token.clone(), self.make(&self.request.token, desired, Some(id))),
         };
         Work { abandoned: self.abandoned(&token, Some(id)), task }
     }
@@ -167,10 +194,7 @@ impl Planner<'_> {
         }
         let token = doomed.as_ref().map_or("", |instance| &instance.token);
         let abandoned = self.abandoned(token, None);
-        Some(Work {
-            abandoned,
-            task: doomed.map_or_else(|| Task::Answer(Ok(Success::empty(id))), Task::Remove),
-        })
+        Some(Work { abandoned, task: Task::Remove(doomed.into_iter().collect()) })
     }
 
     /// What a cancelled Create made. Its Delete carries an id that CloudFormation made up.
@@ -179,7 +203,7 @@ impl Planner<'_> {
         let is_candidate = latest.parent.is_none()
             && !latest.known
             && latest.requested <= self.time
-            && target == Some(&latest.target);
+            && (&latest.resource_type, Some(&latest.target)) == (&self.request.resource_type, target);
         let is_recent = self.time.saturating_sub(latest.requested) < CANCELLABLE_FOR_MS;
         if is_candidate && latest.id.is_some() && !is_recent {
             tracing::warn!(
@@ -196,8 +220,8 @@ impl Planner<'_> {
     }
 
     /// Records the instance that this request makes, unless an earlier delivery has.
-    fn make(&mut self, desired: &Desired, parent: Option<&str>) -> Task {
-        let mut instance = self.new_instance(&self.request.key, desired);
+    pub(super) fn make(&mut self, token: &str, desired: &Desired, parent: Option<&str>) -> Task {
+        let mut instance = self.new_instance(token, desired);
         instance.parent = parent.map(str::to_owned);
         let first = match self.history.instance(&instance.token) {
             Some(begun) => {
@@ -217,6 +241,7 @@ impl Planner<'_> {
     fn new_instance(&self, token: &str, desired: &Desired) -> Instance {
         Instance {
             token: token.to_owned(),
+            resource_type: self.request.resource_type.clone(),
             target: desired.target.clone(),
             fingerprint: fingerprint(token, &desired.identity),
             requested: self.time,
@@ -226,9 +251,12 @@ impl Planner<'_> {
 
     /// What earlier requests left: instances half made, and replacements of `updated`, which the stack
     /// evidently does not use.
-    fn abandoned(&mut self, except: &str, updated: Option<&str>) -> Vec<Instance> {
+    pub(super) fn abandoned(&mut self, except: &str, updated: Option<&str>) -> Vec<Instance> {
         let mut abandoned = Vec::new();
-        for instance in &mut self.history.instances {
+        // A logical id that is removed can come back as another type.
+        for instance in
+            self.history.instances.iter_mut().filter(|it| it.resource_type == self.request.resource_type)
+        {
             if instance.token != except && !instance.known && instance.requested <= self.time {
                 instance.discarded |= updated.is_some() && instance.parent.as_deref() == updated;
                 if instance.discarded || instance.id.is_none() {

@@ -3,10 +3,12 @@
 use std::rc::Rc;
 
 use serde_json::Value;
+use tokio::time::Instant;
 
 use super::history::{Answered, History, Instance, Progress};
-use super::plan::{Task, Work, fingerprint};
+use super::plan::{Task, Wish, Work, fingerprint};
 use super::{Id, Lifecycle, Turn, data, guarded};
+use crate::deadline::Deadline;
 use crate::error::Cause;
 use crate::handler::{Change, Handler};
 use crate::request::{Failure, Success};
@@ -17,37 +19,79 @@ use crate::{Done, Error, Later, Outcome, Result, Step};
 struct Worker<'a> {
     lifecycle: &'a Lifecycle<'a>,
     handler: &'a dyn Handler,
+    wish: &'a Wish<'a>,
     history: &'a mut History,
     lease: Option<&'a Rc<Lease>>,
     resumed: Option<Progress>,
+    until: Instant,
 }
 
 impl Lifecycle<'_> {
     pub(super) async fn work(
         &self,
         handler: &dyn Handler,
+        wish: &Wish<'_>,
         history: &mut History,
         lease: Option<&Rc<Lease>>,
         work: Work,
     ) -> Turn {
         // A late Delete of an old instance must not make the request in progress start again.
-        let resumed = history.progress.take_if(|progress| progress.request == self.request.key);
-        Worker { lifecycle: self, handler, history, lease, resumed }.run(work).await
+        let is_ours = |progress: &Progress| progress.request == self.request.key;
+        let resumed = history.progress.take_if(|it| is_ours(it) || wish.desired().is_some()).filter(is_ours);
+        Worker { lifecycle: self, handler, wish, history, lease, resumed, until: self.deadline.handler }
+            .run(work)
+            .await
+            .unwrap_or_else(|paused| paused)
     }
 }
 
 impl Worker<'_> {
-    async fn run(&mut self, Work { abandoned, task }: Work) -> Turn {
+    /// Either way a turn: the error is the one in which a handler asked for more time.
+    async fn run(&mut self, Work { abandoned, task }: Work) -> Result<Turn, Turn> {
         let request = self.lifecycle.request;
         // Once the task has begun, whatever is still abandoned has had its try.
-        let has_begun = self
-            .resumed
-            .as_ref()
-            .is_some_and(|progress| abandoned.iter().all(|instance| instance.token != progress.token));
-        for instance in abandoned.iter().filter(|_| !has_begun) {
+        if self.resumed.as_ref().is_none_or(|progress| abandoned.iter().any(|it| it.token == progress.token))
+        {
+            self.tidy(&abandoned).await?;
+        }
+        let answer = match task {
+            Task::Answer(answer) => return Ok(Turn::Finished(answer)),
+            Task::Remove(instances) => {
+                let id = request.action.id().or(instances.last().and_then(|instance| instance.id.as_deref()));
+                let mut answer = Ok(Success::empty(id.unwrap_or_default()));
+                for instance in &instances {
+                    match self.remove(instance).await {
+                        Ok(Done(())) => {}
+                        Ok(Step::Later(later)) => return Err(self.pause(instance, later)),
+                        Err(error) => answer = Err(error.into()),
+                    }
+                }
+                answer
+            }
+            Task::Apply { instance, change, first } => match self.apply(&instance, change).await {
+                Ok(Done(success)) => {
+                    let replaced = self.discard_all_but(&instance);
+                    self.tidy(&replaced).await?;
+                    Ok(success)
+                }
+                Ok(Step::Later(later)) => return Err(self.pause(&instance, later)),
+                Err(error) => Err(self.failed(&instance, first, error).await),
+            },
+        };
+        // A direct request that looks the same as an earlier one may well be a new one.
+        if let Some(success) = answer.as_ref().ok().filter(|_| !request.action.is_direct()) {
+            let answer = (!success.secret).then(|| success.clone());
+            self.history.remember(Answered { request: request.key.clone(), signed: request.signed, answer });
+        }
+        Ok(Turn::Finished(answer))
+    }
+
+    /// Removes what nobody uses. A failure is left to the next request.
+    async fn tidy(&mut self, abandoned: &[Instance]) -> Result<(), Turn> {
+        for instance in abandoned {
             match self.remove(instance).await {
                 Ok(Done(())) => {}
-                Ok(Step::Later(later)) => return self.pause(instance, later),
+                Ok(Step::Later(later)) => return Err(self.pause(instance, later)),
                 Err(error) => tracing::warn!(
                     token = instance.token,
                     cause = ?error.cause(),
@@ -55,34 +99,27 @@ impl Worker<'_> {
                 ),
             }
         }
-        let answer = match task {
-            Task::Answer(answer) => return Turn::Finished(answer),
-            Task::Remove(instance) => match self.remove(&instance).await {
-                Ok(Done(())) => Ok(Success::empty(request.action.id().unwrap_or_default())),
-                Ok(Step::Later(later)) => return self.pause(&instance, later),
-                Err(error) => Err(error.into()),
-            },
-            Task::Apply { instance, change, first } => match self.apply(&instance, change).await {
-                Ok(Done(success)) => Ok(success),
-                Ok(Step::Later(later)) => return self.pause(&instance, later),
-                Err(error) => Err(self.failed(&instance, first, error).await),
-            },
+        Ok(())
+    }
+
+    /// What `made` has replaced, unless CloudFormation will send a Delete for that.
+    fn discard_all_but(&mut self, made: &Instance) -> Vec<Instance> {
+        let is_direct = self.lifecycle.request.action.is_direct();
+        let others = self.history.instances.iter_mut().filter(|it| is_direct && it.token != made.token);
+        let discard = |instance: &mut Instance| {
+            instance.discarded = true;
+            instance.clone()
         };
-        if let Ok(success) = &answer {
-            let answer = (!success.secret).then(|| success.clone());
-            self.history.remember(Answered { request: request.key.clone(), signed: request.signed, answer });
-        }
-        Turn::Finished(answer)
+        others.filter(|instance| instance.id.is_some() && !instance.discarded).map(discard).collect()
     }
 
     async fn apply(&mut self, instance: &Instance, change: Change) -> Outcome<Success> {
-        let Lifecycle { request, deadline, .. } = self.lifecycle;
+        let request = self.lifecycle.request;
         let cx = self.lifecycle.context(&instance.token, self.lease, self.resumed.as_ref());
-        let data =
-            match guarded(deadline.handler, self.handler.apply(&cx, change, &request.properties)).await? {
-                Done(attributes) => data::flatten(attributes),
-                Step::Later(later) => return Ok(Step::Later(later)),
-            };
+        let data = match guarded(self.until, self.handler.apply(&cx, change, &request.properties)).await? {
+            Done(attributes) => data::flatten(attributes),
+            Step::Later(later) => return Ok(Step::Later(later)),
+        };
         let id = match self.handler.reference() {
             Some(name) => reference(name, data.get(name))?,
             None => {
@@ -96,6 +133,11 @@ impl Worker<'_> {
             .retain(|other| other.token == instance.token || other.id.as_ref() != Some(&id));
         if let Some(recorded) = self.history.instance(&instance.token) {
             recorded.id = Some(id.clone());
+            recorded.applied = self
+                .wish
+                .desired()
+                .map(|it| fingerprint(&instance.token, &it.properties))
+                .unwrap_or_default();
             recorded.data = (!cx.secret.get()).then(|| data.clone());
         }
         Ok(Done(Success { id, data, secret: cx.secret.get() }))
@@ -103,8 +145,7 @@ impl Worker<'_> {
 
     async fn remove(&mut self, instance: &Instance) -> Outcome<()> {
         let cx = self.lifecycle.context(&instance.token, self.lease, self.resumed.as_ref());
-        let step =
-            guarded(self.lifecycle.deadline.handler, self.handler.delete(&cx, &instance.target)).await?;
+        let step = guarded(self.until, self.handler.delete(&cx, &instance.target)).await?;
         if let Done(()) = step {
             self.history.remove(instance);
         }
@@ -115,14 +156,20 @@ impl Worker<'_> {
         let untouched = first && self.resumed.is_none() && error.cause() == Cause::Refusal;
         if untouched {
             self.history.instances.retain(|other| other.token != instance.token);
-        } else if self.lease.is_none() && instance.parent.is_some() {
-            // Without state, no later request could find a replacement that failed half way.
-            self.resumed = None;
+        } else if instance.id.is_none() && self.gets_no_delete(instance) {
+            // Even a handler that ran out of time gets a moment for this.
+            let Deadline { handler, state, .. } = self.lifecycle.deadline;
+            (self.resumed, self.until) = (None, handler + (state - handler) / 2);
             if !matches!(self.remove(instance).await, Ok(Done(()))) {
-                tracing::warn!(token = instance.token, "a failed replacement may have left something behind");
+                tracing::warn!(token = instance.token, "what the failed request began could not be removed");
             }
         }
         Failure { error, untouched }
+    }
+
+    /// Without state no later request could find a half-made replacement, and a direct caller does no rollback.
+    fn gets_no_delete(&self, instance: &Instance) -> bool {
+        self.lifecycle.request.action.is_direct() || (self.lease.is_none() && instance.parent.is_some())
     }
 
     fn pause(&mut self, instance: &Instance, Later { after, state }: Later) -> Turn {

@@ -30,7 +30,7 @@ impl StackEvent {
         let tries = async {
             while refusals < MOST_REFUSALS {
                 // No Content-Type: a SigV2 URL is signed for an empty one.
-                let request = (http::Request::put(&self.response_url))
+                let request = (http::Request::put(self.text("ResponseURL")))
                     .header(http::header::CONTENT_LENGTH, body.len())
                     .body(SdkBody::from(body.as_str()));
                 let Ok(request) = request else {

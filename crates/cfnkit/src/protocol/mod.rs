@@ -3,17 +3,49 @@
 mod cloudformation;
 mod continuation;
 mod delivery;
+mod direct;
 mod reply;
 
-use serde_json::Value;
+use std::time::Duration;
 
-pub(crate) use self::cloudformation::StackEvent;
+use serde_json::{Value, json};
+
+use self::cloudformation::StackEvent;
+use self::continuation::Continuation;
+pub(crate) use self::direct::result as direct_result;
 use crate::error::Cause;
+use crate::request::Request;
 use crate::{Error, Result};
 
-/// Finds the request in a payload: from CloudFormation itself, by way of SNS, or from Lambda after the
-/// provider has died of it.
-pub(crate) fn recognise(mut payload: Value, now: u64) -> Result<StackEvent> {
+const LONGEST_TIMEOUT_SECONDS: u64 = 3600;
+
+/// A request, and the way back to its caller.
+pub(crate) struct Incoming {
+    pub(crate) request: Request,
+    /// What is wrong with the envelope, if anything.
+    pub(crate) fault: Option<Error>,
+    pub(crate) note: Continuation,
+    /// Absent if the caller waits for the function's result.
+    pub(crate) stack: Option<StackEvent>,
+    timeout: Duration,
+}
+
+impl Incoming {
+    /// How much longer the caller will wait.
+    pub(crate) fn patience(&self, invocation_left: Duration, now: u64) -> Duration {
+        let left = self.timeout.saturating_sub(Duration::from_millis(now.saturating_sub(self.note.began)));
+        if self.stack.is_some() { left } else { left.min(invocation_left) }
+    }
+}
+
+/// Finds the request in a payload: from CloudFormation itself, by way of SNS, from Lambda after the provider
+/// has died of it, or from a caller that waits.
+pub(crate) fn recognise(mut payload: Value, now: u64) -> Result<Incoming> {
+    if !payload["ResponseURL"].is_string() && direct::is_direct(&payload) {
+        let (request, fault) = direct::parse(&payload);
+        let note = Continuation::of(&Value::Null, now);
+        return Ok(Incoming { request, fault, note, stack: None, timeout: service_timeout(&payload) });
+    }
     let death = cause_of_death(&payload);
     if death.is_some() {
         payload = payload["requestPayload"].take();
@@ -21,14 +53,35 @@ pub(crate) fn recognise(mut payload: Value, now: u64) -> Result<StackEvent> {
     if let Some(message) = payload.pointer("/Records/0/Sns/Message").and_then(Value::as_str) {
         payload = serde_json::from_str(message).unwrap_or_default();
     }
-    let mut event = StackEvent::parse(payload, now).ok_or_else(|| {
+    let event = StackEvent::of(payload).ok_or_else(|| {
         Error::refusal(
-            "The payload is of no known protocol. Send a CloudFormation custom resource request, with its \
-             ResponseURL, directly or as an SNS message.",
+            "The payload is of no known protocol. Send a CloudFormation custom resource request, directly or as an \
+             SNS message, or an object with ResourceType and ResourceProperties.",
         )
     })?;
-    event.fault = event.fault.or(death);
-    Ok(event)
+    let (request, fault) = event.parse();
+    let timeout = service_timeout(&event.payload);
+    // A sample or replayed event was signed long ago, and still deserves its time.
+    let began = request.signed.filter(|signed| u128::from(now.wrapping_sub(*signed)) < timeout.as_millis());
+    let note = Continuation::of(&event.payload, began.unwrap_or(now));
+    Ok(Incoming { request, fault: fault.or(death), note, stack: Some(event), timeout })
+}
+
+/// The resource's own properties.
+fn properties(payload: &Value) -> Value {
+    let mut properties = payload["ResourceProperties"].clone();
+    if let Value::Object(properties) = &mut properties {
+        properties.retain(|name, _| name != "ServiceToken" && name != "ServiceTimeout");
+    }
+    if properties.is_null() { json!({}) } else { properties }
+}
+
+/// It has been seen at the top level, among the properties, and in both.
+fn service_timeout(payload: &Value) -> Duration {
+    let seconds = [&payload["ServiceTimeout"], &payload["ResourceProperties"]["ServiceTimeout"]]
+        .into_iter()
+        .find_map(|value| value.as_u64().or_else(|| value.as_str()?.parse().ok()));
+    Duration::from_secs(seconds.unwrap_or(LONGEST_TIMEOUT_SECONDS).clamp(1, LONGEST_TIMEOUT_SECONDS))
 }
 
 /// What Lambda tells an on-failure destination. Its error message is left out, as it could be anything.

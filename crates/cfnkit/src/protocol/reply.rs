@@ -6,7 +6,7 @@ use super::StackEvent;
 use crate::Error;
 use crate::error::Cause;
 use crate::lifecycle::Id;
-use crate::request::{Answer, Failure, Success};
+use crate::request::{Answer, Failure, Request, Success};
 
 const MOST_BYTES: usize = 4096;
 const CUT_MARK: &str = "…";
@@ -30,33 +30,35 @@ impl Reply {
 
 impl StackEvent {
     /// The reply for `answer`, unless one has been decided already.
-    pub(crate) fn decide(&self, answer: Answer) -> &Reply {
+    pub(crate) fn decide(&self, request: &Request, answer: Answer) -> &Reply {
+        // An Update or Delete that fails keeps its id: CloudFormation would take another for a replacement.
+        let failure =
+            |new_id: &str, error: &Error| self.failure(request.action.id().unwrap_or(new_id), error);
         self.reply.get_or_init(|| match answer {
-            Ok(success) => self.success(success),
+            Ok(success) => match self.success(&success) {
+                body if size(&body) <= MOST_BYTES => Reply { body, cause: None },
+                // The real id, so that the rollback removes what was made.
+                body => failure(&success.id, &too_large(size(&body), &success.data)),
+            },
             Err(Failure { error, untouched }) => {
-                let (token, second) = (&self.request.key, self.request.signed.unwrap_or(0) / 1000);
+                let (token, second) = (&request.token, request.signed.unwrap_or(0) / 1000);
                 let id = if untouched { Id::Refused { token, second } } else { Id::Failed { token, second } };
-                self.failure(&id.to_string(), &error)
+                failure(&id.to_string(), &error)
             }
         })
     }
 
-    fn success(&self, Success { id, data, secret }: Success) -> Reply {
-        let mut body = self.body("SUCCESS", &id);
-        if secret {
+    fn success(&self, success: &Success) -> Value {
+        let mut body = self.body("SUCCESS", &success.id);
+        if success.secret {
             body["NoEcho"] = true.into();
         }
-        body["Data"] = data.clone().into();
-        match size(&body) {
-            ..=MOST_BYTES => Reply { body, cause: None },
-            // The real id, so that the rollback removes what was made.
-            size => self.failure(&id, &too_large(size, &data)),
-        }
+        body["Data"] = success.data.clone().into();
+        body
     }
 
-    /// An Update or Delete that fails keeps its id: CloudFormation would take another for a replacement.
-    fn failure(&self, new_id: &str, error: &Error) -> Reply {
-        let mut body = self.body("FAILED", self.request.action.id().unwrap_or(new_id));
+    fn failure(&self, id: &str, error: &Error) -> Reply {
+        let mut body = self.body("FAILED", id);
         body["Reason"] = "".into();
         body["Reason"] = fit(&error.to_string(), MOST_BYTES.saturating_sub(size(&body))).into();
         Reply { body, cause: Some(error.cause()) }

@@ -10,17 +10,17 @@ use crate::aws::{Aws, millis};
 use crate::deadline::Deadline;
 use crate::error::Cause;
 use crate::handler::Handler;
-use crate::lifecycle::{Lifecycle, Turn, out_of_time};
-use crate::protocol::{self, StackEvent};
+use crate::lifecycle::{Lifecycle, Turn, out_of_time, type_changed};
+use crate::protocol::{self, Incoming};
 use crate::provider::Type;
-use crate::request::{Action, Answer, Failure, Success};
+use crate::request::{Action, Answer, Failure, Success, Verb};
 use crate::{Error, Invocation, Provider, Result};
 
 /// No run of a handler after its first starts with less than this left, or a third of the invocation.
 const ROOM_FOR_A_RUN: Duration = Duration::from_secs(300);
 
 pub(crate) struct Call {
-    event: StackEvent,
+    incoming: Incoming,
     function_arn: String,
     started: Instant,
     pub(super) deadline: Deadline,
@@ -31,12 +31,12 @@ pub(crate) struct Call {
 impl Call {
     pub(crate) fn new(aws: &Aws, invocation: Invocation) -> Result<Self> {
         let now = millis(aws.now());
-        let event = protocol::recognise(invocation.payload, now).inspect_err(|_| {
+        let incoming = protocol::recognise(invocation.payload, now).inspect_err(|_| {
             tracing::error!(outcome = "FAILED", "the payload is of no known protocol");
         })?;
         Ok(Self {
-            deadline: Deadline::new(invocation.time_left, event.time_left(now)),
-            event,
+            deadline: Deadline::new(invocation.time_left, incoming.patience(invocation.time_left, now)),
+            incoming,
             function_arn: invocation.function_arn,
             started: Instant::now(),
             abandoned: AtomicBool::new(false),
@@ -57,32 +57,66 @@ impl Call {
     ///
     /// An undelivered reply is a function error, so that Lambda runs the event again.
     pub(super) async fn finish(&self, aws: &Aws, answer: Answer) -> Result<Value> {
-        if answer
-            .as_ref()
-            .is_err_and(|failure| matches!(failure.error.cause(), Cause::Deadline | Cause::Panic))
-        {
+        let mut cause = answer.as_ref().err().map(|failure| failure.error.cause());
+        if matches!(cause, Some(Cause::Deadline | Cause::Panic)) {
             self.abandoned.store(true, Ordering::Relaxed);
         }
-        let reply = self.event.decide(answer);
-        let delivered = self.event.deliver(aws, reply, self.deadline.delivery).await;
-        self.log(if reply.cause.is_some() { "FAILED" } else { "SUCCESS" }, reply.cause, delivered.is_ok());
-        delivered.map(|()| reply.to_show())
+        let (result, delivered) = match &self.incoming.stack {
+            None => (answer.map(protocol::direct_result).map_err(|failure| failure.error), true),
+            Some(event) => {
+                let reply = event.decide(&self.incoming.request, answer);
+                cause = reply.cause;
+                let sent = event.deliver(aws, reply, self.deadline.delivery).await;
+                let delivered = sent.is_ok();
+                (sent.map(|()| reply.to_show()), delivered)
+            }
+        };
+        self.log(if cause.is_some() { "FAILED" } else { "SUCCESS" }, cause, delivered);
+        result
     }
 
     /// `None` if another invocation will answer.
     async fn answer(&self, provider: &Provider) -> Option<Answer> {
-        let StackEvent { request, fault, continuation, .. } = &self.event;
+        let Incoming { request, fault, note, .. } = &self.incoming;
         let lifecycle =
-            Lifecycle { aws: &provider.aws, request, deadline: self.deadline, arrived: continuation.began };
-        match (fault.clone().map_or_else(|| provider.find(&request.resource_type), Err), &request.action) {
-            (Ok(Type::Query(query)), _) => Some(lifecycle.query(query).await),
-            (Ok(Type::Resource(handler)), _) => self.persevere(&lifecycle, handler.as_ref()).await,
-            (Err(_), Action::Delete { id }) if fault.is_none() => {
+            Lifecycle { aws: &provider.aws, request, deadline: self.deadline, arrived: note.began };
+        let refuse = |error| Some(Err(Failure::untouched(error)));
+        let served = match (fault, provider.find(&request.resource_type), &request.action) {
+            (Some(fault), ..) if fault.cause() == Cause::Death => return Some(Err(fault.clone().into())),
+            (Some(fault), ..) => return refuse(fault.clone()),
+            (None, Err(_), Action::Delete { id }) => {
                 tracing::warn!("this provider does not have the type, so nothing is removed");
-                Some(Ok(Success::empty(id)))
+                return Some(Ok(Success::empty(id)));
             }
-            (Err(error), _) if error.cause() == Cause::Death => Some(Err(error.into())),
-            (Err(error), _) => Some(Err(Failure::untouched(error))),
+            (None, Err(error), _) => return refuse(error),
+            (None, Ok(served), _) => served,
+        };
+        match (served, &request.action) {
+            // A query reads no record, so only the caller can say that the owner has one.
+            (Type::Query(_), Action::Direct { verb: Verb::Update, former_type: Some(former), .. })
+                if matches!(provider.find(former), Ok(Type::Resource(_))) =>
+            {
+                refuse(type_changed(former))
+            }
+            (Type::Query(query), _) => {
+                Some(lifecycle.query(async |cx| query.answer(cx, &request.properties).await).await)
+            }
+            (Type::Resource(handler), Action::Direct { verb: Verb::Read, .. }) => {
+                Some(lifecycle.query(async |cx| handler.read(cx, &request.properties).await).await)
+            }
+            (Type::Resource(_), Action::Direct { .. }) if request.owner.name.is_empty() => {
+                refuse(Error::refusal(
+                    "Owner is required: a name for this resource that nothing else which calls the provider uses.",
+                ))
+            }
+            (Type::Resource(handler), action) => {
+                if let Action::Direct { former_owner: Some(former), .. } = action
+                    && let Err(error) = lifecycle.move_from(former).await
+                {
+                    return refuse(error);
+                }
+                self.persevere(&lifecycle, handler.as_ref()).await
+            }
         }
     }
 
@@ -91,17 +125,16 @@ impl Call {
         let aws = lifecycle.aws;
         let Deadline { handler: end, caller, state, .. } = self.deadline;
         let last_start = if caller > end { end - ROOM_FOR_A_RUN.min((end - self.started) / 3) } else { end };
-        let mut note = self.event.continuation.clone();
+        let mut note = self.incoming.note.clone();
         loop {
             if note.progress.is_some() {
                 let due = Instant::now() + Duration::from_millis(note.due.saturating_sub(millis(aws.now())));
                 if due >= caller {
-                    return Some(Err(still_unfinished().into()));
+                    return Some(Err(self.still_unfinished().into()));
                 }
                 sleep_until(due.min(last_start)).await;
-                if due > last_start {
-                    let handed_over =
-                        timeout_at(state, self.event.hand_over(aws, &self.function_arn, note)).await;
+                if let Some(event) = self.incoming.stack.as_ref().filter(|_| due > last_start) {
+                    let handed_over = timeout_at(state, event.hand_over(aws, &self.function_arn, note)).await;
                     return handed_over
                         .unwrap_or_else(|_| Err(out_of_time()))
                         .err()
@@ -113,16 +146,28 @@ impl Call {
                 Turn::Finished(Err(failure)) if has_begun => return Some(Err(failure.error.into())),
                 Turn::Finished(answer) => return Some(answer),
                 Turn::Unfinished { after, progress } => {
-                    note.due = millis(aws.now() + after.min(Duration::from_secs(86_400)));
+                    note.due = millis(aws.now() + after.min(Duration::from_hours(24)));
                     note.progress = Some(progress);
                 }
             }
         }
     }
 
+    fn still_unfinished(&self) -> Error {
+        Error::new(match self.incoming.stack {
+            Some(_) => {
+                "The work was still going on as ServiceTimeout ran out. Raise it, to at most 3600 seconds."
+            }
+            None => {
+                "The work was still going on as the invocation ran out. Send the same request again to carry on \
+                 with it, or a Delete to give it up."
+            }
+        })
+    }
+
     /// The one line for each request. The reason is left out: it may name property values.
     fn log(&self, outcome: &str, cause: Option<Cause>, delivered: bool) {
-        let request = &self.event.request;
+        let request = &self.incoming.request;
         tracing::info!(
             r#type = request.resource_type,
             action = request.action.name(),
@@ -135,8 +180,4 @@ impl Call {
             "request"
         );
     }
-}
-
-fn still_unfinished() -> Error {
-    Error::new("The work was still going on as ServiceTimeout ran out. Raise it, to at most 3600 seconds.")
 }

@@ -12,13 +12,16 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use lambda_runtime::tower::util::MapResponseLayer;
 use lambda_runtime::{Diagnostic, LambdaEvent, service_fn};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
 use tokio::runtime::Runtime;
 
 pub(crate) use self::call::Call;
 use crate::aws::Aws;
 use crate::lifecycle::{out_of_time, report_panics_by_place};
-use crate::{Invocation, Provider, Result};
+use crate::{Error, Invocation, Provider, Result};
 
 /// What a main thread has: SDK futures are large.
 const HANDLER_STACK_BYTES: usize = 8 << 20;
@@ -76,7 +79,18 @@ fn serve(provider: Provider) -> Result<(), lambda_runtime::Error> {
 }
 
 impl Process {
-    async fn invoke(self: &Arc<Self>, LambdaEvent { payload, context }: LambdaEvent<Value>) -> Result<Value> {
+    async fn invoke(self: &Arc<Self>, event: LambdaEvent<Box<RawValue>>) -> Result<Box<RawValue>> {
+        let LambdaEvent { payload, context } = event;
+        match self.provider.transform.filter(|_| is_for_macro(&payload)) {
+            Some(transform) => {
+                let reply = tokio::task::spawn_blocking(move || transform(payload.get())).await;
+                Ok(RawValue::from_string(reply.map_err(|_| Error::new("The macro panicked."))?)?)
+            }
+            None => Ok(to_raw_value(&self.serve(serde_json::from_str(payload.get())?, context).await?)?),
+        }
+    }
+
+    async fn serve(self: &Arc<Self>, payload: Value, context: lambda_runtime::Context) -> Result<Value> {
         let invocation = Invocation {
             payload,
             time_left: time_left(context.deadline),
@@ -94,6 +108,15 @@ impl Process {
         self.tainted.store(call.abandoned.load(Ordering::Relaxed), Ordering::Relaxed);
         result
     }
+}
+
+fn is_for_macro(payload: &RawValue) -> bool {
+    #[derive(Deserialize)]
+    struct Probe {
+        #[serde(rename = "transformId")]
+        _transform_id: IgnoredAny,
+    }
+    payload.get().starts_with('{') && serde_json::from_str::<Probe>(payload.get()).is_ok()
 }
 
 fn time_left(deadline_ms: u64) -> Duration {

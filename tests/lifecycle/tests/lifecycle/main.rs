@@ -2,6 +2,7 @@
 
 mod answers;
 mod continuation;
+mod direct;
 mod identity;
 mod leases;
 mod ordering;

@@ -1,0 +1,77 @@
+//! A synchronous call from a script or from Terraform's `aws_lambda_invocation`.
+//!
+//! Neither sends back an earlier result, so the caller names an `Owner` and the record does the rest.
+
+use cfnkit_schema::nearest;
+use serde_json::{Value, json};
+
+use crate::Error;
+use crate::digest::digest;
+use crate::request::{Action, Owner, Request, Success, Verb};
+
+const KEYS: [&str; 4] = ["ResourceType", "Owner", "ResourceProperties", "RequestType"];
+const LONGEST_OWNER: usize = 256;
+
+pub(super) fn is_direct(payload: &Value) -> bool {
+    payload.get("ResourceType").is_some() || payload.get("tf").is_some()
+}
+
+/// The request, and what is wrong with its envelope, if anything.
+pub(super) fn parse(payload: &Value) -> (Request, Option<Error>) {
+    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+    let (verb, mut fault) = match verb(payload) {
+        Ok(verb) => (verb, None),
+        Err(fault) => (Verb::Read, Some(fault.to_owned())),
+    };
+    let owner = Owner::direct(text(&payload["Owner"]));
+    if owner.name.len() > LONGEST_OWNER || !(payload["Owner"].is_string() || payload["Owner"].is_null()) {
+        fault = Some(format!("Owner must be text of at most {LONGEST_OWNER} bytes."));
+    }
+    let missing = || KEYS.into_iter().filter(|key| payload.get(key).is_none());
+    let others = payload.as_object().into_iter().flatten().filter(|(key, _)| !KEYS.contains(&key.as_str()));
+    let slip = others.map(|(key, _)| key).find_map(|key| Some((key, nearest(key, missing())?)));
+    // CloudFormation's other fields are harmless, and `RequestId` is no slip for `RequestType`.
+    if let Some((key, meant)) = slip.filter(|(key, _)| !key.ends_with("Id")) {
+        fault = Some(format!("{key} is not a known key; did you mean {meant}?"));
+    }
+
+    let earlier = &payload["tf"]["prev_input"];
+    let former_owner = Some(text(&earlier["Owner"])).filter(|name| !name.is_empty() && *name != owner.name);
+    let former_type = Some(text(&earlier["ResourceType"])).filter(|name| !name.is_empty());
+    let properties = super::properties(payload);
+    // The same for a repeat, which can then take up where work that ran out of time had got to.
+    let key = digest(json!([owner.key(), payload["ResourceType"], verb == Verb::Delete, properties]));
+    let request = Request {
+        resource_type: text(&payload["ResourceType"]),
+        action: Action::Direct { verb, former_owner: former_owner.map(Owner::direct), former_type },
+        token: digest(uuid::Uuid::new_v4().to_string().into()),
+        signed: None,
+        owner,
+        properties,
+        key,
+    };
+    (request, fault.map(Error::refusal))
+}
+
+fn verb(payload: &Value) -> Result<Verb, &'static str> {
+    match (&payload["tf"], &payload["RequestType"]) {
+        (Value::Null, Value::Null) => Ok(Verb::Read),
+        (Value::Null, request_type) => match request_type.as_str() {
+            Some("Create") => Ok(Verb::Create),
+            Some("Update") => Ok(Verb::Update),
+            Some("Delete") => Ok(Verb::Delete),
+            _ => Err("RequestType must be Create, Update or Delete."),
+        },
+        // A RequestType left in the input would never say Delete, so Terraform's word counts.
+        (terraform, _) => match terraform["action"].as_str() {
+            Some("create") => Ok(Verb::CreateFirst),
+            Some("update") => Ok(Verb::Update),
+            Some("delete") => Ok(Verb::Delete),
+            _ => Err("tf.action must be create, update or delete."),
+        },
+    }
+}
+
+pub(crate) fn result(Success { id, data, .. }: Success) -> Value {
+    json!({"PhysicalResourceId": id, "Data": data})
+}
