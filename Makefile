@@ -13,7 +13,7 @@ SAM := PATH="$(VENV)/bin:$$PATH" SAM_CLI_TELEMETRY=0 __SAM_CLI_APP_DIR="$(CURDIR
 
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 
-.PHONY: help demo test test-release build lambda deploy lint lint-rust lint-python lint-templates tools lock-tools
+.PHONY: help demo generated test test-release build lambda deploy lint lint-rust lint-python lint-templates tools lock-tools
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -43,6 +43,13 @@ deploy: lambda ## Install the provider in your AWS account; DEPLOY_FLAGS go to `
 	$(SAM) deploy --template-file $(BUILT_TEMPLATE) --stack-name $(STACK_NAME) --resolve-s3 \
 		--capabilities CAPABILITY_IAM --no-fail-on-empty-changeset $(DEPLOY_FLAGS)
 
+# The catalog is moved into place, so that a provider which fails leaves the old one whole.
+generated: ## Rewrite the CLI's catalog and docs/reference/ from the provider's types
+	cargo build --locked --workspace --bins
+	target/debug/cfnkit-provider --describe > target/catalog.json
+	mv target/catalog.json crates/cfnkit-cli/catalog.json
+	target/debug/cfnkit reference crates/cfnkit-cli/catalog.json docs/reference
+
 lint: lint-rust lint-python lint-templates ## Check the Rust, the Python and the templates
 
 lint-rust:
@@ -57,9 +64,9 @@ lint-python: $(TOOLS)
 	printf '%s\n' $(call sources,'*.py') | xargs -n 1 "$(VENV)/bin/mypy" --config-file tools/mypy.ini
 
 lint-templates: $(TOOLS)
-	AWS_EC2_METADATA_DISABLED=true "$(VENV)/bin/cfn-lint" template.yaml $(call sources,'examples/*template.yaml')
+	AWS_EC2_METADATA_DISABLED=true "$(VENV)/bin/cfn-lint" template.yaml $(call sources,'examples/*template.yaml' 'crates/*template.yaml')
 
-tools: $(TOOLS) ## Install SAM, cargo-lambda, ministack and the linters into .tools/
+tools: $(TOOLS) ## Install SAM, cargo-lambda, the emulators and the linters into .tools/
 
 $(TOOLS): tools/requirements.txt tools/constraints.txt
 	$(PYTHON) -m venv .tools/venv

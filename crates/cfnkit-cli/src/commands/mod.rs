@@ -1,7 +1,11 @@
 //! One module for each command.
 
 mod invoke;
+mod new;
+mod reference;
+mod rehearse;
 mod sandbox;
+mod schema;
 
 use std::process::ExitCode;
 
@@ -14,17 +18,36 @@ pub enum Command {
     ///
     /// Exits with 1 if any event fails, and with 2 if the events or the provider cannot be used.
     Invoke(invoke::Args),
+    /// Play CloudFormation's hard sequences against a provider in any language
+    ///
+    /// Rollbacks, cancellations, duplicates and timeouts are played on the sandbox, and a table says what a
+    /// real stack would have suffered.
+    ///
+    /// Exits with 1 if anything is found, and with 2 if a script or the provider cannot be used.
+    Rehearse(rehearse::Args),
+    /// Start a provider project, with a resource, its rehearsal, sample events and a template
+    New(new::Args),
     /// Serve the sandbox on a loopback port, for `cargo lambda watch`
     ///
     /// Prints the variables that point a provider at it, then each reply that the events get.
     Sandbox(sandbox::Args),
+    /// Print a JSON Schema, with which an editor completes and checks Custom:: resources
+    Schema(schema::Args),
+    /// Write a provider's reference pages in Markdown
+    ///
+    /// Pages that an earlier run left in the folder are replaced or removed. No other file is touched.
+    Reference(reference::Args),
 }
 
 impl Command {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Invoke(args) => invoke::run(args).await,
+            Self::Rehearse(args) => rehearse::run(args).await,
+            Self::New(args) => new::run(args),
             Self::Sandbox(args) => sandbox::run(args).await,
+            Self::Schema(args) => schema::run(args),
+            Self::Reference(args) => reference::run(args),
         }
     }
 }

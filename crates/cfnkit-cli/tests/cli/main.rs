@@ -2,7 +2,10 @@
 
 mod bad_input;
 mod deployments;
+mod generated;
 mod invoke;
+mod new;
+mod rehearse;
 mod sandbox;
 
 use std::path::{Path, PathBuf};
@@ -76,10 +79,11 @@ fn sample(name: &str) -> Value {
     serde_json::from_slice(&std::fs::read(Path::new(EVENTS).join(name)).unwrap()).unwrap()
 }
 
-/// Every file in events/, each folder's in the order of a resource's life.
+/// Every event in events/, each folder's in the order of a resource's life.
 fn samples() -> Vec<String> {
     let folders = std::fs::read_dir(EVENTS).unwrap().map(|folder| folder.unwrap().path());
     let files = folders.flat_map(|folder| folder.read_dir().unwrap()).map(|file| file.unwrap().path());
+    let files = files.filter(|path| path.extension().is_some_and(|extension| extension == "json"));
     let mut names: Vec<String> =
         files.map(|path| path.strip_prefix(EVENTS).unwrap().display().to_string()).collect();
     names.sort_by_key(|name| (name.contains("/delete"), name.contains("/update"), name.clone()));

@@ -1,0 +1,46 @@
+//! The types that a command knows: the ready provider's, and those of any `--catalog`.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use cfnkit_schema::Catalog;
+
+/// Written by `make generated`.
+const READY: &str = include_str!("../catalog.json");
+const MAX_MEGABYTES: u64 = 16;
+
+#[derive(clap::Args)]
+pub struct Catalogs {
+    /// Also know another provider's types, as its binary prints them with --describe; may be repeated
+    #[arg(long = "catalog", value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+impl Catalogs {
+    /// Of two types with one name, the later is kept.
+    pub fn load(&self) -> Result<Catalog> {
+        let mut all: Catalog = serde_json::from_str(READY)?;
+        for path in &self.files {
+            let added = read(path)?;
+            all.types.retain(|known| added.get(&known.name).is_none());
+            all.types.extend(added.types);
+        }
+        Ok(all)
+    }
+}
+
+pub fn read(path: &Path) -> Result<Catalog> {
+    parse(path).with_context(|| format!("cannot read a catalog from {}", path.display()))
+}
+
+fn parse(path: &Path) -> Result<Catalog> {
+    let limit = MAX_MEGABYTES << 20;
+    let mut bytes = Vec::new();
+    File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= limit, "it is larger than {MAX_MEGABYTES} MB");
+    let text = str::from_utf8(&bytes).context("it is not UTF-8 text; save it as UTF-8")?;
+    serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .context("it is not what a provider prints with --describe")
+}
