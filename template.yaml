@@ -108,6 +108,15 @@ Resources:
                 Resource: !Sub
                   - arn:${AWS::Partition}:s3:::${Bucket}
                   - Bucket: !If [MakesStateBucket, !Ref StateBucket, !Ref ExistingStateBucket]
+              # Built from the name: a reference to the function would be circular.
+              - Sid: ContinueLongWork
+                Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:cfnkit-provider
+              - Sid: ReportDeath
+                Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource: !GetAtt Responder.Arn
         - PolicyName: BucketNotification
           PolicyDocument:
             Version: "2012-10-17"
@@ -179,6 +188,8 @@ Resources:
                 Resource:
                   - !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:cfnkit-provider
                   - !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:cfnkit-provider:*
+                  - !GetAtt Responder.Arn
+                  - !Sub ${Responder.Arn}:*
               # A deleted function has no tag, so the calls above cannot tell it from an untagged one.
               - Sid: SeeThatAFunctionIsGone
                 Effect: Allow
@@ -232,6 +243,65 @@ Resources:
     Type: AWS::Logs::LogGroup
     Properties:
       LogGroupName: /aws/lambda/cfnkit-provider
+      RetentionInDays: 90
+
+  # If the provider's process dies twice, the responder fails the request, so the stack does not hang.
+  ProviderFailures:
+    Type: AWS::Lambda::EventInvokeConfig
+    Properties:
+      FunctionName: !Ref Provider
+      Qualifier: $LATEST
+      MaximumRetryAttempts: 1
+      MaximumEventAgeInSeconds: 3600 # CloudFormation waits no longer, and has rolled back by then.
+      DestinationConfig:
+        OnFailure:
+          Destination: !GetAtt Responder.Arn
+
+  # SAM compiles once while both functions have the same Metadata, CodeUri, Runtime and Architectures.
+  Responder:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: rust-cargolambda
+      BuildProperties:
+        Binary: cfnkit-provider
+    Properties:
+      FunctionName: cfnkit-responder
+      Description: Answers CloudFormation when cfnkit-provider could not.
+      CodeUri: crates/cfnkit-provider
+      Handler: bootstrap
+      Runtime: provided.al2023
+      Architectures: [x86_64]
+      MemorySize: 256
+      Timeout: 60
+      Role: !GetAtt ResponderRole.Arn
+      LoggingConfig:
+        LogGroup: !Ref ResponderLogs
+
+  ResponderRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal:
+              Service: lambda.amazonaws.com
+            Action: sts:AssumeRole
+      Policies:
+        - PolicyName: WriteOwnLogs
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action:
+                  - logs:CreateLogStream
+                  - logs:PutLogEvents
+                Resource: !GetAtt ResponderLogs.Arn
+
+  ResponderLogs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      LogGroupName: /aws/lambda/cfnkit-responder
       RetentionInDays: 90
 
   # It outlives the stack, and has no fixed name that would stand in the way of the next install.

@@ -6,6 +6,7 @@
 //! `make test` installs the tools and runs the tests on the debug build of the provider.
 //! `make test-release` runs them on what `sam build` makes.
 
+mod emulator;
 mod function;
 mod ministack;
 mod provider;
@@ -13,8 +14,9 @@ mod stack;
 mod tools;
 mod wait;
 
+pub use emulator::Emulator;
 pub use function::Function;
 pub use ministack::Ministack;
 pub use stack::Stack;
-pub use tools::repository;
+pub use tools::{built, repository, succeed};
 pub use wait::eventually;

@@ -1,22 +1,11 @@
-//! A ministack process, and the clients that talk to it.
+//! The emulator that runs stacks and functions.
 
-use std::fs::{self, File};
-use std::net::TcpListener;
-use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::ops::Deref;
 
-use cfnkit_testing::Environment;
-use serde_json::Value;
-use tempfile::TempDir;
+use crate::Emulator;
 
-use crate::eventually;
-use crate::tools::{installed, run};
-
-/// An empty local AWS on a free loopback port. Dropping it stops it, and shows its log if a test is failing.
-pub struct Ministack {
-    server: Child,
-    workspace: Workspace,
-}
+/// An [`Emulator`] that can also deploy stacks and run functions.
+pub struct Ministack(Emulator);
 
 impl Ministack {
     /// Starts it and waits until it listens.
@@ -26,130 +15,19 @@ impl Ministack {
 
     /// Starts it with more of ministack's environment variables, such as `AUTH`.
     pub fn start_with(settings: &[(&str, &str)]) -> Self {
-        let port = free_port();
-        let endpoint = format!("http://127.0.0.1:{port}");
-        let workspace = Workspace { folder: TempDir::new().expect("a temporary folder"), endpoint };
-        let log = File::create(workspace.log()).expect("a log file");
-        let server = workspace
-            .command("ministack")
-            .env("GATEWAY_PORT", port.to_string())
-            .envs([("BIND_HOST", "127.0.0.1"), ("MINISTACK_HOST", "127.0.0.1"), ("LAMBDA_EXECUTOR", "local")])
-            .envs([("SFTP_ENABLED", "0"), ("IOT_MTLS_ENABLED", "0")])
-            .envs(settings.iter().copied())
-            .stdout(log.try_clone().expect("a second handle on the log"))
-            .stderr(log)
-            .spawn()
-            .expect("ministack starts");
-
-        // Its own log says when it listens. A connection would not prove whose port it is.
-        let mut aws = Self { server, workspace };
-        let listening = format!("Running on {}", aws.workspace.endpoint);
-        eventually("ministack to listen", || {
-            assert!(matches!(aws.server.try_wait(), Ok(None)), "ministack exited");
-            aws.log().contains(&listening).then_some(())
-        });
-        aws
-    }
-
-    /// An installed tool, set up to reach this ministack and nothing else.
-    pub fn command(&self, tool: &str) -> Command {
-        self.workspace.command(tool)
-    }
-
-    /// Runs the AWS CLI and returns its reply, which is null if it printed nothing.
-    #[track_caller]
-    pub fn cli(&self, arguments: &[&str]) -> Value {
-        self.try_cli(arguments).unwrap_or_else(|output| panic!("{output}"))
-    }
-
-    /// Runs the AWS CLI where it may fail. The error is all that it printed.
-    pub fn try_cli(&self, arguments: &[&str]) -> Result<Value, String> {
-        let reply = run(self.command("aws").args(["--output", "json"]).args(arguments))?;
-        if reply.trim().is_empty() {
-            return Ok(Value::Null);
-        }
-        Ok(serde_json::from_str(&reply).unwrap_or_else(|error| panic!("{error} in {reply}")))
-    }
-
-    /// Writes a file in the temporary folder that the tools run in.
-    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
-        let path = self.workspace.folder.path().join(name);
-        fs::create_dir_all(path.parent().expect("a folder")).expect("a new folder");
-        fs::write(&path, content).expect("a new file");
-        path
-    }
-
-    /// Reads a file that a tool wrote in that folder.
-    pub(crate) fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.workspace.folder.path().join(name)).expect("the tool's file")
-    }
-
-    /// Stores an object.
-    pub fn upload(&self, bucket: &str, key: &str, content: &[u8]) {
-        self.write("upload", content);
-        self.cli(&["s3api", "put-object", "--bucket", bucket, "--key", key, "--body", "upload"]);
-    }
-
-    /// An object's content, if there is such an object.
-    pub fn download(&self, bucket: &str, key: &str) -> Option<Vec<u8>> {
-        match self.try_cli(&["s3api", "get-object", "--bucket", bucket, "--key", key, "download"]) {
-            Ok(_) => Some(self.read("download")),
-            Err(output) if output.contains("(NoSuchKey)") => None,
-            Err(output) => panic!("{output}"),
-        }
-    }
-
-    fn log(&self) -> String {
-        String::from_utf8_lossy(&fs::read(self.workspace.log()).unwrap_or_default()).into_owned()
+        Self(Emulator::start("ministack", |ministack, port| {
+            ministack
+                .envs([("BIND_HOST", "127.0.0.1"), ("MINISTACK_HOST", "127.0.0.1"), ("GATEWAY_PORT", port)])
+                .envs([("LAMBDA_EXECUTOR", "local"), ("SFTP_ENABLED", "0"), ("IOT_MTLS_ENABLED", "0")])
+                .envs(settings.iter().copied())
+        }))
     }
 }
 
-impl Drop for Ministack {
-    fn drop(&mut self) {
-        // The functions that it runs exit when they lose their connection to it.
-        let _ = self.server.kill();
-        let _ = self.server.wait();
-        if std::thread::panicking() {
-            eprintln!("ministack's log:\n{}", self.log());
-        }
+impl Deref for Ministack {
+    type Target = Emulator;
+
+    fn deref(&self) -> &Emulator {
+        &self.0
     }
-}
-
-/// All that a tool gets to see: a temporary folder and one endpoint.
-struct Workspace {
-    folder: TempDir,
-    endpoint: String,
-}
-
-impl Workspace {
-    fn command(&self, tool: &str) -> Command {
-        let folder = self.folder.path();
-        let mut command = Command::new(installed(&format!("venv/bin/{tool}")));
-        command
-            .current_dir(folder)
-            .stdin(Stdio::null())
-            .env_clear()
-            .envs(Environment::loopback(&self.endpoint))
-            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
-            .envs([("HOME", folder), ("TMPDIR", folder)])
-            // Given a Docker engine, ministack removes the containers of other ministacks as it starts.
-            .env("DOCKER_HOST", format!("unix://{}/no-docker", folder.display()))
-            // Real AWS is HTTPS and ministack is not, so a call that ignores the endpoint fails here.
-            .env("HTTPS_PROXY", &self.endpoint)
-            .env("__SAM_CLI_APP_DIR", installed("sam"))
-            .env("SAM_CLI_POLL_DELAY", "0.2");
-        if tool == "aws" {
-            // For SQS and some other services it ignores AWS_ENDPOINT_URL, and obeys only this.
-            command.args(["--endpoint-url", &self.endpoint]);
-        }
-        command
-    }
-
-    fn log(&self) -> PathBuf {
-        self.folder.path().join("ministack.log")
-    }
-}
-
-fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").and_then(|socket| socket.local_addr()).expect("a free port").port()
 }

@@ -8,6 +8,21 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(path)
 }
 
+/// One of the workspace's binaries, from the build that this test is part of.
+pub fn built(binary: &str) -> PathBuf {
+    // Tests run from target/debug/deps.
+    let test = std::env::current_exe().expect("the test's own path");
+    let path = test.parent().expect("a folder").with_file_name(binary);
+    assert!(path.is_file(), "{} is missing: run `cargo build --workspace`", path.display());
+    path
+}
+
+/// Runs a command that has to succeed, and returns its standard output.
+#[track_caller]
+pub fn succeed(command: &mut Command) -> String {
+    run(command).unwrap_or_else(|output| panic!("{output}"))
+}
+
 /// An installed tool, or one of its files, given relative to `.tools/`.
 pub(crate) fn installed(path: &str) -> PathBuf {
     let path = repository(".tools").join(path);
