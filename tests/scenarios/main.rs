@@ -3,5 +3,7 @@
 mod blue_green;
 mod code_in_s3;
 mod functions;
+mod new_project;
 mod provider_stack;
+mod responder;
 mod thumbnailer;

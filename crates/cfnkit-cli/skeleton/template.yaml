@@ -1,0 +1,115 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: The my-provider provider, and a resource that uses it.
+
+Resources:
+  Bucket:
+    Type: AWS::S3::Bucket
+
+  Greeting:
+    Type: Custom::Note
+    DependsOn: ProviderFailures
+    Properties:
+      ServiceToken: !GetAtt Provider.Arn
+      Bucket: !Ref Bucket
+      Text: Hello
+
+  Provider:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: rust-cargolambda
+      BuildProperties:
+        Binary: "my-provider"
+    Properties:
+      # A resource can never change its ServiceToken, so this name has to stay as it is.
+      FunctionName: !Sub ${AWS::StackName}-provider
+      CodeUri: .
+      Handler: bootstrap
+      Runtime: provided.al2023
+      MemorySize: 256
+      Timeout: 900
+      LoggingConfig:
+        LogGroup: !Ref Logs
+      Environment:
+        Variables:
+          CFNKIT_STATE_BUCKET: !Ref StateBucket
+      Policies:
+        # What your handlers call. Whoever may invoke the provider borrows these.
+        - Statement:
+            - Effect: Allow
+              Action: [s3:PutObject, s3:DeleteObject]
+              Resource: !Sub ${Bucket.Arn}/*
+        # What cfnkit calls.
+        - Statement:
+            - Sid: KeepState
+              Effect: Allow
+              Action: [s3:GetObject, s3:ListBucket, s3:PutObject, s3:PutObjectTagging]
+              Resource:
+                - !GetAtt StateBucket.Arn
+                - !Sub ${StateBucket.Arn}/*
+            # Built from the name: a reference to the function would be circular.
+            - Sid: ContinueLongWork
+              Effect: Allow
+              Action: lambda:InvokeFunction
+              Resource: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-provider
+            - Sid: ReportDeath
+              Effect: Allow
+              Action: lambda:InvokeFunction
+              Resource: !GetAtt Responder.Arn
+
+  # If the provider's process dies twice, the responder fails the request, so the stack does not hang.
+  ProviderFailures:
+    Type: AWS::Lambda::EventInvokeConfig
+    Properties:
+      FunctionName: !Ref Provider
+      Qualifier: $LATEST
+      MaximumRetryAttempts: 1
+      MaximumEventAgeInSeconds: 3600
+      DestinationConfig:
+        OnFailure:
+          Destination: !GetAtt Responder.Arn
+
+  # The same binary, which SAM builds once, with a role that may only write logs.
+  Responder:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: rust-cargolambda
+      BuildProperties:
+        Binary: "my-provider"
+    Properties:
+      CodeUri: .
+      Handler: bootstrap
+      Runtime: provided.al2023
+      MemorySize: 256
+      Timeout: 60
+      LoggingConfig:
+        LogGroup: !Ref Logs
+
+  Logs:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: 90
+
+  # cfnkit's record of what each resource made. It outlives the stack.
+  StateBucket:
+    Type: AWS::S3::Bucket
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      LifecycleConfiguration:
+        Rules:
+          - Id: ExpireFinishedRecords
+            Status: Enabled
+            TagFilters:
+              - Key: cfnkit-finished
+                Value: "true"
+            ExpirationInDays: 30
+
+Outputs:
+  ServiceToken:
+    Description: The ServiceToken of this provider's resources.
+    Value: !GetAtt Provider.Arn
+  Bucket:
+    Value: !Ref Bucket
+  GreetingKey:
+    Value: !GetAtt Greeting.Key
