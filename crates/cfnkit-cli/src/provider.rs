@@ -71,7 +71,7 @@ impl Options {
     }
 }
 
-fn find() -> Result<PathBuf> {
+pub fn find() -> Result<PathBuf> {
     let beside = env::current_exe()?.with_file_name(BINARY);
     let path = env::var_os("PATH").unwrap_or_default();
     let on_path = env::split_paths(&path).map(|folder| folder.join(BINARY));
@@ -92,7 +92,7 @@ fn url(text: &str) -> Result<String, &'static str> {
     }
 }
 
-fn variable(text: &str) -> Result<(String, String), &'static str> {
+pub fn variable(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) =
         text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write NAME=VALUE")?;
     Ok((name.into(), value.into()))

@@ -1,73 +1,10 @@
 //! Creates in the sandbox what the rest of a stack would have created.
 
-use std::time::Duration;
-
-use cfnkit_testing::{Code, Sandbox, zip};
-use serde_json::{Value, json};
-
-/// Long enough that a provider has to wait for Lambda, and short enough that a person does not.
-const LAMBDA_DELAY: Duration = Duration::from_millis(200);
+use cfnkit_testing::Sandbox;
+use serde_json::Value;
 
 /// A sandbox that holds what `requests` name.
-///
-/// Goes by the names and values of properties, not by resource type, so that it serves any provider.
 pub fn sandbox_for<'a>(requests: impl IntoIterator<Item = &'a Value>) -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.set_update_delay(LAMBDA_DELAY);
-    sandbox.set_snapshot_delay(LAMBDA_DELAY);
-    for request in requests {
-        for properties in ["ResourceProperties", "OldResourceProperties"] {
-            visit(&sandbox, properties, &request[properties]);
-        }
-    }
-    sandbox
-}
-
-fn visit(sandbox: &Sandbox, name: &str, value: &Value) {
-    match value {
-        Value::Object(fields) => {
-            fields.iter().for_each(|(name, value)| visit(sandbox, name, value));
-            create_archive(sandbox, value);
-            create_function(sandbox, value);
-        }
-        Value::Array(items) => items.iter().for_each(|item| visit(sandbox, name, item)),
-        Value::String(arn) if name == "Layers" => sandbox.create_layer(arn),
-        Value::String(uri) if name == "ImageUri" => drop(sandbox.push_image(uri, uri)),
-        Value::String(arn) if arn.starts_with("arn:") => sandbox.allow_destination(arn),
-        Value::String(bucket) if name.ends_with("Bucket") || name.ends_with("BucketName") => {
-            sandbox.create_bucket(bucket);
-        }
-        _ => {}
-    }
-}
-
-/// Each key and version gets different bytes, and so its own hash.
-fn create_archive(sandbox: &Sandbox, code: &Value) {
-    let [Some(bucket), Some(key), version] =
-        ["S3Bucket", "S3Key", "S3ObjectVersion"].map(|name| code[name].as_str())
-    else {
-        return;
-    };
-    let archive = zip(format!("# s3://{bucket}/{key} {}\n", version.unwrap_or_default()));
-    match version {
-        Some(id) => sandbox.put_object_version(bucket, key, id, archive),
-        None => drop(sandbox.put_object(bucket, key, archive)),
-    }
-}
-
-/// The first properties to name a function decide whether it runs a zip or an image.
-fn create_function(sandbox: &Sandbox, properties: &Value) {
-    let Some(reference) = properties["FunctionName"].as_str() else { return };
-    let qualified = reference.split_once(":function:").map_or(reference, |(_, name)| name);
-    let name = qualified.split_once(':').map_or(qualified, |(name, _)| name);
-    if sandbox.functions().iter().any(|other| other == name) {
-        return;
-    }
-    let code = match properties["Code"].get("ImageUri") {
-        Some(_) => {
-            Code::Image(sandbox.push_image("123456789012.dkr.ecr.us-east-1.amazonaws.com/own:latest", "own"))
-        }
-        None => Code::Zip(zip("# The function's own code.\n")),
-    };
-    sandbox.create_function(name, code, json!({})).expect("the code and the default settings are valid");
+    let properties = |request: &'a Value| [&request["ResourceProperties"], &request["OldResourceProperties"]];
+    Sandbox::furnished_for(requests.into_iter().flat_map(properties))
 }

@@ -30,6 +30,8 @@ pub struct Delivery {
     pub at: Instant,
     /// Whether CloudFormation gets to see it: it was neither refused nor lost to a fault.
     pub stored: bool,
+    /// Why the endpoint refused it, if it was malformed or late.
+    pub refusal: Option<String>,
 }
 
 #[derive(Default)]
@@ -84,6 +86,7 @@ impl Endpoint {
             body: request.body().clone(),
             at: Instant::now(),
             stored: false,
+            refusal: None,
         });
         (call, self.deliveries.len() - 1)
     }
@@ -95,14 +98,12 @@ impl Endpoint {
         now: SystemTime,
     ) -> Result<Response<Bytes>, Refusal> {
         let delivery = &mut self.deliveries[number];
-        let issued = self
-            .issued
-            .get(&delivery.target)
-            .ok_or_else(|| bad_signature("the URL is not as it was issued"))?;
-        if issued.expires.is_some_and(|expires| now > expires) {
-            return Err(Refusal::expired());
-        }
-        check_put(request)?;
+        let checked = match self.issued.get(&delivery.target) {
+            None => Err(bad_signature("the URL is not as it was issued")),
+            Some(issued) if issued.expires.is_some_and(|expires| now > expires) => Err(Refusal::expired()),
+            Some(_) => check_put(request),
+        };
+        checked.inspect_err(|refusal| delivery.refusal = Some(refusal.message.clone()))?;
         delivery.stored = true;
         self.stored.send_replace(());
         Ok(Response::default())

@@ -84,10 +84,7 @@ impl Script {
     }
 
     pub(super) fn with_unique(&self, unique: &str) -> Self {
-        let fill = |set: &Value| {
-            serde_json::from_str(&set.to_string().replace("${Unique}", unique))
-                .expect("letters and digits need no escape")
-        };
+        let fill = |set: &Value| fill(set, unique);
         Self {
             resource_type: self.resource_type.clone(),
             valid: fill(&self.valid),
@@ -100,6 +97,15 @@ impl Script {
     /// The sets of properties that have to work.
     pub(super) fn workable(&self) -> impl Iterator<Item = &Value> {
         [&self.valid].into_iter().chain(&self.changed).chain(&self.replacing)
+    }
+}
+
+fn fill(value: &Value, unique: &str) -> Value {
+    match value {
+        Value::String(text) => text.replace("${Unique}", unique).into(),
+        Value::Array(items) => items.iter().map(|item| fill(item, unique)).collect(),
+        Value::Object(fields) => fields.iter().map(|(name, value)| (name, fill(value, unique))).collect(),
+        other => other.clone(),
     }
 }
 

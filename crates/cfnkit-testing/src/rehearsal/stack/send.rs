@@ -18,6 +18,7 @@ impl Stack<'_> {
     }
 
     pub(super) async fn send(&mut self, event: Event, properties: &Value) -> Step<Instance> {
+        let earlier_tries = self.sandbox.deliveries().len();
         let ending = self.deliver(&event).await?;
         let request = field(event.payload(), "RequestType");
         let stop = |harm, detail: String| Stop::Harmed(Finding::new(harm, &detail));
@@ -26,10 +27,13 @@ impl Stack<'_> {
         let replies = replies.map_err(|violation| stop(Harm::BadReply, format!("{request}: {violation}")))?;
         // Which of several replies CloudFormation reads is not documented, so any failure counts.
         let Some(reply) = replies.iter().find(|reply| !reply.is_success()).or(replies.first()) else {
-            let detail = match event.deliveries().len() {
-                0 => format!("{request} got no reply: {ending}"),
-                1 => format!("the reply to {request} was not stored, and was not sent again: {ending}"),
-                tries => format!("none of {tries} tries to reply to {request} was stored: {ending}"),
+            // By the sandbox's list, as a reply to a mangled URL is not among the event's.
+            let tries = self.sandbox.deliveries().split_off(earlier_tries);
+            let detail = match (tries.iter().find_map(|it| it.refusal.as_ref()), tries.len()) {
+                (Some(refusal), _) => format!("S3 refused the reply to {request}. {refusal}"),
+                (None, 0) => format!("{request} got no reply: {ending}"),
+                (None, 1) => format!("the reply to {request} was lost, and not sent again: {ending}"),
+                (None, count) => format!("the reply to {request} was lost {count} times: {ending}"),
             };
             return Err(stop(Harm::Hang, detail));
         };

@@ -1,0 +1,4 @@
+Type: Custom::Empty
+Valid: { Value: " " }
+Changed: { Value: [a] }
+Invalid: { Value: { Not: text } }

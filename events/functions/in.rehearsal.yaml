@@ -1,0 +1,4 @@
+Type: Custom::In
+Valid: { Value: prod, Values: [staging, prod] }
+Changed: { Value: test, Values: [staging, prod] }
+Invalid: { Value: prod }

@@ -1,0 +1,4 @@
+Type: Custom::Size
+Valid: { Value: [subnet-a, subnet-b] }
+Changed: { Value: text }
+Invalid: { Value: { Not: text } }

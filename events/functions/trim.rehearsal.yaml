@@ -1,0 +1,4 @@
+Type: Custom::Trim
+Valid: { Value: " reports " }
+Changed: { Value: " logs " }
+Invalid: { Value: [not, text] }

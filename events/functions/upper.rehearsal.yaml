@@ -1,0 +1,4 @@
+Type: Custom::Upper
+Valid: { Value: prod }
+Changed: { Value: test }
+Invalid: { Value: [not, text] }

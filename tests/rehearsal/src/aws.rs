@@ -1,0 +1,51 @@
+//! The few calls that the provider makes. The sandbox checks no signature.
+
+use std::sync::LazyLock;
+
+use lambda_runtime::Error;
+use reqwest::{Client, StatusCode};
+use serde_json::Value;
+
+pub static CLIENT: LazyLock<Client> = LazyLock::new(Client::new);
+
+fn url(path: &str) -> String {
+    format!("{}/{path}", std::env::var("AWS_ENDPOINT_URL").expect("the host sets an endpoint"))
+}
+
+pub async fn put(path: &str, body: &str) -> Result<(), Error> {
+    CLIENT.put(url(path)).body(body.to_owned()).send().await?.error_for_status()?;
+    Ok(())
+}
+
+pub async fn get(path: &str) -> Result<Option<String>, Error> {
+    match CLIENT.get(url(path)).send().await? {
+        missing if missing.status() == StatusCode::NOT_FOUND => Ok(None),
+        response => Ok(Some(response.error_for_status()?.text().await?)),
+    }
+}
+
+pub async fn delete(path: &str) -> Result<(), Error> {
+    let response = CLIENT.delete(url(path)).send().await?;
+    if response.status() != StatusCode::NOT_FOUND {
+        response.error_for_status()?;
+    }
+    Ok(())
+}
+
+pub async fn invoke(function: &str, event: &Value) -> Result<(), Error> {
+    let request = CLIENT.post(url(&format!("2015-03-31/functions/{function}/invocations")));
+    request
+        .header("x-amz-invocation-type", "Event")
+        .body(event.to_string())
+        .send()
+        .await?
+        .error_for_status()?;
+    Ok(())
+}
+
+/// A call that the sandbox does not serve. Its answer is ignored.
+pub async fn call_ssm() -> Result<(), Error> {
+    let scope = "AWS4-HMAC-SHA256 Credential=test/20270101/us-east-1/ssm/aws4_request";
+    CLIENT.post(url("")).header("authorization", scope).send().await?;
+    Ok(())
+}

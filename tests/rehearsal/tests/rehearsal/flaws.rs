@@ -1,0 +1,108 @@
+//! Each flaw is found by its scenario, as the harm that it does and no other.
+
+use std::time::Duration;
+
+use cfnkit_testing::Harm::*;
+use cfnkit_testing::Scenario::*;
+use cfnkit_testing::{Harm, Rehearsal, Scenario, Verdict};
+
+use crate::{notes, with_verdict};
+
+async fn expect(rehearsal: Rehearsal<'_>, scenario: Scenario, expected: &[Harm], evidence: &str) {
+    let report = rehearsal.only([scenario]).run().await.unwrap();
+    let findings = report.rows[0].findings.iter().chain(&report.log_findings);
+    assert_eq!(findings.map(|finding| finding.harm).collect::<Vec<_>>(), expected, "{report}");
+    assert!(!report.passed() && report.to_string().contains(evidence), "{report}");
+}
+
+macro_rules! flaws {
+    ($($test:ident: $quirks:literal in $scenario:ident => $harms:expr, $evidence:literal;)*) => {$(
+        #[tokio::test]
+        async fn $test() {
+            expect(notes($quirks), $scenario, &$harms, $evidence).await;
+        }
+    )*};
+}
+
+flaws! {
+    an_error_with_no_reply_hangs:
+        "raises" in FailedCreate => [Hang], "failed with \"Text must be text\"";
+    endless_self_invocation_hangs:
+        "hands-on-forever" in Lifecycle => [Hang], "invoked itself 16 times";
+    one_try_at_replying_hangs:
+        "replies-once" in FlakyResponseEndpoint => [Hang], "not sent again";
+    taking_a_503_for_delivery_hangs:
+        "ignores-reply-status" in FlakyResponseEndpoint => [Hang], "lost 2 times";
+    a_malformed_put_hangs:
+        "sends-content-type" in Lifecycle => [Hang], "Content-Type is not empty";
+    waiting_past_the_deadline_hangs:
+        "ignores-deadline" in ShortDeadline => [Hang], "timed out after 3s";
+    too_much_data_is_a_bad_reply:
+        "returns-too-much" in Lifecycle => [BadReply], "at most 4096";
+    a_failure_with_no_id_is_a_bad_reply:
+        "fails-without-id" in FailedCreate => [BadReply], "PhysicalResourceId";
+    a_logged_event_leaks_its_url:
+        "logs-event" in Lifecycle => [UrlLeaked], "signed URL in the logs";
+    refusing_a_duplicate_fails_a_deployment:
+        "refuses-existing" in DuplicatesInSequence => [DeploymentFails], "one of the replies";
+    refusing_a_failed_id_fails_the_rollback:
+        "refuses-unknown-id" in FailedCreate => [RollbackFails], "Delete said FAILED";
+    refusing_a_made_up_id_fails_the_rollback:
+        "refuses-unknown-id" in CancelledCreate => [RollbackFails], "rollback fails";
+    checking_old_properties_fails_the_rollback:
+        "checks-old-properties" in FailedUpdate => [RollbackFails], "Update said FAILED";
+    a_failing_delete_fails_cleanup_and_deletion:
+        "cannot-delete" in Replacement => [CleanupFails, DeletionFails], "cannot be deleted";
+    deleting_nothing_leaves_an_orphan:
+        "deletes-nothing" in Lifecycle => [Orphan], "s3://notes/a-";
+    ignoring_a_made_up_id_leaves_an_orphan:
+        "ignores-unknown-id" in CancelledCreate => [Orphan], "orphan left";
+    ignoring_a_half_made_resource_leaves_an_orphan:
+        "ignores-unknown-id" in ShortDeadline => [Orphan], "orphan left";
+    creating_after_the_delete_leaves_an_orphan:
+        "forgets-cancellation" in OvertakenCreate => [Orphan], "orphan left";
+    random_names_leave_an_orphan_in_sequence:
+        "names-at-random" in DuplicatesInSequence => [Orphan], "orphan left";
+    random_names_leave_an_orphan_together:
+        "names-at-random" in DuplicatesTogether => [Orphan], "orphan left";
+    a_needless_new_id_deletes_the_resource:
+        "new-id-each-time" in Lifecycle => [LiveDeleted], "cleanup's Delete";
+    a_new_id_for_no_change_deletes_the_resource:
+        "new-id-each-time" in NoOpUpdate => [LiveDeleted], "cleanup's Delete";
+    a_failure_with_a_new_id_deletes_the_resource:
+        "fails-with-new-id" in FailedUpdate => [LiveDeleted], "after the rollback";
+    deleting_during_a_replacement_loses_the_resource:
+        "deletes-old-at-once" in RolledBackReplacement => [LiveDeleted], "after the rollback";
+    a_rename_deletes_a_shared_resource:
+        "shares-its-name" in RenamedLogicalId => [LiveDeleted], "the live resource is deleted";
+    a_refused_rename_may_still_delete_it:
+        "shares-its-name refuses-existing" in RenamedLogicalId => [LiveDeleted], "after the rollback";
+    an_ignored_rollback_leaves_the_change:
+        "only-moves-forward" in RolledBackUpdate => [NotRestored], "as the update left it";
+    an_update_without_data_breaks_get_att:
+        "forgets-attributes" in NoOpUpdate => [AttributeLost], "did not: Path";
+    invalid_properties_must_fail_a_create:
+        "accepts-anything" in FailedCreate => [InvalidAccepted], "SUCCESS";
+    invalid_properties_must_fail_an_update:
+        "accepts-anything" in FailedUpdate => [InvalidAccepted], "SUCCESS";
+}
+
+#[tokio::test]
+async fn harm_to_a_neighbour_is_found() {
+    let rehearsal = notes("deletes-neighbour")
+        .furnish(async |sandbox| drop(sandbox.put_object("notes", "neighbour", "not yours")));
+    expect(rehearsal, Lifecycle, &[NeighbourHarmed], "s3://notes/neighbour").await;
+}
+
+#[tokio::test]
+async fn a_provider_that_never_returns_is_waited_for_only_once() {
+    let report = notes("never-returns").timeout(Duration::from_millis(200)).run().await.unwrap();
+    assert_eq!(report.rows[0].findings[0].detail, "Create got no reply: the function timed out after 200ms");
+    assert_eq!(with_verdict(&report, Verdict::Skipped), Scenario::ALL[1..]);
+}
+
+#[tokio::test]
+#[should_panic = "orphan left"]
+async fn a_failed_assertion_shows_the_table() {
+    notes("deletes-nothing").only([Lifecycle]).run().await.unwrap().assert_passed();
+}

@@ -1,0 +1,26 @@
+//! Rehearsals of the ready resources, and of the rehearsal itself.
+
+mod flaws;
+mod ready;
+mod sound;
+
+use cfnkit_testing::{Rehearsal, Report, Scenario, Verdict};
+use serde_json::json;
+
+const FLAWED_PROVIDER: &str = env!("CARGO_BIN_EXE_flawed-provider");
+
+/// A rehearsal of the note provider, with quirks that are separated by spaces.
+fn notes<'a>(quirks: &str) -> Rehearsal<'a> {
+    let script = json!({
+        "Type": "Custom::Note",
+        "Valid": {"Bucket": "notes", "Name": "a-${Unique}", "Text": "first"},
+        "Changed": {"Bucket": "notes", "Name": "a-${Unique}", "Text": "second"},
+        "Replacing": {"Bucket": "notes", "Name": "b-${Unique}", "Text": "first"},
+        "Invalid": {"Bucket": "notes", "Name": "a-${Unique}", "Text": ["not", "text"]},
+    });
+    Rehearsal::new(FLAWED_PROVIDER).args(quirks.split_whitespace()).script(script)
+}
+
+fn with_verdict(report: &Report, verdict: Verdict) -> Vec<Scenario> {
+    report.rows.iter().filter(|row| row.verdict == verdict).map(|row| row.scenario).collect()
+}

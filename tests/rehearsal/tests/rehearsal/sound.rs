@@ -1,0 +1,92 @@
+//! A sound provider passes however it works, and what cannot be seen is not called a pass.
+
+use cfnkit_testing::{Harm, Sandbox, Scenario, Server, Verdict};
+use serde_json::json;
+
+use crate::{notes, with_verdict};
+
+#[tokio::test]
+async fn a_provider_that_owes_nothing_to_cfnkit_passes() {
+    let report = notes("").run().await.unwrap();
+    report.assert_complete();
+    assert!(report.changed_world);
+}
+
+#[tokio::test]
+async fn a_provider_may_hand_work_on_and_write_the_time() {
+    notes("hands-on-once writes-the-time").run().await.unwrap().assert_complete();
+}
+
+#[tokio::test]
+async fn a_rename_may_be_refused() {
+    let rehearsal = notes("shares-its-name refuses-existing ignores-unknown-id");
+    let report = rehearsal.only([Scenario::RenamedLogicalId]).run().await.unwrap();
+    report.assert_complete();
+    assert_eq!(report.rows[0].notes, ["the rename is refused, and the stack rolls back"]);
+}
+
+#[tokio::test]
+async fn lambdas_retries_count_if_the_stack_waits_for_them() {
+    for (service_timeout, passes) in [(600, true), (120, false)] {
+        let valid =
+            json!({"Bucket": "notes", "Name": "a", "Text": "first", "ServiceTimeout": service_timeout});
+        let rehearsal = notes("replies-once leaves-retry-to-lambda")
+            .script(json!({"Type": "Custom::Note", "Valid": valid}))
+            .only([Scenario::FlakyResponseEndpoint]);
+        let report = rehearsal.run().await.unwrap();
+        assert_eq!(report.passed(), passes, "{report}");
+    }
+}
+
+#[tokio::test]
+async fn a_script_keeps_its_spelling_however_it_was_saved() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("rehearsal");
+    for script in [
+        "\u{feff}Type: Custom::Note\r\nValid: {Bucket: notes, Name: 007, Text: 1.10, Flag: yes}\r\n",
+        r#"{"Type": "Custom::Note", "Valid": {"Bucket": "notes", "Name": "007", "Text": 1.10, "Flag": "yes"}}"#,
+    ] {
+        std::fs::write(&path, script).unwrap();
+        let report = notes("logs-event").script(&path).only([Scenario::Lifecycle]).run().await.unwrap();
+        let logs = &report.rows[0].logs;
+        assert!(logs.contains(r#""Name":"007","Text":"1.10","Flag":"yes""#), "{logs}");
+    }
+}
+
+#[tokio::test]
+async fn work_in_a_service_that_the_sandbox_lacks_is_unobserved() {
+    let report = notes("calls-ssm").only([Scenario::Lifecycle]).run().await.unwrap();
+    assert_eq!(report.rows[0].verdict, Verdict::Unobserved, "{report}");
+}
+
+async fn another_aws() -> (Sandbox, Server) {
+    let aws = Sandbox::new();
+    aws.create_bucket("notes");
+    aws.create_bucket("records");
+    let server = aws.serve().await.unwrap();
+    (aws, server)
+}
+
+#[tokio::test]
+async fn another_aws_is_unobserved_by_default() {
+    let (aws, server) = another_aws().await;
+    let rehearsal = notes("deletes-nothing").endpoint(server.url());
+    let report = rehearsal.only([Scenario::Lifecycle, Scenario::NoOpUpdate]).run().await.unwrap();
+    assert_eq!(with_verdict(&report, Verdict::Unobserved).len(), 2, "{report}");
+    assert_eq!(aws.objects("notes").len(), 2);
+}
+
+#[tokio::test]
+async fn an_observer_finds_orphans_on_another_aws() {
+    let (aws, server) = another_aws().await;
+    let rehearsal = notes("forgets-cancellation hands-on-once")
+        .endpoint(server.url())
+        .state_bucket("records")
+        .observe(async |_| aws.objects("notes").into_iter().map(|(key, object)| (key, object.etag)));
+    let report = rehearsal.run().await.unwrap();
+
+    assert_eq!(with_verdict(&report, Verdict::Failed), [Scenario::OvertakenCreate], "{report}");
+    assert_eq!(with_verdict(&report, Verdict::Passed).len(), Scenario::ALL.len() - 1);
+    assert!(report.rows.iter().flat_map(|row| &row.findings).all(|finding| finding.harm == Harm::Orphan));
+    assert!(!aws.objects("records").is_empty());
+}
