@@ -6,6 +6,7 @@ mod report;
 mod sample;
 mod stage;
 mod suite;
+mod template;
 mod usage;
 mod work;
 
@@ -30,6 +31,12 @@ struct Args {
     /// The folder that `make bench` installed the peers into
     #[arg(long, default_value = ".tools/bench")]
     peers: PathBuf,
+    /// The cfnkit command
+    #[arg(long, default_value = "target/release/cfnkit")]
+    cli: PathBuf,
+    /// A Python that has cfn-lint
+    #[arg(long, default_value = ".tools/venv/bin/python")]
+    lint_python: PathBuf,
     /// The number of runs behind each median
     #[arg(long, default_value = "15")]
     runs: NonZeroUsize,
@@ -47,7 +54,7 @@ async fn main() -> Result<()> {
     let titles: Vec<_> = SUITE.iter().map(|benchmark| benchmark.title).collect();
     ensure!(!chosen.is_empty(), "no title contains {only:?}; the titles are:\n{}", titles.join("\n"));
 
-    let setup = Setup::new(args.provider, args.peers)?;
+    let setup = Setup::new(args.provider, args.peers, args.cli, args.lint_python)?;
     let mut results = Vec::new();
     for benchmark in chosen {
         eprintln!("Timing {}", benchmark.title);

@@ -14,6 +14,8 @@ pub enum Provider {
     Crhelper,
     /// The bucket notification handler in `aws-cdk-lib`.
     Cdk,
+    /// The parser in cfn-lint, which is a peer only at reading templates.
+    CfnLint,
 }
 
 impl Provider {
@@ -23,6 +25,7 @@ impl Provider {
             Self::Cfnresponse => "cfnresponse",
             Self::Crhelper => "crhelper",
             Self::Cdk => "CDK",
+            Self::CfnLint => "cfn-lint's parser",
         }
     }
 
@@ -34,6 +37,7 @@ impl Provider {
             Self::Cfnresponse => (sources, "with_cfnresponse.handler"),
             Self::Crhelper => (sources, "with_crhelper.handler"),
             Self::Cdk => (setup.peers.join("cdk"), "index.handler"),
+            Self::CfnLint => return Err(io::Error::other("cfn-lint is not a Lambda function")),
         };
         let environment = environment.set("PYTHONPATH", folder.to_string_lossy());
         let python = Function::new(setup.peers.join("venv/bin/python"), environment)?;

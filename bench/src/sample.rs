@@ -15,11 +15,15 @@ pub enum Metric {
     Overhead,
     /// How long `$LATEST` ran a deployment's code.
     Held,
+    /// The time for ten times the input, as a multiple.
+    TimeGrowth,
+    /// Likewise the peak memory.
+    MemoryGrowth,
 }
 
 impl Metric {
     /// The columns of the report.
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 10] = [
         Self::Time,
         Self::Cpu,
         Self::Memory,
@@ -28,6 +32,8 @@ impl Metric {
         Self::Updates,
         Self::Overhead,
         Self::Held,
+        Self::TimeGrowth,
+        Self::MemoryGrowth,
     ];
 
     pub fn name(self) -> &'static str {
@@ -40,6 +46,8 @@ impl Metric {
             Self::Updates => "Updates",
             Self::Overhead => "Time beyond updates",
             Self::Held => "Code in `$LATEST`",
+            Self::TimeGrowth => "Time, 10 MB / 1 MB",
+            Self::MemoryGrowth => "Peak memory, 10 MB / 1 MB",
         }
     }
 
@@ -47,6 +55,7 @@ impl Metric {
         match self {
             Self::Time | Self::Cpu | Self::Held => format!("{figure:.1} ms"),
             Self::Memory => format!("{figure:.1} MB"),
+            Self::TimeGrowth | Self::MemoryGrowth => format!("{figure:.1}x"),
             Self::Overhead => format!("{figure:.1}%"),
             Self::Calls | Self::Entries | Self::Updates => figure.to_string(),
         }

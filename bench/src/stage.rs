@@ -21,11 +21,13 @@ const LAMBDA_TIMEOUT: Duration = Duration::from_secs(900);
 pub struct Setup {
     pub provider: PathBuf,
     pub peers: PathBuf,
+    pub cli: PathBuf,
+    pub lint_python: PathBuf,
     system_roots: String,
 }
 
 impl Setup {
-    pub fn new(provider: PathBuf, peers: PathBuf) -> Result<Self> {
+    pub fn new(provider: PathBuf, peers: PathBuf, cli: PathBuf, lint_python: PathBuf) -> Result<Self> {
         for path in [&provider, &peers] {
             ensure!(path.exists(), "{} does not exist: run `make bench`", path.display());
         }
@@ -33,7 +35,7 @@ impl Setup {
         let bundle = bundle.context("found no system certificate bundle: name one in SSL_CERT_FILE")?;
         let system_roots =
             fs::read_to_string(&bundle).with_context(|| format!("cannot read {}", bundle.display()))?;
-        Ok(Self { provider, peers, system_roots })
+        Ok(Self { provider, peers, cli, lint_python, system_roots })
     }
 
     pub fn root_count(&self) -> usize {

@@ -1,7 +1,8 @@
 //! Every benchmark, with its targets. A new row of the report starts here.
 
-use crate::provider::Provider::{self, Cdk, Cfnresponse, Crhelper};
-use crate::sample::Metric::{self, Calls, Cpu, Memory, Overhead, Time};
+use crate::provider::Provider::{self, Cdk, CfnLint, Cfnresponse, Crhelper};
+use crate::sample::Metric::{self, Calls, Cpu, Memory, MemoryGrowth, Overhead, Time, TimeGrowth};
+use crate::template::CHECK;
 use crate::work::Request::{Create, Delete, Update};
 use crate::work::Work;
 use Target::{AtMost, Beats, FitsMemorySize};
@@ -85,6 +86,18 @@ pub static SUITE: &[Benchmark] = &[
         work: Work::Deployment { count: 1, own_kilobytes: 200 << 10 },
         peers: &[],
         targets: &[FitsMemorySize],
+    },
+    Benchmark {
+        title: "checking a 1 MB template",
+        work: Work::Template(CHECK),
+        peers: &[CfnLint],
+        targets: &[Beats(CfnLint, Time, 10.0)],
+    },
+    Benchmark {
+        title: "checking ten times as much",
+        work: Work::TemplateGrowth(CHECK),
+        peers: &[],
+        targets: &[AtMost(TimeGrowth, 12.0), AtMost(MemoryGrowth, 12.0)],
     },
 ];
 

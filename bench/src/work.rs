@@ -9,6 +9,7 @@ use crate::deployment;
 use crate::provider::Provider;
 use crate::sample::{Metric, Sample};
 use crate::stage::{Setup, Stage};
+use crate::template::{self, Job};
 
 /// Deployments mostly wait on fixed delays, so they take long and vary little.
 pub const SLOW_RUNS: usize = 3;
@@ -24,6 +25,10 @@ pub enum Work {
     Notification { request: Request, stacks: usize, latency_ms: u64 },
     /// Creates of `count` deployments of one function at once.
     Deployment { count: usize, own_kilobytes: usize },
+    /// A `cfnkit` command on a template of 500 resources and 1 MB.
+    Template(Job),
+    /// The same, and then on ten times as much.
+    TemplateGrowth(Job),
 }
 
 #[derive(Clone, Copy)]
@@ -39,13 +44,16 @@ impl Work {
     }
 
     pub async fn run(self, provider: Provider, setup: &Setup) -> Result<Sample> {
-        let stage = Stage::new(provider, setup).await?;
+        let stage = || Stage::new(provider, setup);
         match self {
-            Self::Function => function(&stage).await,
+            Self::Function => function(&stage().await?).await,
+            Self::Template(job) => template::once(job, provider, setup).await,
+            Self::TemplateGrowth(job) => template::growth(job, setup).await,
             Self::Deployment { count, own_kilobytes } => {
-                deployment::create(&stage, count, own_kilobytes).await
+                deployment::create(&stage().await?, count, own_kilobytes).await
             }
             Self::Notification { request, stacks, latency_ms } => {
+                let stage = stage().await?;
                 stage.sandbox.set_latency(Duration::from_millis(latency_ms));
                 notification(&stage, request, stacks).await
             }

@@ -1,0 +1,98 @@
+//! Runs a `cfnkit` command on a large template, beside cfn-lint's parser, which only loads it.
+
+use std::fs;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use tokio::process::Command;
+
+use crate::provider::Provider;
+use crate::sample::{Metric, Sample};
+use crate::stage::Setup;
+use crate::usage;
+
+/// Five resources each, which makes 500 and about 1 MB.
+const SERVICES: usize = 100;
+
+/// Prints the seconds that loading took, so that starting Python and importing cfn-lint do not count.
+const LOAD: &str = "import sys, time; from cfnlint.decode import cfn_yaml; start = time.perf_counter(); \
+                    assert cfn_yaml.load(sys.argv[1])['Resources']; print(time.perf_counter() - start)";
+
+/// A command of `cfnkit`, and what it prints once it has got through the whole template.
+#[derive(Clone, Copy)]
+pub struct Job {
+    pub command: &'static str,
+    pub prints: &'static str,
+}
+
+pub const CHECK: Job = Job { command: "check", prints: "No findings" };
+
+pub async fn once(job: Job, provider: Provider, setup: &Setup) -> Result<Sample> {
+    run(job, provider, setup, SERVICES).await
+}
+
+/// What ten times the template costs, as a multiple.
+pub async fn growth(job: Job, setup: &Setup) -> Result<Sample> {
+    let small = run(job, Provider::Cfnkit, setup, SERVICES).await?;
+    let large = run(job, Provider::Cfnkit, setup, SERVICES * 10).await?;
+    let ratio =
+        |metric| Option::zip(large.get(metric), small.get(metric)).map(|(large, small)| large / small);
+    let (time, memory) = ratio(Metric::Time).zip(ratio(Metric::Memory)).context("a run was not measured")?;
+    Ok(Sample::default().with(Metric::TimeGrowth, time).with(Metric::MemoryGrowth, memory))
+}
+
+async fn run(job: Job, provider: Provider, setup: &Setup, services: usize) -> Result<Sample> {
+    let folder = tempfile::tempdir()?;
+    let (path, printed) = (folder.path().join("template.yaml"), folder.path().join("printed"));
+    fs::write(&path, template(services))?;
+    let is_peer = provider == Provider::CfnLint;
+    let (program, args) =
+        if is_peer { (&setup.lint_python, &["-c", LOAD][..]) } else { (&setup.cli, &[job.command][..]) };
+    let mut command = Command::new(program);
+    command.args(args).arg(&path).env_clear().stdin(Stdio::null()).stdout(fs::File::create(&printed)?);
+
+    let started = Instant::now();
+    let mut child =
+        command.spawn().with_context(|| format!("cannot start {}: run `make bench`", program.display()))?;
+    let pid = child.id().context("the process has no id")?;
+    let mut memory = 0.0;
+    // The peak can be read only while the process lives.
+    let status = loop {
+        tokio::select! {
+            status = child.wait() => break status?,
+            () = tokio::time::sleep(Duration::from_millis(1)) => memory = usage::peak_megabytes(pid).unwrap_or(memory),
+        }
+    };
+    let elapsed = started.elapsed().as_secs_f64();
+
+    let printed = fs::read_to_string(printed)?;
+    ensure!(
+        status.success() && (is_peer || printed.contains(job.prints)),
+        "it ended with {status}: {printed:.2000}"
+    );
+    let seconds = if is_peer { printed.trim().parse()? } else { elapsed };
+    Ok(Sample::default().with(Metric::Time, seconds * 1000.0).with(Metric::Memory, memory))
+}
+
+fn template(services: usize) -> String {
+    let service = |index: usize| include_str!("service.yaml").replace("NNN", &index.to_string());
+    let statement = include_str!("statement.yaml");
+    let with_policy = |index| {
+        service(index)
+            + &(0..24).map(|n| statement.replace("NNN", &format!("{index}x{n}"))).collect::<String>()
+    };
+    let head =
+        "Transform: Cfnkit\nVariables:\n  App: Shop\nResources:\n  Uploads:\n    Type: AWS::S3::Bucket\n";
+    head.to_owned() + &(0..services).map(with_policy).collect::<String>()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_template_has_the_size_that_its_rows_claim() {
+        let template = super::template(super::SERVICES);
+        assert_eq!(template.matches("\n    Type: ").count(), 501);
+        assert!((1_000_000..1_100_000).contains(&template.len()), "{}", template.len());
+    }
+}
