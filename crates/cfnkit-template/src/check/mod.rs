@@ -1,0 +1,90 @@
+//! Finds, before deployment, what a provider would refuse and the known traps around cfnkit's resources.
+//!
+//! It reports what some parameters are sure to bring about. A value that only deployment settles gets the
+//! benefit of the doubt.
+
+mod aliases;
+mod conditions;
+mod deployments;
+mod notifications;
+mod permissions;
+mod references;
+mod resource;
+mod rule;
+mod stack;
+mod text;
+mod types;
+mod written;
+
+use std::collections::HashSet;
+
+use cfnkit_schema::Catalog;
+
+pub use self::rule::{Finding, Rule};
+use self::stack::Stack;
+use self::types::Types;
+use crate::{Diagnostic, Node, expand_without_values, read};
+
+const NOTIFICATION: &str = "Custom::BucketNotification";
+const DEPLOYMENT: &str = "Custom::LambdaDeployment";
+
+/// Checks templates against the types of some providers.
+pub struct Checker<'c> {
+    types: Types<'c>,
+}
+
+impl<'c> Checker<'c> {
+    /// A checker for the `ready` provider's types and for `others`, which win where a name is in both.
+    pub fn new(ready: &'c Catalog, others: &'c Catalog) -> Self {
+        Self { types: Types::new(ready, others) }
+    }
+
+    /// Everything that is wrong with the template in `source`, from top to bottom.
+    pub fn check(&self, source: &str) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        if let Err(errors) = self.check_source(source, &mut findings) {
+            findings
+                .extend(errors.into_iter().map(|diagnostic| Finding { rule: Rule::Template, diagnostic }));
+        }
+        findings.sort_by_key(|it| it.diagnostic.span);
+        let mut seen = HashSet::new();
+        findings.retain(|it| seen.insert((it.diagnostic.span, it.diagnostic.message.clone())));
+        findings
+    }
+
+    fn check_source(&self, source: &str, findings: &mut Vec<Finding>) -> Result<(), Vec<Diagnostic>> {
+        let template = read(source).map_err(|error| vec![error])?;
+        written::check(&template, &self.types, findings);
+        self.check_plain(&expand_without_values(template)?, findings);
+        Ok(())
+    }
+
+    fn check_plain(&self, template: &Node, findings: &mut Vec<Finding>) {
+        let stack = Stack::of(template);
+        for resource in stack.resources.iter().chain(&stack.looped) {
+            let found = self.types.check(&stack, resource);
+            // A misspelt property would be reported a second time, as a missing one.
+            if found.is_empty() && self.types.applies_to(&stack, resource) {
+                match resource.kind {
+                    NOTIFICATION => findings.extend(notifications::check_outline(&stack, resource)),
+                    DEPLOYMENT => findings.extend(deployments::check_source(resource)),
+                    _ => {}
+                }
+            }
+            findings.extend(found);
+        }
+        self.types.check_attributes(&stack, findings);
+
+        let all = |kind| stack.all(kind).filter(|it| self.types.applies_to(&stack, it)).collect::<Vec<_>>();
+        let (notifications, deployments) = (all(NOTIFICATION), all(DEPLOYMENT));
+        if !notifications.is_empty() {
+            permissions::check(&stack, &notifications, findings);
+            notifications::check_overlaps(&stack, &notifications, findings);
+            notifications::check_buckets(&stack, &notifications, findings);
+        }
+        if !deployments.is_empty() {
+            deployments::check(&stack, &deployments, findings);
+            aliases::check(&stack, findings);
+        }
+    }
+}

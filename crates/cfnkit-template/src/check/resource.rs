@@ -1,0 +1,178 @@
+//! One resource, and the values that its properties may take.
+
+use std::cell::OnceCell;
+
+use cfnkit_schema::{adds_fields, is_function};
+
+use super::conditions::When;
+use super::text::Text;
+use super::{Finding, Rule};
+use crate::{Diagnostic, Entry, Node, Span};
+
+pub(super) const SAM_FUNCTION: &str = "AWS::Serverless::Function";
+
+pub(super) struct Resource<'t> {
+    pub id: &'t str,
+    pub kind: &'t str,
+    pub node: &'t Node<'t>,
+    /// Where its logical id is written.
+    pub span: Span,
+    /// When it exists.
+    pub when: When<'t>,
+    /// SAM's `Globals.Function`, for a resource that it applies to.
+    pub globals: Option<&'t Node<'t>>,
+    /// The names that it refers to or lists in `DependsOn`.
+    pub needs: OnceCell<Vec<String>>,
+}
+
+/// One outcome of the `Fn::If`s on the way to a value.
+#[derive(Clone)]
+pub(super) struct Case<'t> {
+    pub when: When<'t>,
+    /// `None` if it is left out. Where a function or a macro makes the map around it, this is that map.
+    pub value: Option<&'t Node<'t>>,
+}
+
+impl<'t> Resource<'t> {
+    pub fn new(entry: &'t Entry<'t>, globals: Option<&'t Node<'t>>) -> Self {
+        let node = &entry.value;
+        let kind = node.get("Type").and_then(Node::as_str).unwrap_or_default();
+        Self {
+            id: entry.key(),
+            kind,
+            node,
+            span: entry.span,
+            when: node.get("Condition").and_then(Node::as_str).map(|name| (name, true)).into_iter().collect(),
+            globals: globals.filter(|_| kind == SAM_FUNCTION),
+            needs: OnceCell::new(),
+        }
+    }
+
+    pub fn is_function(&self) -> bool {
+        matches!(self.kind, SAM_FUNCTION | "AWS::Lambda::Function")
+    }
+
+    /// Whether a function or a macro supplies its properties, or some of them.
+    pub fn is_partial(&self) -> bool {
+        [Some(self.node), self.node.get("Properties")].into_iter().flatten().any(is_opaque)
+    }
+
+    /// What the property at `path` may be.
+    pub fn cases(&self, path: &[&str]) -> Vec<Case<'t>> {
+        self.cases_within(&self.when, path)
+    }
+
+    /// The same, on top of conditions that are already taken to hold.
+    pub fn cases_within(&self, when: &When<'t>, path: &[&str]) -> Vec<Case<'t>> {
+        let ignores =
+            |it: &Node| it.as_str() == Some("*") || it.items().iter().any(|it| it.as_str() == Some(path[0]));
+        let global = self.globals.filter(|_| !self.node.get("IgnoreGlobals").is_some_and(ignores));
+        let own = self.node.get("Properties");
+        // SAM merges plain maps key by key, and otherwise takes the resource's value.
+        let overrides = |depth| {
+            let found = own.and_then(|own| own.at(&path[..depth]));
+            found.is_some_and(|it| depth == path.len() || is_opaque(it))
+        };
+        let value = if global.is_some() && !(1..=path.len()).any(overrides) { global } else { own };
+        Case { when: when.clone(), value }.at(path)
+    }
+
+    /// Each value that the property `name` may be given, and when.
+    pub fn given(&self, name: &str) -> impl Iterator<Item = (When<'t>, &'t Node<'t>)> + use<'t> {
+        self.cases(&[name]).into_iter().filter_map(|case| Some((case.when, case.value?)))
+    }
+
+    /// The property `name`, if it is given and the same in every stack.
+    pub fn text(&self, name: &str) -> Option<Text> {
+        if let [Case { value: Some(value), .. }] = self.cases(&[name])[..] {
+            Some(Text::of(value))
+        } else {
+            None
+        }
+    }
+
+    /// When the flag `name` is sure to be off, on top of `when`.
+    pub fn unless(&self, when: &When<'t>, name: &str) -> impl Iterator<Item = When<'t>> + use<'t> {
+        let is_off = |case: &Case| case.value.is_none_or(|it| it.as_scalar().is_some() && !it.is_true());
+        self.cases_within(when, &[name]).into_iter().filter(is_off).map(|case| case.when)
+    }
+
+    /// A finding about the resource as a whole.
+    pub fn finding(&self, rule: Rule, message: String) -> Finding {
+        Finding { rule, diagnostic: Diagnostic::new(format!("Resources.{}", self.id), self.span, message) }
+    }
+
+    /// A finding about the property at `path`, such as `Code.S3Key`, or the nearest thing to it that is written.
+    pub fn finding_at(&self, rule: Rule, path: &str, message: String) -> Finding {
+        let written = self.node.get("Properties").and_then(|properties| locate(properties, path));
+        if let (None, Some(span)) = (written, self.globals.and_then(|globals| locate(globals, path))) {
+            return Finding {
+                rule,
+                diagnostic: Diagnostic::new(format!("Globals.Function.{path}"), span, message),
+            };
+        }
+        let dot = if path.is_empty() { "" } else { "." };
+        let path = format!("Resources.{}.Properties{dot}{path}", self.id);
+        Finding { rule, diagnostic: Diagnostic::new(path, written.unwrap_or(self.span), message) }
+    }
+}
+
+impl<'t> Case<'t> {
+    /// What the value at `path` within this one may be.
+    pub fn at(self, path: &[&str]) -> Vec<Self> {
+        let Some(node) = self.value else { return vec![self] };
+        if let Some([condition, yes, no]) = node.get("Fn::If").map(Node::items)
+            && let Some(condition) = condition.as_str()
+        {
+            let branch = |(holds, node)| {
+                Self { when: [&self.when[..], &[(condition, holds)]].concat(), value: Some(node) }.at(path)
+            };
+            return [(true, yes), (false, no)].into_iter().flat_map(branch).collect();
+        }
+        let is_null = node.as_scalar().is_none() && node.as_list().is_none() && node.as_map().is_none();
+        if is_null || node.get("Ref").and_then(Node::as_str) == Some("AWS::NoValue") {
+            return vec![Self { value: None, ..self }];
+        }
+        match path.split_first() {
+            Some((key, rest)) if node.get(key).is_some() || !is_opaque(node) => {
+                Self { value: node.get(key), ..self }.at(rest)
+            }
+            _ => vec![self],
+        }
+    }
+
+    /// Each item that this list may have. A list that is not written out is its own only item.
+    pub fn items(self) -> Vec<Self> {
+        let Some(items) = self.value.and_then(Node::as_list) else {
+            return self.value.is_some().then_some(self).into_iter().collect();
+        };
+        let cases = items.iter().flat_map(|item| Self { when: self.when.clone(), value: Some(item) }.at(&[]));
+        cases.filter(|case| case.value.is_some()).collect()
+    }
+
+    /// Empty if it is left out.
+    pub fn text(&self) -> Text {
+        self.value.map(Text::of).unwrap_or_default()
+    }
+}
+
+/// Whether a function or a macro decides what this map holds.
+pub(super) fn is_opaque(node: &Node) -> bool {
+    node.as_call().is_some_and(|call| is_function(call.key()))
+        || node.entries().iter().any(|it| adds_fields(it.key()))
+}
+
+/// Where the longest part of `path` that exists is written: a key, or a list's item.
+fn locate(node: &Node, path: &str) -> Option<Span> {
+    if let Some((index, rest)) = path.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+        let item = node.items().get(index.parse::<usize>().ok()?)?;
+        return locate(item, rest.trim_start_matches('.')).or(Some(item.span));
+    }
+    // A key may itself have dots.
+    let rest_after = |entry: &Entry| {
+        path.strip_prefix(entry.key()).filter(|it| it.is_empty() || it.starts_with(['.', '[']))
+    };
+    let matches = node.entries().iter().filter_map(|entry| Some((entry, rest_after(entry)?)));
+    let (entry, rest) = matches.min_by_key(|(_, rest)| rest.len())?;
+    locate(&entry.value, rest.trim_start_matches('.')).or(Some(entry.span))
+}

@@ -1,0 +1,73 @@
+//! What expansion would hide: short tags, and tokens that nothing is going to supply.
+
+use super::stack::Stack;
+use super::types::Types;
+use super::{Finding, Rule};
+use crate::functions::FUNCTIONS;
+use crate::{Diagnostic, Entry, Node};
+
+pub(super) fn check(template: &Node, types: &Types, findings: &mut Vec<Finding>) {
+    findings.extend(
+        short_tags(template).into_iter().map(|diagnostic| Finding { rule: Rule::ShortTag, diagnostic }),
+    );
+
+    let stack = Stack::of(template);
+    let is_expanded = std::cell::LazyCell::new(|| {
+        stack.transforms().any(|name| name == "Cfnkit")
+            || template.get("Variables").is_some()
+            || uses_language(template)
+    });
+    for resource in stack.resources.iter().chain(&stack.looped) {
+        let lacks_token =
+            resource.kind.starts_with("Custom::") && resource.given("ServiceToken").next().is_none();
+        if !lacks_token || resource.is_partial() || stack.has_other_macros() {
+            continue;
+        }
+        let advice = match types.of(&stack, resource).map(|known| known.is_ready_made) {
+            Some(true) if !*is_expanded => {
+                "Add `ServiceToken: !ImportValue cfnkit-service-token`, or `Transform: Cfnkit`"
+            }
+            Some(false) => "Give the provider's ARN",
+            _ => continue,
+        };
+        findings.push(resource.finding_at(
+            Rule::Property,
+            "ServiceToken",
+            format!("ServiceToken is required. {advice}."),
+        ));
+    }
+}
+
+fn uses_language(node: &Node) -> bool {
+    let is_ours = |entry: &Entry| entry.key() == "Cfnkit" || function_name(entry).is_some();
+    node.entries().iter().any(is_ours) || node.children().any(uses_language)
+}
+
+/// The name in `Kit::Lower`, `Fn::Lower`, `!Lower` or `!Kit::Lower`.
+fn function_name<'e>(entry: &'e Entry) -> Option<&'e str> {
+    let name = entry.key().strip_prefix("Fn::");
+    let is_known = |name: &&str| *name == "GenPasswd" || FUNCTIONS.iter().any(|it| it.name == *name);
+    name.unwrap_or(entry.key()).strip_prefix("Kit::").or(name.filter(is_known))
+}
+
+fn short_tags(node: &Node) -> Vec<Diagnostic> {
+    let mut found = Vec::new();
+    for (index, item) in node.items().iter().enumerate() {
+        found.extend(short_tags(item).into_iter().map(|it| it.in_item(index)));
+    }
+    for entry in node.entries() {
+        let long_form = || match entry.key() {
+            "Fn::Variable" => Some("Variable".to_owned()),
+            _ => function_name(entry).map(|name| format!("Kit::{name}")),
+        };
+        if let Some(key) = entry.short.then(long_form).flatten() {
+            let tag = entry.key().trim_start_matches("Fn::");
+            let message = format!(
+                "CloudFormation refuses the tag !{tag} before any macro runs. Write `{key}:` as a map's key."
+            );
+            found.push(Diagnostic::at(entry.span, message));
+        }
+        found.extend(short_tags(&entry.value).into_iter().map(|it| it.under(entry.key())));
+    }
+    found
+}

@@ -1,0 +1,38 @@
+//! Templates that use variables, `Kit::` calls and `DeploymentOf` are checked as they expand.
+
+use crate::{NONE, found, found_in, only, source};
+
+#[test]
+fn a_variable_is_checked_where_it_is_used() {
+    let with = |length| {
+        let random = "It: {Type: Custom::RandomStr, Properties: {Length: {Variable: Wide}}}";
+        found_in(&format!("Variables: {{Wide: {length}}}\n{}", source(&[random])))
+    };
+    assert_eq!(with("8"), NONE);
+    assert_eq!(with("{Kit::Size: !Ref Given}"), NONE);
+    assert_eq!(with("wide"), ["property It.Properties.Length"]);
+}
+
+#[test]
+fn an_overlap_shows_through_a_call() {
+    let entry = |id, prefix| {
+        let rest = format!("BucketName: b, QueueArn: {id}, Events: ['s3:ObjectCreated:*'], Prefix: {prefix}");
+        format!("{id}: {{Type: Custom::BucketNotification, Properties: {{{rest}}}}}")
+    };
+    assert_eq!(found(&[&entry("A", "img/"), &entry("B", "{Kit::Lower: IMG/}")]), ["overlap B"]);
+    assert_eq!(found(&[&entry("A", "img/"), &entry("B", "{Kit::Lower: !Ref Given}")]), NONE);
+}
+
+#[test]
+fn a_call_that_cannot_be_expanded_is_a_finding() {
+    let (message, _) = only(&["Topic: {Type: AWS::SNS::Topic, Properties: {TopicName: {Kit::Lowr: A}}}"]);
+    assert!(message.contains("Lower"), "{message}");
+}
+
+#[test]
+fn a_sam_function_that_is_a_deployment_keeps_its_local_code_and_has_the_same_traps() {
+    let blue = "Blue: {Type: AWS::Serverless::Function, Metadata: {Cfnkit: {DeploymentOf: Api}}, Properties: {CodeUri: src/}}";
+    let api = |tags| format!("Api: {{Type: AWS::Serverless::Function, Properties: {{Tags: {tags}}}}}");
+    assert_eq!(found(&[&api("{'cfnkit:deployments': enabled}"), blue]), NONE);
+    assert_eq!(found(&[&api("{}"), blue]), ["tag Api"]);
+}
