@@ -30,12 +30,16 @@ impl Growth {
     /// Counts `bytes` against the limit.
     pub fn add(&mut self, bytes: usize, span: Span) -> Result<(), Diagnostic> {
         self.0 = self.0.saturating_add(bytes);
-        if self.0 <= MAX_GROWTH {
+        if !self.is_spent() {
             return Ok(());
         }
         let megabytes = MAX_GROWTH >> 20;
         let message = format!("Variables, functions or aliases expand to over {megabytes} MB. Repeat less.");
         Err(Diagnostic::at(span, message))
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.0 > MAX_GROWTH
     }
 
     /// A copy of `node` for use at `span`, inside `depth` maps and lists.

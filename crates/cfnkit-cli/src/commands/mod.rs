@@ -1,5 +1,7 @@
 //! One module for each command.
 
+mod check;
+mod expand;
 mod invoke;
 mod new;
 mod reference;
@@ -25,12 +27,20 @@ pub enum Command {
     ///
     /// Exits with 1 if anything is found, and with 2 if a script or the provider cannot be used.
     Rehearse(rehearse::Args),
+    /// Print a template with its variables, functions and deployments turned into plain CloudFormation
+    ///
+    /// Exits with 1 if the template has errors, and with 2 if it cannot be read.
+    Expand(expand::Args),
     /// Start a provider project, with a resource, its rehearsal, sample events and a template
     New(new::Args),
     /// Serve the sandbox on a loopback port, for `cargo lambda watch`
     ///
     /// Prints the variables that point a provider at it, then each reply that the events get.
     Sandbox(sandbox::Args),
+    /// Check templates' Custom:: properties and attributes, and look for known traps
+    ///
+    /// Exits with 1 if anything is found, and with 2 if a file cannot be used.
+    Check(check::Args),
     /// Print a JSON Schema, with which an editor completes and checks Custom:: resources
     Schema(schema::Args),
     /// Write a provider's reference pages in Markdown
@@ -44,8 +54,10 @@ impl Command {
         match self {
             Self::Invoke(args) => invoke::run(args).await,
             Self::Rehearse(args) => rehearse::run(args).await,
+            Self::Expand(args) => expand::run(args),
             Self::New(args) => new::run(args),
             Self::Sandbox(args) => sandbox::run(args).await,
+            Self::Check(args) => check::run(args),
             Self::Schema(args) => schema::run(args),
             Self::Reference(args) => reference::run(args),
         }

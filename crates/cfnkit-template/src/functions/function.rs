@@ -34,7 +34,22 @@ impl Function {
     ///
     /// `owner` seeds `RandomStr` and `Uuid`; the other functions ignore it.
     pub fn call(&self, properties: &Value, owner: &str) -> Result<Value, Problems> {
-        self.body.call(properties, owner)
+        self.call_with(&self.properties(), properties, owner)
+    }
+
+    /// As [`call`](Self::call), for a caller that keeps the [shape](Self::properties), which is slow to make.
+    pub(crate) fn call_with(
+        &self,
+        shape: &Shape,
+        properties: &Value,
+        owner: &str,
+    ) -> Result<Value, Problems> {
+        self.body.call(shape, properties, owner)
+    }
+
+    /// Whether the result depends on the owner, so that only a resource can compute it.
+    pub fn is_seeded(&self) -> bool {
+        self.body.is_seeded()
     }
 }
 
@@ -47,6 +62,7 @@ pub(super) struct Seeded<P, R>(pub fn(P, Seed) -> Result<R, Problems>);
 pub(super) trait Typed: Sync {
     type Properties: DeserializeOwned + JsonSchema;
     type Output: Serialize + JsonSchema;
+    const IS_SEEDED: bool;
 
     fn run(&self, properties: Self::Properties, seed: Seed) -> Result<Self::Output, Problems>;
 }
@@ -54,6 +70,7 @@ pub(super) trait Typed: Sync {
 impl<P: DeserializeOwned + JsonSchema, R: Serialize + JsonSchema> Typed for Pure<P, R> {
     type Properties = P;
     type Output = R;
+    const IS_SEEDED: bool = false;
 
     fn run(&self, properties: P, _: Seed) -> Result<R, Problems> {
         self.0(properties)
@@ -63,6 +80,7 @@ impl<P: DeserializeOwned + JsonSchema, R: Serialize + JsonSchema> Typed for Pure
 impl<P: DeserializeOwned + JsonSchema, R: Serialize + JsonSchema> Typed for Seeded<P, R> {
     type Properties = P;
     type Output = R;
+    const IS_SEEDED: bool = true;
 
     fn run(&self, properties: P, seed: Seed) -> Result<R, Problems> {
         self.0(properties, seed)
@@ -73,7 +91,8 @@ impl<P: DeserializeOwned + JsonSchema, R: Serialize + JsonSchema> Typed for Seed
 pub(super) trait Body: Sync {
     fn properties(&self) -> Shape;
     fn attributes(&self) -> Shape;
-    fn call(&self, properties: &Value, owner: &str) -> Result<Value, Problems>;
+    fn is_seeded(&self) -> bool;
+    fn call(&self, shape: &Shape, properties: &Value, owner: &str) -> Result<Value, Problems>;
 }
 
 impl<F: Typed> Body for F {
@@ -85,8 +104,12 @@ impl<F: Typed> Body for F {
         Shape::of::<Attributes<F::Output>>()
     }
 
-    fn call(&self, properties: &Value, owner: &str) -> Result<Value, Problems> {
-        let Properties { own, refresh } = self.properties().parse(properties)?;
+    fn is_seeded(&self) -> bool {
+        F::IS_SEEDED
+    }
+
+    fn call(&self, shape: &Shape, properties: &Value, owner: &str) -> Result<Value, Problems> {
+        let Properties { own, refresh } = shape.parse(properties)?;
         let seed = Seed { owner, refresh: &refresh.unwrap_or_default() };
         Ok(json!(self.run(own, seed)?))
     }

@@ -41,7 +41,7 @@ pub(crate) fn check_size(source: &str) -> Result<(), Diagnostic> {
     Err(Diagnostic::at(Span::default(), message))
 }
 
-fn check_unique(entries: &[Entry]) -> Result<(), Diagnostic> {
+pub(crate) fn check_unique(entries: &[Entry]) -> Result<(), Diagnostic> {
     // Nearly every map is small, and comparing a few keys is quicker than hashing them.
     let repeat = if entries.len() <= 12 {
         let is_repeat = |index: &usize| {

@@ -156,6 +156,36 @@ impl<'a> Node<'a> {
         Some(entries.remove(entries.iter().position(|entry| entry.key() == key)?))
     }
 
+    /// The value for `key`, which is added as an empty map if it is missing or null. `None` if this is no map.
+    pub(crate) fn get_or_add(&mut self, key: &'static str) -> Option<&mut Self> {
+        let is_null = |node: &Self| matches!(node.value, Value::Scalar(Scalar { kind: Kind::Null, .. }));
+        if self.get(key).is_none_or(is_null) {
+            self.set(key, Self::map(Vec::new(), self.span));
+        }
+        self.get_mut(key)
+    }
+
+    /// Replaces the value for `key` in a map, or adds it at the end.
+    pub(crate) fn set(&mut self, key: &'static str, value: Self) {
+        if let Some(old) = self.get_mut(key) {
+            *old = value;
+        } else {
+            self.extend([Entry::new(key, value)]);
+        }
+    }
+
+    /// Adds entries, whose keys are known to be new, to a map.
+    pub(crate) fn extend(&mut self, more: impl IntoIterator<Item = Entry<'a>>) {
+        if let Value::Map(entries) = &mut self.value {
+            entries.extend(more);
+        }
+    }
+
+    /// A call of `name` with a list of arguments.
+    pub(crate) fn call_with(name: &'static str, arguments: Vec<Self>, span: Span) -> Self {
+        Self::call(name, Self::list(arguments, span))
+    }
+
     /// As CloudFormation sends it to a custom resource: with every number and boolean as text.
     pub fn to_properties(&self) -> serde_json::Value {
         match &self.value {

@@ -1,0 +1,153 @@
+//! Functions that give `true` or `false`, where CloudFormation wants a condition.
+
+use super::{Expander, Mode, Result, calls, id};
+use crate::intrinsic::{self, DYNAMIC_REFERENCE};
+use crate::{Entry, Node, Span};
+
+/// The most that `Fn::And` and `Fn::Or` take.
+const MAX_OPERANDS: usize = 10;
+
+impl<'a> Expander<'a> {
+    /// Expands `node`, which stands where a condition belongs.
+    pub(super) fn test(&mut self, node: &mut Node<'a>) -> Result {
+        let key = node.as_call().map_or("", Entry::key);
+        let is_variable = |name: &Node| name.as_str().is_some_and(|name| self.variables.has(name));
+        let is_ours = key.ends_with("Variable")
+            || intrinsic::argument(node, "Ref").is_some_and(is_variable)
+            || matches!(calls::named(key), Ok(Some(_)));
+        self.walk(node)?;
+        if let Some(native) = self.native_condition(node) {
+            *node = native;
+        } else if is_ours && (node.as_scalar().is_some() || self.generated.read_by(node).is_some()) {
+            let verdict = node.as_scalar().map(|scalar| scalar.canonical().into_owned());
+            if verdict.as_deref().is_some_and(|verdict| verdict != "true" && verdict != "false") {
+                return Err(
+                    self.error(node.span, "A condition must be true or false. Compare this with Fn::Equals.")
+                );
+            }
+            let value = verdict.map_or_else(|| node.clone(), |verdict| Node::text(verdict, node.span));
+            *node = equals(value, Node::text("true", node.span));
+        }
+        Ok(())
+    }
+
+    /// Expands the arguments of an `Fn::If`.
+    pub(super) fn branches(&mut self, arguments: &mut [Node<'a>]) -> Result {
+        let mut name = None;
+        self.items(arguments, |this, index, argument| {
+            if index == 0 {
+                this.condition_name(argument)?;
+                name = argument.as_str().map(str::to_owned);
+                return Ok(());
+            }
+            let outer = this.place.guards.len();
+            this.place.guards.extend(name.clone().map(|name| (name, index == 1)));
+            let result = this.walk(argument);
+            this.place.guards.truncate(outer);
+            result
+        })
+    }
+
+    /// Expands the first argument of an `Fn::If`, which may be a test in place of a condition's name.
+    fn condition_name(&mut self, node: &mut Node<'a>) -> Result {
+        self.walk(node)?;
+        if let Some(id) = self.generated.read_by(node) {
+            let test = match self.native_condition(node) {
+                Some(test) => test,
+                None if self.is_excused(id) => equals(node.clone(), Node::text("true", node.span)),
+                None => return Err(self.unavailable(id, node.span, "as the condition of an Fn::If")),
+            };
+            *node = Node::text(self.name_condition("In", test), node.span);
+        }
+        node.as_str().map_or(Ok(()), |name| self.define_condition(name, node.span))
+    }
+
+    /// Reduces `Fn::Equals` of a native test and `true` or `false` to that test: a condition holds no `Fn::If`.
+    pub(super) fn settle_equals(&self, node: &mut Node<'a>) {
+        let [left, right] = node.entries()[0].value.items() else { return };
+        let settled = [(left, right), (right, left)].into_iter().find_map(|(test, verdict)| {
+            let test = self.native_condition(test)?;
+            match &*verdict.as_scalar()?.canonical() {
+                "true" => Some(test),
+                "false" => Some(not(test)),
+                _ => None,
+            }
+        });
+        if let Some(settled) = settled {
+            *node = settled;
+        }
+    }
+
+    /// `In` on a literal list as CloudFormation's own test, which follows a parameter when it changes.
+    pub(super) fn native_form(&mut self, function: &str, properties: &Node<'a>) -> Option<Node<'a>> {
+        if function != "In" || properties.entries().len() != 2 {
+            return None;
+        }
+        let (value, items) = (properties.get("Value")?, properties.get("Values")?.as_list()?);
+        let span = properties.span;
+        let operand = |node: &Node<'a>| match node.as_scalar() {
+            Some(text) => (!text.raw.contains(DYNAMIC_REFERENCE))
+                .then(|| Node::text(text.canonical().into_owned(), span)),
+            None => {
+                let name = intrinsic::argument(node, "Ref")?.as_str()?;
+                (self.mode == Mode::Snippet || self.names.is_parameter(name)).then(|| node.clone())
+            }
+        };
+        if items.is_empty() || items.iter().chain([value]).all(|node| node.as_scalar().is_some()) {
+            return None;
+        }
+        let tests = items.iter().map(|item| Some(equals(operand(value)?, operand(item)?)));
+        let test = combine("Fn::Or", tests.collect::<Option<_>>()?, span);
+        let name = self.name_condition("In", test);
+        let arguments = [name.as_str(), "true", "false"].map(|text| Node::text(text.to_owned(), span));
+        Some(Node::call_with("Fn::If", arguments.into(), span))
+    }
+
+    /// Makes a condition, which is added to the template if it is still used in the end.
+    pub(super) fn name_condition(&mut self, kind: &str, test: Node<'a>) -> String {
+        let name = id::of_content(kind, &test);
+        self.evaluator.define_condition(&name, test.clone());
+        self.generated.add_condition(&name, test);
+        name
+    }
+
+    /// The test behind what [`native_form`](Self::native_form) gave.
+    fn native_condition(&self, node: &Node) -> Option<Node<'a>> {
+        let [name, yes, no] = intrinsic::argument(node, "Fn::If")?.items() else { return None };
+        let is_verdict = yes.as_str() == Some("true") && no.as_str() == Some("false");
+        self.generated.condition(name.as_str().filter(|_| is_verdict)?).cloned()
+    }
+}
+
+/// Whether `node` is an `Fn::If` with a test in place of a condition's name.
+pub(super) fn has_inline_test(node: &Node) -> bool {
+    let test = intrinsic::argument(node, "Fn::If").and_then(|arguments| arguments.items().first());
+    test.is_some_and(|test| test.as_call().is_some())
+}
+
+/// Reduces such an `Fn::If` to the branch that it takes, if its test was computed.
+pub(super) fn settle_if(node: &mut Node) {
+    let [verdict, yes, no] = node.entries()[0].value.items() else { return };
+    if let Some(holds) = verdict.as_scalar().and_then(|verdict| verdict.canonical().parse().ok()) {
+        *node = if holds { yes.clone() } else { no.clone() };
+    }
+}
+
+fn equals<'a>(left: Node<'a>, right: Node<'a>) -> Node<'a> {
+    let span = left.span;
+    Node::call_with("Fn::Equals", vec![left, right], span)
+}
+
+pub(super) fn not(test: Node) -> Node {
+    let span = test.span;
+    Node::call_with("Fn::Not", vec![test], span)
+}
+
+/// `Fn::And` or `Fn::Or` of one operand or more, nested where there are too many.
+pub(super) fn combine<'a>(operator: &'static str, mut operands: Vec<Node<'a>>, span: Span) -> Node<'a> {
+    while operands.len() > MAX_OPERANDS {
+        operands =
+            operands.chunks(MAX_OPERANDS).map(|group| combine(operator, group.to_vec(), span)).collect();
+    }
+    if operands.len() == 1 { operands.remove(0) } else { Node::call_with(operator, operands, span) }
+}

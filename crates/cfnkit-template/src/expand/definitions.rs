@@ -1,0 +1,155 @@
+//! Variables and conditions: named values that may use each other, each expanded once, on first use.
+
+use std::collections::HashMap;
+use std::mem;
+
+use super::names::{is_name, suggestion};
+use super::walk::Place;
+use super::{Expander, Mode, Result, calls};
+use crate::{Diagnostic, Entry, Node, Span};
+
+pub(super) struct Definitions<'a> {
+    states: HashMap<String, State<'a>>,
+    /// Those being expanded, outermost first.
+    open: Vec<String>,
+}
+
+enum State<'a> {
+    Written(Node<'a>),
+    Open,
+    Expanded(Node<'a>),
+    Failed(Diagnostic),
+}
+
+impl<'a> Definitions<'a> {
+    pub fn new(section: Option<&Node<'a>>) -> Self {
+        let entries = section.into_iter().flat_map(Node::entries);
+        let states = entries.map(|entry| (entry.key().to_owned(), State::Written(entry.value.clone())));
+        Self { states: states.collect(), open: Vec::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.states.is_empty()
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.states.contains_key(name)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.states.keys().map(String::as_str)
+    }
+
+    /// The value, once it is expanded.
+    pub fn get(&self, name: &str) -> Option<&Node<'a>> {
+        if let State::Expanded(node) = self.states.get(name)? { Some(node) } else { None }
+    }
+}
+
+impl<'a> Expander<'a> {
+    /// A copy of the value of the variable `name`, if there is one.
+    pub(super) fn variable(&mut self, name: &str, span: Span) -> Result<Option<Node<'a>>> {
+        self.define_variable(name, span)?;
+        let local = self.place.locals.iter().rfind(|local| local.key() == name).map(|local| &local.value);
+        let Some(value) = local.or(self.variables.get(name)) else { return Ok(None) };
+        let copy = self.growth.copy(value, self.depth.saturating_sub(1), span);
+        copy.map(Some).map_err(|error| self.error(span, error.message))
+    }
+
+    pub(super) fn required_variable(&mut self, name: &str, span: Span) -> Result<Node<'a>> {
+        self.variable(name, span)?.ok_or_else(|| {
+            let fix = suggestion(name, self.variables.names()).unwrap_or_else(|| match self.mode {
+                Mode::Snippet => "Under Fn::Transform, give it in the transform's Parameters.".into(),
+                _ => "Add it to the Variables section.".into(),
+            });
+            self.error(span, format!("There is no variable {name}. {fix}"))
+        })
+    }
+
+    pub(super) fn define_variable(&mut self, name: &str, span: Span) -> Result {
+        self.define(|this| &mut this.variables, ["Variables", name], span, Self::walk)
+    }
+
+    /// Does nothing for an unknown name, which a loop or another macro may yet define.
+    pub(super) fn define_condition(&mut self, name: &str, span: Span) -> Result {
+        self.define(
+            |this| &mut this.conditions,
+            ["Conditions", name],
+            span,
+            |this, node| {
+                this.test(node)?;
+                this.evaluator.define_condition(name, node.clone());
+                Ok(())
+            },
+        )
+    }
+
+    fn define(
+        &mut self,
+        definitions: fn(&mut Self) -> &mut Definitions<'a>,
+        path @ [_, name]: [&str; 2],
+        span: Span,
+        expand: impl FnOnce(&mut Self, &mut Node<'a>) -> Result,
+    ) -> Result {
+        let Definitions { states, open } = definitions(self);
+        let mut node = match states.get_mut(name) {
+            None | Some(State::Expanded(_)) => return Ok(()),
+            Some(State::Failed(error)) => return Err(error.clone()),
+            Some(State::Written(node)) => mem::replace(node, Node::text("", span)),
+            Some(State::Open) => {
+                let start = open.iter().position(|open| open == name).unwrap_or_default();
+                let cycle = open[start..].join(" -> ");
+                return Err(
+                    self.error(span, format!("This makes a cycle: {cycle} -> {name}. Break one link."))
+                );
+            }
+        };
+        states.insert(name.to_owned(), State::Open);
+        open.push(name.to_owned());
+
+        let user = mem::replace(&mut self.place, Place::at(&path));
+        let result = expand(self, &mut node);
+        self.place = user;
+
+        let Definitions { states, open } = definitions(self);
+        open.pop();
+        states.insert(name.to_owned(), result.clone().map_or_else(State::Failed, |()| State::Expanded(node)));
+        result
+    }
+
+    pub(super) fn check_variables(&mut self, section: &Entry) {
+        if section.value.as_list().is_some() || section.value.as_str().is_some() {
+            self.report(Err(Diagnostic::new(
+                "Variables",
+                section.span,
+                "This must be a map of names to values.",
+            )));
+        }
+        for variable in section.value.entries() {
+            let name = variable.key();
+            let message = match self.names.kind_of(name) {
+                _ if !is_name(name) => {
+                    "A variable's name may have only letters, digits and underscores.".into()
+                }
+                Some(kind) => format!("{name} collides with the {kind} of that name. Rename one of them."),
+                None => continue,
+            };
+            self.report(Err(Diagnostic::new(format!("Variables.{name}"), variable.span, message)));
+        }
+    }
+
+    pub(super) fn check_parameter(&self, parameter: &Entry) -> Result {
+        let uses_language = |field: &&Entry| {
+            let key = field.value.as_call().map_or("", Entry::key);
+            key.ends_with("Variable") || !matches!(calls::named(key), Ok(None))
+        };
+        parameter.value.entries().iter().find(uses_language).map_or(Ok(()), |field| {
+            let message = "CloudFormation reads Parameters before any macro runs, so write the value out.";
+            Err(Diagnostic::new(
+                format!("Parameters.{}.{}", parameter.key(), field.key()),
+                field.value.span,
+                message,
+            ))
+        })
+    }
+}

@@ -1,0 +1,161 @@
+//! The resources that stand in for calls on values that only a deployment knows.
+
+use std::collections::HashMap;
+
+use super::calls::Callee;
+use super::{Expander, Mode, Result, id};
+use crate::evaluate::Unknown;
+use crate::{Diagnostic, Node, Span, intrinsic};
+
+#[derive(Default)]
+pub(super) struct Generated<'a> {
+    /// Each comes after those that it reads.
+    pub calls: Vec<Call<'a>>,
+    indexes: HashMap<String, usize>,
+    conditions: HashMap<String, Node<'a>>,
+}
+
+pub(super) struct Call<'a> {
+    pub id: String,
+    pub callee: Callee,
+    pub properties: Node<'a>,
+    /// Where it was written.
+    pub path: String,
+    /// Why it could not be computed.
+    pub cause: Unknown,
+}
+
+impl<'a> Generated<'a> {
+    pub fn is_empty(&self) -> bool {
+        self.calls.is_empty() && self.conditions.is_empty()
+    }
+
+    pub fn index(&self, id: &str) -> Option<usize> {
+        self.indexes.get(id).copied()
+    }
+
+    pub fn condition(&self, name: &str) -> Option<&Node<'a>> {
+        self.conditions.get(name)
+    }
+
+    pub fn add_condition(&mut self, name: &str, test: Node<'a>) {
+        self.conditions.insert(name.to_owned(), test);
+    }
+
+    /// The generated resource or condition whose result `node` is.
+    pub fn read_by<'n>(&self, node: &'n Node) -> Option<&'n str> {
+        let call = node.as_call()?;
+        match (call.key(), call.value.items()) {
+            ("Fn::GetAtt", [id, _]) => id.as_str().filter(|id| self.indexes.contains_key(*id)),
+            ("Fn::If", [name, yes, no]) if (yes.as_str(), no.as_str()) == (Some("true"), Some("false")) => {
+                name.as_str().filter(|name| self.conditions.contains_key(*name))
+            }
+            _ => None,
+        }
+    }
+}
+
+impl<'a> Expander<'a> {
+    /// Notes a resource for the call, and gives what reads its result.
+    pub(super) fn defer(&mut self, callee: Callee, properties: Node<'a>, cause: Unknown) -> Result<Node<'a>> {
+        let (span, path) = (properties.span, self.place.path());
+        self.check_deferrable(callee, &properties).map_err(|message| self.error(span, message))?;
+        let id = match callee.is_random() {
+            true => id::of_place(callee.name(), &path),
+            false => id::of_content(callee.name(), &properties),
+        };
+        if let Some(kind) = self.names.kind_of(&id) {
+            return Err(self
+                .error(span, format!("This call's logical id collides with the {kind} {id}. Rename that.")));
+        }
+        let attribute = |name| {
+            Node::call_with("Fn::GetAtt", vec![Node::text(id.clone(), span), Node::text(name, span)], span)
+        };
+        let text = |text| Node::text(text, span);
+        let result = match callee {
+            Callee::Function(_) => attribute("Value"),
+            Callee::GenPasswd => {
+                let parts = vec![
+                    text("{{resolve:ssm-secure:"),
+                    attribute("Name"),
+                    text(":"),
+                    attribute("Version"),
+                    text("}}"),
+                ];
+                Node::call_with("Fn::Join", vec![text(""), Node::list(parts, span)], span)
+            }
+        };
+
+        let Generated { calls, indexes, .. } = &mut self.generated;
+        let inherited = match &cause {
+            Unknown::Deployed(inner) => indexes.get(inner).map(|index| calls[*index].cause.clone()),
+            _ => None,
+        };
+        indexes.entry(id.clone()).or_insert_with(|| {
+            calls.push(Call { id, callee, properties, path, cause: inherited.unwrap_or(cause) });
+            calls.len() - 1
+        });
+        Ok(result)
+    }
+
+    fn check_deferrable(&self, callee: Callee, properties: &Node) -> Result<(), String> {
+        if any_text(properties, &|text| {
+            text.contains("{{resolve:ssm-secure:") || text.contains("{{resolve:secretsmanager:")
+        }) {
+            return Err(
+                "A function cannot read a secret's dynamic reference: CloudFormation resolves none for \
+                        a custom resource. Use the reference by itself."
+                    .into(),
+            );
+        }
+        let mut varies = callee.is_random() && !self.place.loops.is_empty();
+        for name in &self.place.loops {
+            intrinsic::references(properties, &mut |read| varies |= read == name);
+            varies |= any_text(properties, &|text| {
+                ["$", "&"].iter().any(|sign| text.contains(&format!("{sign}{{{name}}}")))
+            });
+        }
+        if varies {
+            let name = callee.name();
+            return Err(format!(
+                "This differs in each turn of Fn::ForEach, which runs later. Declare a Custom::{name} in the loop."
+            ));
+        }
+        Ok(())
+    }
+
+    /// Whether the call `id` lacks only a parameter's value, and none was expected.
+    pub(super) fn is_excused(&self, id: &str) -> bool {
+        let cause = self.generated.index(id).map(|index| &self.generated.calls[index].cause);
+        self.mode == Mode::Inspect && matches!(cause, Some(Unknown::Missing(_)))
+    }
+
+    /// The error for the result of the generated resource or condition `id`, where no resource can be read.
+    pub(super) fn unavailable(&self, id: &str, span: Span, place: &str) -> Diagnostic {
+        let Some(call) = self.generated.index(id).map(|index| &self.generated.calls[index]) else {
+            let fix = "Give the test a name in Conditions, and use that.";
+            return self.error(span, format!("Kit::In on a parameter cannot be used {place}. {fix}"));
+        };
+        let reason = match &call.cause {
+            Unknown::Deployed(name) if self.mode == Mode::Snippet => format!(
+                "it reads {name}, which it cannot see from there. Use Transform: Cfnkit for the whole template, \
+                 or give a parameter that is no secret in the transform's Parameters"
+            ),
+            Unknown::Missing(name) => {
+                format!("{name} has no value yet. Give it one, as with -p {name}=VALUE")
+            }
+            Unknown::Secret(name) => {
+                format!("{name} is NoEcho, and is never written into a template. Use Fn::Equals")
+            }
+            Unknown::Deployed(name) => {
+                format!("{name} is known only during deployment. Use parameters and literals")
+            }
+            Unknown::Other => "its value is known only during deployment. Use parameters and literals".into(),
+        };
+        self.error(span, format!("Kit::{} cannot be used {place}: {reason}.", call.callee.name()))
+    }
+}
+
+fn any_text(node: &Node, test: &impl Fn(&str) -> bool) -> bool {
+    node.as_str().is_some_and(test) || node.children().any(|child| any_text(child, test))
+}

@@ -1,0 +1,260 @@
+//! The template language, turned into plain CloudFormation.
+//!
+//! One walk replaces variables and computes calls. A call that has to wait becomes a reference to a
+//! generated resource, and a second walk adds those that are really used, under the right conditions.
+
+mod calls;
+mod conditions;
+mod definitions;
+mod deployment;
+mod generated;
+mod id;
+mod names;
+mod placement;
+mod preflight;
+mod resources;
+mod sub;
+mod walk;
+
+use std::collections::{BTreeSet, HashMap};
+
+use cfnkit_schema::Shape;
+
+use crate::evaluate::{Evaluator, Inputs};
+use crate::limits::Growth;
+use crate::{Diagnostic, Entry, Node, Span, Value};
+use definitions::Definitions;
+use generated::Generated;
+use names::Names;
+pub use resources::is_cfnkit_type;
+use walk::Place;
+
+/// The macro's name.
+const MACRO: &str = "Cfnkit";
+
+/// Later errors are mostly echoes of the first, and each costs a search for a suggestion.
+const MAX_ERRORS: usize = 50;
+
+type Result<T = (), E = Diagnostic> = std::result::Result<T, E>;
+
+/// A plain template. Its nodes keep the spans of what they were made from.
+#[derive(Debug)]
+pub struct Expansion<'a> {
+    /// The template.
+    pub template: Node<'a>,
+    /// The parameters whose values were computed into it. For other values it has to be expanded again.
+    pub inlined: BTreeSet<String>,
+}
+
+/// Expands variables, functions and deployments. Everything else passes through.
+///
+/// ```
+/// use cfnkit_template::{evaluate::Inputs, expand, read, to_yaml};
+///
+/// let template = read("{Variables: {App: Shop}, Description: {Kit::Lower: !Ref App}}").unwrap();
+/// let plain = expand(template, &Inputs::default()).unwrap().template;
+/// assert_eq!(to_yaml(&plain), "Description: shop\n");
+/// ```
+pub fn expand<'a>(template: Node<'a>, inputs: &Inputs) -> Result<Expansion<'a>, Vec<Diagnostic>> {
+    run(template, inputs, Mode::Offline)
+}
+
+/// Expands a template to inspect it, not to deploy it, so that no parameter needs a value.
+///
+/// A call on a parameter is treated as one on a deploy-time value, even in `Conditions`, and a deployment's
+/// local code gets a made-up place in S3.
+pub fn expand_without_values(template: Node<'_>) -> Result<Node<'_>, Vec<Diagnostic>> {
+    let inputs = Inputs { ignore_defaults: true, ..Inputs::default() };
+    run(template, &inputs, Mode::Inspect).map(|expansion| expansion.template)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Mode {
+    Offline,
+    Inspect,
+    /// A whole template, from which CloudFormation has taken the `Transform` section.
+    Macro,
+    /// The siblings of an `Fn::Transform`.
+    Snippet,
+}
+
+pub(crate) fn run<'a>(
+    mut template: Node<'a>,
+    inputs: &Inputs,
+    mode: Mode,
+) -> Result<Expansion<'a>, Vec<Diagnostic>> {
+    let is_declared = template.get_mut("Transform").is_some_and(|transforms| take_own(transforms).is_some());
+    if is_declared && template.get("Transform").is_some_and(|rest| rest.items().is_empty()) {
+        template.remove("Transform");
+    }
+    let mut expander = Expander::new(&template, inputs, mode, is_declared);
+    expander.sections(&mut template);
+    if expander.errors.is_empty() {
+        expander.finish(&mut template);
+    }
+    expander.conclude(template)
+}
+
+/// Expands the siblings of an `Fn::Transform`, whose `Parameters` are their variables.
+pub(crate) fn snippet<'a>(
+    mut fragment: Node<'a>,
+    parameters: &[Entry<'a>],
+    inputs: &Inputs,
+) -> Result<Expansion<'a>, Vec<Diagnostic>> {
+    let mut expander = Expander::new(&Node::map(Vec::new(), fragment.span), inputs, Mode::Snippet, true);
+    expander.place.locals = parameters.to_vec();
+    let result = expander.walk(&mut fragment).and_then(|()| expander.refuse_generated(&fragment));
+    expander.report(result);
+    expander.conclude(fragment)
+}
+
+/// Takes this macro out of one transform or a list of them. What is left is a list, perhaps an empty one.
+fn take_own<'a>(transforms: &mut Node<'a>) -> Option<Node<'a>> {
+    let is_own = |transform: &Node| transform.get("Name").unwrap_or(transform).as_str() == Some(MACRO);
+    if let Value::List(items) = &mut transforms.value {
+        return Some(items.remove(items.iter().position(is_own)?));
+    }
+    let none = Node::list(Vec::new(), transforms.span);
+    is_own(transforms).then(|| std::mem::replace(transforms, none))
+}
+
+struct Expander<'a> {
+    mode: Mode,
+    /// Whether the template asks for the language. Otherwise what could be plain data is plain data.
+    is_opted_in: bool,
+    evaluator: Evaluator<'a>,
+    names: Names,
+    variables: Definitions<'a>,
+    conditions: Definitions<'a>,
+    generated: Generated<'a>,
+    shapes: HashMap<&'static str, Shape>,
+    place: Place<'a>,
+    /// The maps, lists and definitions that the walk is inside.
+    depth: usize,
+    growth: Growth,
+    inlined: BTreeSet<String>,
+    errors: Vec<Diagnostic>,
+}
+
+impl<'a> Expander<'a> {
+    fn new(template: &Node<'a>, inputs: &Inputs, mode: Mode, is_declared: bool) -> Self {
+        let inputs = Inputs { read_secrets: false, ..inputs.clone() };
+        Self {
+            mode,
+            is_opted_in: is_declared || mode == Mode::Macro || template.get("Variables").is_some(),
+            evaluator: Evaluator::new(template, &inputs),
+            names: Names::new(template, mode),
+            variables: Definitions::new(template.get("Variables")),
+            conditions: Definitions::new(template.get("Conditions")),
+            generated: Generated::default(),
+            shapes: HashMap::new(),
+            place: Place::default(),
+            depth: 0,
+            growth: Growth::default(),
+            inlined: BTreeSet::new(),
+            errors: Vec::new(),
+        }
+    }
+
+    fn sections(&mut self, template: &mut Node<'a>) {
+        let variables = template.remove("Variables");
+        variables.iter().for_each(|section| self.check_variables(section));
+        let mut sections: Vec<_> = template.entries_mut().iter_mut().collect();
+        // Any other section may read the mappings.
+        sections.sort_by_key(|section| section.key() != "Mappings");
+        for section in sections {
+            self.place = Place::at(&[section.key()]);
+            let name = section.key.raw.clone();
+            if section.value.as_map().is_none()
+                || !(SECTIONS.contains(&&*name))
+                || section.value.get("Fn::Transform").is_some_and(has_own)
+            {
+                let result = self.walk(&mut section.value);
+                self.report(result);
+                continue;
+            }
+            for member in section.value.entries_mut() {
+                if self.has_given_up() {
+                    return;
+                }
+                let result = self.member(&name, member);
+                self.report(result);
+            }
+        }
+        // An unused variable has to be right too.
+        for variable in variables.iter().flat_map(|section| section.value.entries()) {
+            if !self.has_given_up() {
+                let result = self.define_variable(variable.key(), variable.span);
+                self.report(result);
+            }
+        }
+    }
+
+    fn member(&mut self, section: &str, member: &mut Entry<'a>) -> Result {
+        self.depth = 2;
+        match section {
+            "Parameters" => self.check_parameter(member),
+            "Conditions" if !member.key().starts_with("Fn::") => {
+                self.define_condition(member.key(), member.span)?;
+                member.value = self.conditions.get(member.key()).unwrap_or(&member.value).clone();
+                Ok(())
+            }
+            "Mappings" => {
+                self.entry(member)?;
+                self.evaluator.define_mapping(member.key(), member.value.clone());
+                Ok(())
+            }
+            _ => {
+                let condition = member.value.get("Condition").and_then(Node::as_str);
+                self.place.guards = condition.map(|name| (name.to_owned(), true)).into_iter().collect();
+                self.entry(member)
+            }
+        }
+    }
+
+    fn finish(&mut self, template: &mut Node<'a>) {
+        let (mode, growth) = (self.mode, &mut self.growth);
+        self.errors = deployment::rewrite(template, mode, growth);
+        if self.errors.is_empty() {
+            self.place_generated(template);
+        }
+        if self.errors.is_empty() {
+            let result = preflight::go_first(template, self.is_opted_in, &mut self.growth)
+                .and_then(|()| resources::add_service_tokens(template, &mut self.growth));
+            self.report(result);
+        }
+    }
+
+    fn report(&mut self, result: Result) {
+        if let Err(error) = result
+            && self.errors.len() < MAX_ERRORS
+            && !self.errors.contains(&error)
+        {
+            self.errors.push(error);
+        }
+    }
+
+    fn has_given_up(&self) -> bool {
+        self.errors.len() >= MAX_ERRORS || self.growth.is_spent()
+    }
+
+    fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(self.place.path(), span, message)
+    }
+
+    fn conclude(mut self, template: Node<'a>) -> Result<Expansion<'a>, Vec<Diagnostic>> {
+        self.errors.sort_by_key(|error| error.span);
+        if self.errors.is_empty() {
+            Ok(Expansion { template, inlined: self.inlined })
+        } else {
+            Err(self.errors)
+        }
+    }
+}
+
+/// The sections whose members are expanded one by one, so that each may have an error of its own.
+const SECTIONS: [&str; 6] = ["Parameters", "Mappings", "Conditions", "Rules", "Resources", "Outputs"];
+
+fn has_own(transforms: &Node) -> bool {
+    take_own(&mut transforms.clone()).is_some()
+}

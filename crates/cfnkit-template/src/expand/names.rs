@@ -1,0 +1,128 @@
+//! What a `Ref` may name, so that a misspelt variable is found before deployment.
+
+use std::collections::HashMap;
+
+use cfnkit_schema::nearest;
+
+use super::{Expander, Mode, Result};
+use crate::{Entry, Node, Span, intrinsic};
+
+/// How the ids start that SAM adds without being given a name.
+const SAM_PREFIXES: [&str; 4] = ["Serverless", "CodeDeployServiceRole", "AwsSam", "AWSSam"];
+
+const MAX_ID_LENGTH: usize = 255;
+
+pub(super) struct Names {
+    kinds: HashMap<String, Kind>,
+    /// Whether a loop or another macro may add any name at all.
+    is_open: bool,
+    has_sam: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Parameter,
+    Resource,
+    /// A resource from which SAM or a module makes others, whose ids start with its own.
+    Family,
+}
+
+impl Names {
+    pub fn new(template: &Node, mode: Mode) -> Self {
+        let section = |name| template.get(name).map_or(&[][..], Node::entries);
+        let kind = |resource: &Entry| if has_family(&resource.value) { Kind::Family } else { Kind::Resource };
+        let parameters = section("Parameters").iter().map(|it| (it.key().to_owned(), Kind::Parameter));
+        let resources = section("Resources").iter().map(|it| (it.key().to_owned(), kind(it)));
+        let kinds: HashMap<_, _> = parameters.chain(resources).collect();
+
+        let is_known = |transform: &Node| {
+            transform
+                .as_str()
+                .is_some_and(|name| name.starts_with("AWS::Serverless") || name == "AWS::LanguageExtensions")
+        };
+        let has_other_macro = template.get("Transform").is_some_and(|all| match all.as_list() {
+            Some(transforms) => !transforms.iter().all(is_known),
+            None => !is_known(all),
+        });
+        let adds_names =
+            template.entries().iter().chain(section("Resources")).any(|it| it.key().starts_with("Fn::"));
+        let has_sam = kinds.values().any(|kind| *kind == Kind::Family);
+        Self { kinds, is_open: mode == Mode::Snippet || has_other_macro || adds_names, has_sam }
+    }
+
+    pub fn kind_of(&self, name: &str) -> Option<&'static str> {
+        self.kinds.get(name).map(|kind| if *kind == Kind::Parameter { "parameter" } else { "resource" })
+    }
+
+    pub fn is_parameter(&self, name: &str) -> bool {
+        name.starts_with("AWS::") && name != "AWS::NoValue" || self.kinds.get(name) == Some(&Kind::Parameter)
+    }
+
+    fn may_exist(&self, name: &str) -> bool {
+        // A name with :: is a pseudo parameter, or another macro's.
+        self.is_open
+            || name.contains("::")
+            || self.kinds.contains_key(name)
+            || self.has_sam && SAM_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+            || prefixes(name).any(|prefix| self.kinds.get(prefix) == Some(&Kind::Family))
+    }
+}
+
+pub(super) fn has_family(resource: &Node) -> bool {
+    let kind = resource.get("Type").and_then(Node::as_str).unwrap_or_default();
+    kind.starts_with("AWS::Serverless::") || kind.ends_with("::MODULE")
+}
+
+/// The shorter ids that `name` starts with.
+pub(super) fn prefixes(name: &str) -> impl Iterator<Item = &str> {
+    name.char_indices().take(MAX_ID_LENGTH).map(|(end, _)| &name[..end])
+}
+
+pub(super) fn is_name(name: &str) -> bool {
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+pub(super) fn suggestion<'n>(name: &str, candidates: impl Iterator<Item = &'n str>) -> Option<String> {
+    // Sorted, so that a tie always goes the same way.
+    let mut candidates: Vec<_> = candidates.collect();
+    candidates.sort_unstable();
+    nearest(name, candidates).map(|nearest| format!("Did you mean {nearest}?"))
+}
+
+impl Expander<'_> {
+    /// Checks a name, or a name and its attribute, that did not turn out to be a variable.
+    pub(super) fn check_reference(&self, name: &str, span: Span) -> Result {
+        let name = intrinsic::owner(name);
+        if self.variables.has(name) {
+            return Err(
+                self.error(span, format!("{name} is a variable, which has no attributes. Use it whole."))
+            );
+        }
+        if !self.checks_references() || !self.place.loops.is_empty() || self.names.may_exist(name) {
+            return Ok(());
+        }
+        let candidates = self.variables.names().chain(self.names.kinds.keys().map(String::as_str));
+        let fix = suggestion(name, candidates).unwrap_or_else(|| "Add it to the Variables section.".into());
+        Err(self.error(span, format!("There is no variable, parameter or resource {name}. {fix}")))
+    }
+
+    pub(super) fn check_depends_on(&self, names: &Node) -> Result {
+        for node in names.as_list().unwrap_or(std::slice::from_ref(names)) {
+            if let Some(name) =
+                node.as_str().filter(|name| self.variables.has(name) && self.place.is_attribute())
+            {
+                let message =
+                    format!("{name} is a variable, not a resource. For its value, write Ref: {name}.");
+                return Err(self.error(node.span, message));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_loop_name(&self, name: &str, span: Span) -> Result {
+        if !self.variables.has(name) {
+            return Ok(());
+        }
+        Err(self.error(span, format!("{name} collides with the variable of that name. Rename one of them.")))
+    }
+}

@@ -1,0 +1,82 @@
+//! Which resources are cfnkit's, and the `ServiceToken` that they may leave out.
+
+use super::Result;
+use crate::functions::FUNCTIONS;
+use crate::limits::Growth;
+use crate::{Entry, Node, Value, intrinsic};
+
+/// What the provider serves beside the functions.
+const TYPES: [&str; 10] = [
+    "Account",
+    "AvailabilityZones",
+    "BucketNotification",
+    "GenPasswd",
+    "InstanceTypes",
+    "LambdaDeployment",
+    "Lookup",
+    "Preflight",
+    "SharedValue",
+    "SharedValueImport",
+];
+
+/// The provider stack's export.
+const TOKEN_EXPORT: &str = "cfnkit-service-token";
+
+/// Whether cfnkit's provider serves the type, such as `Custom::Lower`, so that it gets a `ServiceToken`.
+pub fn is_cfnkit_type(name: &str) -> bool {
+    let is_served = |name| TYPES.contains(&name) || FUNCTIONS.iter().any(|function| function.name == name);
+    name.strip_prefix("Custom::").is_some_and(is_served)
+}
+
+pub(super) fn type_of<'n>(resource: &'n Node) -> &'n str {
+    resource.get("Type").and_then(Node::as_str).unwrap_or_default()
+}
+
+pub(super) fn is_custom(resource: &Node) -> bool {
+    type_of(resource).starts_with("Custom::") || type_of(resource) == "AWS::CloudFormation::CustomResource"
+}
+
+/// The resources or outputs of a section, those inside `Fn::ForEach` included.
+pub(super) fn members<'n, 'a>(section: &'n Node<'a>) -> Vec<&'n Entry<'a>> {
+    let inside = |entry: &'n Entry<'a>| match intrinsic::loop_name(entry.key(), &entry.value) {
+        Some(_) => entry.value.items().last().map(members).unwrap_or_default(),
+        None => vec![entry],
+    };
+    section.entries().iter().flat_map(inside).collect()
+}
+
+/// The template's resources, to change, those inside `Fn::ForEach` included.
+pub(super) fn resources_mut<'n, 'a>(template: &'n mut Node<'a>) -> Vec<&'n mut Entry<'a>> {
+    let mut sections: Vec<_> = template.get_mut("Resources").into_iter().collect();
+    let mut resources = Vec::new();
+    while let Some(section) = sections.pop() {
+        for entry in section.entries_mut() {
+            if !entry.key().starts_with("Fn::") {
+                resources.push(entry);
+            } else if let Value::List(arguments) = &mut entry.value.value {
+                sections.extend(arguments.get_mut(2));
+            }
+        }
+    }
+    resources
+}
+
+pub(super) fn add_service_tokens(template: &mut Node, growth: &mut Growth) -> Result {
+    let own = template.at(&["Metadata", "Cfnkit", "ServiceToken"]).cloned();
+    for resource in resources_mut(template) {
+        if is_cfnkit_type(type_of(&resource.value))
+            && let Some(properties) = resource.value.get_or_add("Properties")
+            && properties.get("ServiceToken").is_none()
+            && !intrinsic::is_call(properties)
+        {
+            let token = match &own {
+                Some(token) => growth.copy(token, 0, resource.span)?,
+                None => Node::call("Fn::ImportValue", Node::text(TOKEN_EXPORT, resource.span)),
+            };
+            if let Value::Map(entries) = &mut properties.value {
+                entries.insert(0, Entry::new("ServiceToken", token));
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,174 @@
+//! The walk over every value, and what it knows about where it is.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use super::{Expander, Mode, Result, calls, conditions, take_own};
+use crate::limits::check_depth;
+use crate::{Entry, Node, Value, intrinsic};
+
+/// Where the walk is. A variable starts afresh, so that it means the same wherever it is used.
+#[derive(Default)]
+pub(super) struct Place<'a> {
+    steps: Vec<Step<'a>>,
+    /// The conditions that decide whether this value is used, each with the outcome that it needs.
+    pub guards: Vec<(String, bool)>,
+    /// The names bound by the `Fn::ForEach` loops around it.
+    pub loops: Vec<String>,
+    /// The parameters of the `Fn::Transform` beside it.
+    pub locals: Vec<Entry<'a>>,
+    pub in_arguments: bool,
+}
+
+pub(super) enum Step<'a> {
+    Key(Cow<'a, str>),
+    Index(usize),
+}
+
+impl Place<'_> {
+    pub fn at(keys: &[&str]) -> Self {
+        Self { steps: keys.iter().map(|key| Step::Key(key.to_string().into())).collect(), ..Self::default() }
+    }
+
+    pub fn path(&self) -> String {
+        let mut path = String::new();
+        for step in &self.steps {
+            match step {
+                Step::Key(key) => path.extend([if path.is_empty() { "" } else { "." }, key]),
+                Step::Index(index) => _ = write!(path, "[{index}]"),
+            }
+        }
+        path
+    }
+
+    /// Whether this is a key of a resource itself, such as `DependsOn`.
+    pub fn is_attribute(&self) -> bool {
+        self.steps.len() == 3 && self.is_in(&["Resources"])
+    }
+
+    fn is_in(&self, sections: &[&str]) -> bool {
+        matches!(self.steps.first(), Some(Step::Key(section)) if sections.contains(&&**section))
+    }
+}
+
+impl<'a> Expander<'a> {
+    /// Expands `node` in place.
+    pub(super) fn walk(&mut self, node: &mut Node<'a>) -> Result {
+        if matches!(node.value, Value::Scalar(_)) {
+            return Ok(());
+        }
+        check_depth(self.depth, node.span).map_err(|error| self.error(error.span, error.message))?;
+        self.depth += 1;
+        let result = match &mut node.value {
+            Value::List(items) => self.items(items, |this, _, item| this.walk(item)),
+            _ => self.with_transform(node),
+        };
+        self.depth -= 1;
+        result
+    }
+
+    pub(super) fn entry(&mut self, entry: &mut Entry<'a>) -> Result {
+        let is_test = matches!(entry.key(), "Assert" | "RuleCondition") && self.place.is_in(&["Rules"]);
+        if !is_test && entry.key() != "DependsOn" && matches!(entry.value.value, Value::Scalar(_)) {
+            return Ok(());
+        }
+        let Entry { key, value, .. } = entry;
+        self.step(Step::Key(key.raw.clone()), |this| {
+            if let Some(name) = intrinsic::loop_name(&key.raw, value) {
+                this.check_loop_name(name, value.span)?;
+                this.place.loops.push(name.to_owned());
+                let result = this.walk(value);
+                this.place.loops.pop();
+                return result;
+            }
+            match (&*key.raw, &mut value.value) {
+                ("Fn::And" | "Fn::Or" | "Fn::Not", Value::List(operands)) => {
+                    this.items(operands, |this, _, operand| this.test(operand))
+                }
+                ("Fn::If", Value::List(arguments)) => this.branches(arguments),
+                ("DependsOn", _) => this.walk(value).and_then(|()| this.check_depends_on(value)),
+                _ if is_test => this.test(value),
+                _ => this.walk(value),
+            }
+        })
+    }
+
+    pub(super) fn step<T>(&mut self, step: Step<'a>, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.place.steps.push(step);
+        let result = work(self);
+        self.place.steps.pop();
+        result
+    }
+
+    pub(super) fn items(
+        &mut self,
+        items: &mut [Node<'a>],
+        mut work: impl FnMut(&mut Self, usize, &mut Node<'a>) -> Result,
+    ) -> Result {
+        let mut items = items.iter_mut().enumerate();
+        items.try_for_each(|(index, item)| self.step(Step::Index(index), |this| work(this, index, item)))
+    }
+
+    /// Does what CloudFormation would with an `Fn::Transform` that names this macro.
+    fn with_transform(&mut self, node: &mut Node<'a>) -> Result {
+        let Some(mut own) = node.get_mut("Fn::Transform").and_then(take_own) else { return self.map(node) };
+        if node.get("Fn::Transform").is_some_and(|rest| rest.items().is_empty()) {
+            node.remove("Fn::Transform");
+        }
+        self.walk(&mut own)?;
+        let outer = self.place.locals.len();
+        self.place.locals.extend_from_slice(own.get("Parameters").map_or(&[], Node::entries));
+        let result = self.map(node);
+        self.place.locals.truncate(outer);
+        result
+    }
+
+    fn map(&mut self, node: &mut Node<'a>) -> Result {
+        for entry in node.entries() {
+            let function = calls::named(entry.key()).map_err(|message| self.error(entry.span, message))?;
+            match function {
+                Some(function) if node.as_call().is_some() => return self.call(function, node),
+                Some(_) => {
+                    let message =
+                        format!("{} must be the only key of its map. Indent its arguments.", entry.key());
+                    return Err(self.error(entry.span, message));
+                }
+                None => {}
+            }
+        }
+        let has_inline_test = conditions::has_inline_test(node);
+        node.entries_mut().iter_mut().try_for_each(|entry| self.entry(entry))?;
+
+        let Some(Entry { key, value, .. }) = node.as_call() else { return Ok(()) };
+        match (&*key.raw, value.as_str()) {
+            ("Variable", Some(name)) if !self.could_be_variable(name) => {}
+            ("Variable" | "Fn::Variable", Some(name)) => *node = self.required_variable(name, node.span)?,
+            ("Fn::Variable", None) => return Err(self.error(node.span, "This takes the name of a variable.")),
+            ("Ref", Some(name)) => match self.variable(name, node.span)? {
+                Some(value) => *node = value,
+                None => self.check_reference(name, node.span)?,
+            },
+            ("Fn::GetAtt", _) => {
+                intrinsic::attribute_owner(value).map_or(Ok(()), |id| self.check_reference(id, node.span))?;
+            }
+            ("Condition", Some(name)) if self.place.is_in(&["Conditions", "Variables"]) => {
+                self.define_condition(name, node.span)?
+            }
+            ("Fn::Sub", _) => self.substitute(node)?,
+            ("Fn::If", _) if has_inline_test => conditions::settle_if(node),
+            ("Fn::Equals", _) => self.settle_equals(node),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn could_be_variable(&self, name: &str) -> bool {
+        let is_expected = self.is_opted_in || self.place.in_arguments || !self.place.locals.is_empty();
+        is_expected && !name.starts_with('$')
+    }
+
+    /// Whether a `Ref` that finds nothing is more likely a slip than another macro's business.
+    pub(super) fn checks_references(&self) -> bool {
+        self.mode != Mode::Snippet && (self.place.in_arguments || !self.variables.is_empty())
+    }
+}

@@ -1,0 +1,79 @@
+//! The syntax of CloudFormation's own functions.
+
+use crate::Node;
+
+/// How a dynamic reference starts.
+pub(crate) const DYNAMIC_REFERENCE: &str = "{{resolve:";
+
+/// Whether `node` is a call, whose value is not what is written.
+pub(crate) fn is_call(node: &Node) -> bool {
+    node.as_call().is_some_and(|call| call.key() == "Ref" || call.key().starts_with("Fn::"))
+}
+
+/// The argument, if `node` calls `function`.
+pub(crate) fn argument<'n, 'a>(node: &'n Node<'a>, function: &str) -> Option<&'n Node<'a>> {
+    node.as_call().filter(|call| call.key() == function).map(|call| &call.value)
+}
+
+/// The resource that an `Fn::GetAtt` reads, in either of its spellings.
+pub(crate) fn attribute_owner<'n>(argument: &'n Node) -> Option<&'n str> {
+    argument.items().first().map_or_else(|| argument.as_str().map(owner), Node::as_str)
+}
+
+/// `Queue` of `Queue.Arn`.
+pub(crate) fn owner(name: &str) -> &str {
+    name.split_once('.').map_or(name, |(owner, _)| owner)
+}
+
+/// The text of an `Fn::Sub` and its map of local names, if it has one.
+pub(crate) fn sub_parts<'n, 'a>(argument: &'n Node<'a>) -> Option<(&'n str, Option<&'n Node<'a>>)> {
+    Some((argument.items().first().unwrap_or(argument).as_str()?, argument.items().get(1)))
+}
+
+/// A stretch of the text of an `Fn::Sub`.
+pub(crate) enum Piece<'t> {
+    /// Text that stands for itself.
+    Text(&'t str),
+    /// What is between the braces of `${!…}`, without the `!`.
+    Escaped(&'t str),
+    /// What is between the braces of `${…}`.
+    Name(&'t str),
+}
+
+pub(crate) fn pieces(mut rest: &str) -> impl Iterator<Item = Piece<'_>> {
+    std::iter::from_fn(move || {
+        if let Some((inside, after)) = rest.strip_prefix("${").and_then(|inside| inside.split_once('}')) {
+            rest = after;
+            return Some(inside.strip_prefix('!').map_or(Piece::Name(inside.trim()), Piece::Escaped));
+        }
+        let end = rest.find("${").filter(|at| *at > 0).unwrap_or(rest.len());
+        let text = &rest[..end];
+        rest = &rest[end..];
+        (!text.is_empty()).then_some(Piece::Text(text))
+    })
+}
+
+/// Calls `found` with each name that a `Ref`, `Fn::GetAtt` or `Fn::Sub` in `node` reads.
+pub(crate) fn references<'n>(node: &'n Node, found: &mut impl FnMut(&'n str)) {
+    match node.as_call().map(|call| (call.key(), &call.value)) {
+        Some(("Ref", name)) => name.as_str().map(owner).into_iter().for_each(&mut *found),
+        Some(("Fn::GetAtt", argument)) => attribute_owner(argument).into_iter().for_each(&mut *found),
+        Some(("Fn::Sub", argument)) => {
+            let (text, locals) = sub_parts(argument).unwrap_or_default();
+            for piece in pieces(text) {
+                if let Piece::Name(name) = piece
+                    && locals.and_then(|locals| locals.get(name)).is_none()
+                {
+                    found(owner(name));
+                }
+            }
+        }
+        _ => {}
+    }
+    node.children().for_each(|child| references(child, found));
+}
+
+/// The name that an `Fn::ForEach::…` gives to each item, if `key` is one.
+pub(crate) fn loop_name<'n>(key: &str, value: &'n Node) -> Option<&'n str> {
+    key.starts_with("Fn::ForEach::").then(|| value.items().first()?.as_str())?
+}

@@ -1,0 +1,7 @@
+"""The current release."""
+
+import os
+
+
+def handler(_event: object, _context: object) -> str:
+    return f"Hello, {os.environ['AUDIENCE']}"
