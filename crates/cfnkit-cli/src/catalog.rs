@@ -19,9 +19,17 @@ pub struct Catalogs {
 }
 
 impl Catalogs {
+    /// The ready provider's types and the others.
+    pub fn all(&self) -> Result<Catalog> {
+        self.added_to(ready()?)
+    }
+
+    pub fn others(&self) -> Result<Catalog> {
+        self.added_to(Catalog::default())
+    }
+
     /// Of two types with one name, the later is kept.
-    pub fn load(&self) -> Result<Catalog> {
-        let mut all: Catalog = serde_json::from_str(READY)?;
+    fn added_to(&self, mut all: Catalog) -> Result<Catalog> {
         for path in &self.files {
             let added = read(path)?;
             all.types.retain(|known| added.get(&known.name).is_none());
@@ -29,6 +37,10 @@ impl Catalogs {
         }
         Ok(all)
     }
+}
+
+pub fn ready() -> Result<Catalog> {
+    Ok(serde_json::from_str(READY)?)
 }
 
 pub fn read(path: &Path) -> Result<Catalog> {

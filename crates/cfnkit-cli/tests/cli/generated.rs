@@ -12,7 +12,9 @@ const CATALOG: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/catalog.json");
 const REFERENCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/reference");
 
 fn files(folder: &Path) -> BTreeMap<String, String> {
-    let read = |entry: fs::DirEntry| (entry.file_name().into_string().unwrap(), fs::read_to_string(entry.path()).unwrap());
+    let read = |entry: fs::DirEntry| {
+        (entry.file_name().into_string().unwrap(), fs::read_to_string(entry.path()).unwrap())
+    };
     folder.read_dir().unwrap().map(Result::unwrap).map(read).collect()
 }
 
@@ -27,7 +29,10 @@ async fn the_reference_pages_are_the_catalogs() {
     let folder = tempfile::tempdir().unwrap();
     let output = run(&["reference", CATALOG, folder.path().to_str().unwrap()]).await;
     assert_eq!(output.code, 0, "{}", output.stderr);
-    assert!(files(folder.path()) == files(Path::new(REFERENCE)), "docs/reference is stale: run `make generated`");
+    assert!(
+        files(folder.path()) == files(Path::new(REFERENCE)),
+        "docs/reference is stale: run `make generated`"
+    );
 }
 
 #[tokio::test]
@@ -52,7 +57,10 @@ async fn reference_replaces_its_own_pages_and_nobody_elses() {
 async fn schema_describes_a_template_or_one_type() {
     let whole: Value = serde_json::from_str(&run(&["schema"]).await.stdout).unwrap();
     let first = &whole["properties"]["Resources"]["additionalProperties"]["allOf"][0];
-    assert_eq!(first["then"]["properties"]["Properties"]["title"], first["if"]["properties"]["Type"]["const"]);
+    assert_eq!(
+        first["then"]["properties"]["Properties"]["title"],
+        first["if"]["properties"]["Type"]["const"]
+    );
     assert!(first["then"].is_object());
 
     let one: Value = serde_json::from_str(&run(&["schema", "Lower"]).await.stdout).unwrap();

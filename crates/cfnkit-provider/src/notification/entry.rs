@@ -1,8 +1,9 @@
-//! One entry of a bucket's notification, and S3's rule for which entries can stand together.
+//! One entry of a bucket's notification.
 
 use std::collections::BTreeSet;
 use std::fmt;
 
+use cfnkit_template::s3::Selection;
 use serde::{Deserialize, Serialize};
 
 /// The EventBridge switch has no id of its own. With this one it can be treated as an entry.
@@ -69,21 +70,17 @@ impl Rule {
 
     /// Whether one event on one key could match both, which S3 refuses.
     pub(super) fn overlaps(&self, other: &Self) -> bool {
-        let ((prefix, suffix), (other_prefix, other_suffix)) = (self.filter(), other.filter());
-        let meets = |event: &String| other.events.iter().any(|it| includes(event, it) || includes(it, event));
-        (prefix.starts_with(other_prefix) || other_prefix.starts_with(prefix))
-            && (suffix.ends_with(other_suffix) || other_suffix.ends_with(suffix))
-            && self.events.iter().any(meets)
+        self.selection().overlaps(other.selection())
+    }
+
+    fn selection(&self) -> Selection<'_> {
+        let (prefix, suffix) = self.filter();
+        Selection { events: &self.events, prefix, suffix }
     }
 
     fn filter(&self) -> (&str, &str) {
         (self.prefix.as_deref().unwrap_or_default(), self.suffix.as_deref().unwrap_or_default())
     }
-}
-
-/// Whether `wide` is `event`, or the `*` of its family.
-pub(super) fn includes(wide: &str, event: &str) -> bool {
-    wide == event || wide.strip_suffix('*').is_some_and(|family| event.starts_with(family))
 }
 
 /// Reads as the object of "sends".

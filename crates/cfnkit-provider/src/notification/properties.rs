@@ -1,15 +1,12 @@
 //! What a template says, and the rule that it stands for.
 
-use std::collections::BTreeSet;
-
 use cfnkit::Problems;
+use cfnkit_template::s3::{Outline, distinct, encode};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::entry::{Destination, Rule, includes};
+use super::entry::{Destination, Rule};
 use crate::arn::Arn;
-
-const LONGEST_FILTER: usize = 1024;
 
 /// One entry in an S3 bucket's notification settings. Every other entry on the bucket is left as it is.
 #[derive(Deserialize, JsonSchema)]
@@ -103,13 +100,9 @@ impl Properties {
     /// The rule, for properties that have passed [`check`](Self::check).
     pub(super) fn rule(&self) -> Rule {
         let Some((_, destination)) = self.destinations().next() else { return Rule::SWITCH };
-        let named: BTreeSet<_> = self.events.iter().flatten().map(|event| event.0.as_str()).collect();
-        // S3 refuses an event beside the `*` that includes it.
-        let needed =
-            named.iter().filter(|event| !named.iter().any(|wide| wide != *event && includes(wide, event)));
         Rule {
             destination,
-            events: needed.map(ToString::to_string).collect(),
+            events: distinct(self.events.iter().flatten().map(|event| event.0.as_str())),
             prefix: given(&self.prefix).map(encode),
             suffix: given(&self.suffix).map(encode),
         }
@@ -118,33 +111,17 @@ impl Properties {
     pub(super) fn check(&self, region: &str, problems: &mut Problems) {
         self.check_bucket(problems);
         let destinations: Vec<_> = self.destinations().collect();
-        if destinations.len() != 1 {
-            problems
-                .add("", "Give exactly one of LambdaFunctionArn, QueueArn, TopicArn and EventBridge: true");
-        }
         for (name, destination) in &destinations {
             problems.extend(fault_in(destination, region).map(|fault| cfnkit::Problem::new(*name, fault)));
         }
-        let has_events = self.events.as_ref().is_some_and(|events| !events.is_empty());
-        let filters = [("Prefix", given(&self.prefix)), ("Suffix", given(&self.suffix))];
-        if let [(_, Destination::EventBridge)] = destinations[..] {
-            let extras = filters.map(|(name, filter)| (name, filter.is_some()));
-            for (name, _) in [("Events", has_events)].into_iter().chain(extras).filter(|(_, given)| *given) {
-                problems.add(name, "cannot go with EventBridge, which gets every event; filter in your rule");
-            }
-            return;
-        }
-        if !has_events {
-            problems.add("Events", "is required: list at least one, such as s3:ObjectCreated:*");
-        }
-        for (name, filter) in filters {
-            if filter.is_some_and(|filter| filter.contains('*')) {
-                problems.add(name, "has a *, which S3 does not treat as a wildcard; leave it out");
-            } else if filter.is_some_and(|filter| encode(filter).len() > LONGEST_FILTER) {
-                problems
-                    .add(name, format!("is over {LONGEST_FILTER} characters once URL-encoded; shorten it"));
-            }
-        }
+        let outline = Outline {
+            destinations: destinations.len(),
+            event_bridge: self.event_bridge == Some(true),
+            has_events: self.events.as_ref().is_some_and(|events| !events.is_empty()),
+            prefix: given(&self.prefix),
+            suffix: given(&self.suffix),
+        };
+        outline.check(problems);
     }
 
     fn check_bucket(&self, problems: &mut Problems) {
@@ -199,10 +176,4 @@ fn fault_in(destination: &Destination, region: &str) -> Option<String> {
         )),
         Some(_) => None,
     }
-}
-
-/// S3 compares a filter with the key as events spell it: form-encoded, except for `/`.
-fn encode(filter: &str) -> String {
-    let part = |part: &str| form_urlencoded::byte_serialize(part.as_bytes()).collect::<String>();
-    filter.split('/').map(part).collect::<Vec<_>>().join("/")
 }

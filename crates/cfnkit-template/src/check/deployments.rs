@@ -3,22 +3,28 @@
 use std::collections::HashMap;
 
 use super::conditions::When;
+use super::order::Order;
 use super::resource::{Case, Resource, SAM_FUNCTION, is_opaque};
 use super::stack::Stack;
 use super::text::Text;
 use super::{Finding, Rule};
 use crate::Node;
-use crate::intrinsic::owner;
 
 const TAG: &str = "cfnkit:deployments";
 
 /// A template's deployments, by function.
 struct Deployments<'s, 't> {
     stack: &'s Stack<'t>,
+    order: &'s Order<'s, 't>,
     by_function: HashMap<Text, Vec<(When<'t>, &'s Resource<'t>)>>,
 }
 
-pub(super) fn check<'t>(stack: &Stack<'t>, all: &[&Resource<'t>], findings: &mut Vec<Finding>) {
+pub(super) fn check<'t>(
+    stack: &Stack<'t>,
+    order: &Order<'_, 't>,
+    all: &[&Resource<'t>],
+    findings: &mut Vec<Finding>,
+) {
     let mut by_function: HashMap<_, Vec<_>> = HashMap::new();
     for &deployment in all {
         findings.extend(local_code(deployment));
@@ -26,7 +32,7 @@ pub(super) fn check<'t>(stack: &Stack<'t>, all: &[&Resource<'t>], findings: &mut
             by_function.entry(stack.lambda(Text::of(name)).function).or_default().push((when, deployment));
         }
     }
-    let deployments = Deployments { stack, by_function };
+    let deployments = Deployments { stack, order, by_function };
     for resource in stack.resources.iter().filter(|it| !it.is_partial()) {
         if resource.is_function() {
             findings.extend(deployments.missing_tag(resource));
@@ -79,7 +85,7 @@ impl<'s, 't> Deployments<'s, 't> {
         };
         let name = Text::unknown(function.id);
         let (_, deployment) = function.given("AutoPublishAlias").find_map(|(when, _)| {
-            self.of(&name, &when).find(|(_, it)| !self.stack.waits_for(it, is_generated))
+            self.of(&name, &when).find(|(_, it)| !self.order.waits_for(it, is_generated))
         })?;
         let message = format!(
             "AutoPublishAlias could publish $LATEST of {} while it holds the code of {}. Remove it, and point an \
@@ -90,11 +96,10 @@ impl<'s, 't> Deployments<'s, 't> {
     }
 
     fn unordered_version(&self, version: &Resource<'t>) -> Option<Finding> {
-        let follows =
-            |later, earlier: &Resource| self.stack.waits_for(later, |name| owner(name) == earlier.id);
+        let apart = self.order.apart_from(version);
         let (_, deployment) = version.given("FunctionName").find_map(|(when, name)| {
             let function = self.stack.lambda(Text::of(name)).function;
-            self.of(&function, &when).find(|(_, it)| !follows(version, it) && !follows(it, version))
+            self.of(&function, &when).find(|(_, it)| !apart.contains(it.id))
         })?;
         let (id, deployment) = (version.id, deployment.id);
         let message = format!(

@@ -7,6 +7,7 @@ mod aliases;
 mod conditions;
 mod deployments;
 mod notifications;
+mod order;
 mod permissions;
 mod references;
 mod resource;
@@ -16,10 +17,12 @@ mod text;
 mod types;
 mod written;
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use cfnkit_schema::Catalog;
 
+use self::order::Order;
 pub use self::rule::{Finding, Rule};
 use self::stack::Stack;
 use self::types::Types;
@@ -77,13 +80,14 @@ impl<'c> Checker<'c> {
 
         let all = |kind| stack.all(kind).filter(|it| self.types.applies_to(&stack, it)).collect::<Vec<_>>();
         let (notifications, deployments) = (all(NOTIFICATION), all(DEPLOYMENT));
+        let order = LazyCell::new(|| Order::of(&stack));
         if !notifications.is_empty() {
-            permissions::check(&stack, &notifications, findings);
+            permissions::check(&stack, &order, &notifications, findings);
             notifications::check_overlaps(&stack, &notifications, findings);
             notifications::check_buckets(&stack, &notifications, findings);
         }
         if !deployments.is_empty() {
-            deployments::check(&stack, &deployments, findings);
+            deployments::check(&stack, &order, &deployments, findings);
             aliases::check(&stack, findings);
         }
     }

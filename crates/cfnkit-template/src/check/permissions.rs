@@ -1,10 +1,11 @@
 //! S3 tests a destination as the notification is set, so whatever lets S3 in has to be there first.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::conditions::When;
+use super::order::{Order, depends_on};
 use super::resource::{Case, Resource, SAM_FUNCTION};
-use super::stack::{Lambda, Stack, depends_on};
+use super::stack::{Lambda, Stack};
 use super::text::Text;
 use super::{Finding, Rule};
 use crate::Node;
@@ -20,9 +21,16 @@ struct Grant<'t> {
     bucket: Text,
 }
 
-pub(super) fn check<'t>(stack: &Stack<'t>, notifications: &[&Resource<'t>], findings: &mut Vec<Finding>) {
+pub(super) fn check<'t>(
+    stack: &Stack<'t>,
+    order: &Order,
+    notifications: &[&Resource<'t>],
+    findings: &mut Vec<Finding>,
+) {
     let grants = grants(stack);
     let shows_everything = !stack.has_hidden_resources();
+    // Notifications are often chained, and each would otherwise be followed to the chain's end.
+    let mut in_order: HashMap<_, HashSet<&str>> = HashMap::new();
     for notification in notifications {
         let bucket = stack.bucket(notification.text("BucketName").unwrap_or_default());
         for (when, target) in DESTINATIONS.iter().flat_map(|name| notification.given(name)) {
@@ -38,14 +46,20 @@ pub(super) fn check<'t>(stack: &Stack<'t>, notifications: &[&Resource<'t>], find
                 .flatten()
                 .filter(|it| !is_for_another(it) && applies(&it.when))
                 .collect();
+            let settled = in_order.entry((bucket.clone(), target.clone())).or_default();
             let is_met = |name: &str| {
-                possible.iter().any(|grant| grant.id == owner(name))
+                settled.contains(owner(name))
+                    || possible.iter().any(|grant| grant.id == owner(name))
                     || stack.get(owner(name)).is_some_and(|it| may_grant(stack, it))
             };
             // A name that is not in the template is one that a macro or a loop makes.
             let waits_for_unseen =
                 !shows_everything && depends_on(notification).any(|id| stack.get(id).is_none());
-            if !applies(&Vec::new()) || waits_for_unseen || stack.waits_for(notification, is_met) {
+            if order.waits_for(notification, is_met) {
+                settled.insert(notification.id);
+                continue;
+            }
+            if !applies(&Vec::new()) || waits_for_unseen {
                 continue;
             }
             let id = notification.id;

@@ -1,7 +1,5 @@
 //! One resource, and the values that its properties may take.
 
-use std::cell::OnceCell;
-
 use cfnkit_schema::{adds_fields, is_function};
 
 use super::conditions::When;
@@ -21,8 +19,6 @@ pub(super) struct Resource<'t> {
     pub when: When<'t>,
     /// SAM's `Globals.Function`, for a resource that it applies to.
     pub globals: Option<&'t Node<'t>>,
-    /// The names that it refers to or lists in `DependsOn`.
-    pub needs: OnceCell<Vec<String>>,
 }
 
 /// One outcome of the `Fn::If`s on the way to a value.
@@ -44,7 +40,6 @@ impl<'t> Resource<'t> {
             span: entry.span,
             when: node.get("Condition").and_then(Node::as_str).map(|name| (name, true)).into_iter().collect(),
             globals: globals.filter(|_| kind == SAM_FUNCTION),
-            needs: OnceCell::new(),
         }
     }
 

@@ -1,14 +1,12 @@
-//! A template's resources: which is which, and which waits for which.
+//! A template's resources, and the many ways to name each.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::HashMap;
 
 use cfnkit_schema::adds_fields;
 
 use super::conditions::Conditions;
-use super::references::{self, Wanted};
 use super::resource::{Resource, is_opaque};
 use super::text::Text;
-use crate::intrinsic::owner;
 use crate::{Entry, Node};
 
 pub(super) struct Stack<'t> {
@@ -60,7 +58,11 @@ impl<'t> Stack<'t> {
     }
 
     pub fn get(&self, id: &str) -> Option<&Resource<'t>> {
-        self.by_id.get(id).map(|index| &self.resources[*index])
+        self.place(id).map(|index| &self.resources[index])
+    }
+
+    pub fn place(&self, id: &str) -> Option<usize> {
+        self.by_id.get(id).copied()
     }
 
     pub fn all(&self, kind: &'static str) -> impl Iterator<Item = &Resource<'t>> {
@@ -134,36 +136,9 @@ impl<'t> Stack<'t> {
         let named = || self.by_name.get(&(property, name.clone())).map(|index| self.resources[*index].id);
         found.map(|it| it.id).or_else(named).map_or(name.clone(), Text::unknown)
     }
-
-    /// Whether `resource` waits, at any remove, for a name that `accepts` takes: `Queue` or `Queue.Arn`.
-    pub fn waits_for(&self, resource: &Resource<'t>, accepts: impl Fn(&str) -> bool) -> bool {
-        let mut seen = HashSet::new();
-        let mut next = VecDeque::from([resource]);
-        while let Some(resource) = next.pop_front() {
-            for name in resource.needs.get_or_init(|| needs(resource)) {
-                if accepts(name) {
-                    return true;
-                }
-                next.extend(self.get(owner(name)).filter(|it| seen.insert(it.id)));
-            }
-        }
-        false
-    }
 }
 
-pub(super) fn depends_on<'t>(resource: &Resource<'t>) -> impl Iterator<Item = &'t str> {
-    resource.node.get("DependsOn").into_iter().flat_map(one_or_many).filter_map(Node::as_str)
-}
-
-fn needs(resource: &Resource) -> Vec<String> {
-    let mut names: Vec<_> = depends_on(resource).map(str::to_owned).collect();
-    for part in [Some(resource.node), resource.globals].into_iter().flatten() {
-        references::each(part, Wanted::Any, &mut |reference| names.push(reference.name.to_owned()));
-    }
-    names
-}
-
-fn one_or_many<'t>(node: &'t Node<'t>) -> &'t [Node<'t>] {
+pub(super) fn one_or_many<'t>(node: &'t Node<'t>) -> &'t [Node<'t>] {
     node.as_list().unwrap_or(std::slice::from_ref(node))
 }
 

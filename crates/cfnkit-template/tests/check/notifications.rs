@@ -58,6 +58,16 @@ fn waiting_may_be_direct_implicit_or_at_a_remove() {
 }
 
 #[test]
+fn a_chain_of_notifications_is_in_order_only_if_its_first_is() {
+    let allow = permission("", "FunctionName: !Ref Resize");
+    let link =
+        |id, after| notification(id, &format!("DependsOn: {after},"), &format!("{TO_RESIZE}, Prefix: {id}"));
+    assert_eq!(found(&[BUCKET, FUNCTION, &allow, &link("A", "Allow"), &link("B", "A")]), NONE);
+    let loose = found(&[BUCKET, FUNCTION, &allow, &link("A", "Photos"), &link("B", "A")]);
+    assert_eq!(loose, ["permission A", "permission B"]);
+}
+
+#[test]
 fn a_permission_for_something_else_does_not_count() {
     let others = [
         "Other: {Type: AWS::S3::Bucket}",

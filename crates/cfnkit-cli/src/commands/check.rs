@@ -1,0 +1,102 @@
+//! `cfnkit check`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use cfnkit_template::Diagnostic;
+use cfnkit_template::check::{Checker, Finding, Rule};
+use clap::builder::PossibleValuesParser;
+use serde_json::{Value, json};
+
+use crate::catalog::{self, Catalogs};
+use crate::style::{BAD, GOOD};
+use crate::template_file::TemplateFile;
+
+/// How much source a finding quotes on each side in JSON, as a whole template may be one line.
+const LONGEST_QUOTE: usize = 200;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Templates in JSON or YAML, or - for standard input
+    #[arg(required = true, value_name = "TEMPLATE")]
+    templates: Vec<PathBuf>,
+    #[command(flatten)]
+    catalogs: Catalogs,
+    /// Leave out the findings of these rules
+    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = ignorable())]
+    ignore: Vec<String>,
+    /// How to print the findings
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+/// A template that cannot be read has not been checked, so that is never ignored.
+fn ignorable() -> PossibleValuesParser {
+    PossibleValuesParser::new(
+        Rule::ALL.iter().filter(|rule| **rule != Rule::Template).map(|rule| rule.name()),
+    )
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let (ready, others) = (catalog::ready()?, args.catalogs.others()?);
+    let checker = Checker::new(&ready, &others);
+    let files = args.templates.iter().map(|path| TemplateFile::read(path)).collect::<Result<Vec<_>>>()?;
+    let findings: Vec<_> = (files.iter())
+        .flat_map(|file| checker.check(&file.source).into_iter().map(move |finding| (file, finding)))
+        .filter(|(_, finding)| !args.ignore.iter().any(|name| name == finding.rule.name()))
+        .collect();
+
+    let printed = match args.format {
+        Format::Text => print_text(&findings, files.len()),
+        Format::Json => writeln!(
+            io::stdout(),
+            "{:#}",
+            findings.iter().map(|(file, it)| to_json(file, it)).collect::<Value>()
+        ),
+    };
+    match printed {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(ExitCode::from(u8::from(!findings.is_empty()))),
+    }
+}
+
+fn print_text(findings: &[(&TemplateFile, Finding)], templates: usize) -> io::Result<()> {
+    let mut out = anstream::stdout().lock();
+    for (file, Finding { rule, diagnostic }) in findings {
+        let message = format!("{} [{rule}]", diagnostic.message);
+        writeln!(out, "{}\n", file.render(&Diagnostic { message, ..diagnostic.clone() }))?;
+    }
+    let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let (style, found) = if findings.is_empty() {
+        (GOOD, "No findings".into())
+    } else {
+        (BAD, counted(findings.len(), "finding"))
+    };
+    writeln!(out, "{style}{found}{style:#} in {}.", counted(templates, "template"))
+}
+
+fn to_json(file: &TemplateFile, Finding { rule, diagnostic }: &Finding) -> Value {
+    let (line, column) = file.position(diagnostic.span);
+    let start = file.source.floor_char_boundary(diagnostic.span.range().start);
+    let (before, after) = file.source.split_at(start);
+    let before = &before[before.ceil_char_boundary(start.saturating_sub(LONGEST_QUOTE))..];
+    let after = &after[..after.floor_char_boundary(LONGEST_QUOTE)];
+    let source = [before.rsplit('\n').next(), after.lines().next()].map(Option::unwrap_or_default).concat();
+    json!({
+        "file": file.name,
+        "line": line,
+        "column": column,
+        "rule": rule.name(),
+        "path": diagnostic.path,
+        "message": diagnostic.message,
+        "source": source,
+    })
+}

@@ -1,0 +1,95 @@
+//! `cfnkit check`, on the project's own templates and on broken ones.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use crate::{Output, cfnkit, finish, run};
+
+const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples");
+const THUMBNAILER: &str = include_str!("../../../../examples/thumbnailer/template.yaml");
+
+async fn check(options: &[&str], template: &str) -> Output {
+    finish(cfnkit(&["check", "-"]).args(options), template.as_bytes()).await
+}
+
+fn unordered() -> String {
+    THUMBNAILER.replace("DependsOn: Permission", "DependsOn: Photos")
+}
+
+fn templates(folder: &Path) -> Vec<PathBuf> {
+    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let within = |path: PathBuf| match path.file_name().unwrap().to_str().unwrap() {
+        name if name.starts_with('.') || name == "target" => Vec::new(),
+        _ if path.is_dir() => templates(&path),
+        name => name.ends_with(".yaml").then_some(path.clone()).into_iter().collect(),
+    };
+    paths.flat_map(within).collect()
+}
+
+#[tokio::test]
+async fn every_example_passes() {
+    let templates = templates(Path::new(EXAMPLES));
+    assert!(templates.len() >= 2);
+    let output = finish(cfnkit(&["check", "../template.yaml"]).args(&templates), b"").await;
+    assert_eq!(
+        output.stdout,
+        format!("No findings in {} templates.\n", templates.len() + 1),
+        "{}",
+        output.stderr
+    );
+    assert_eq!(output.code, 0);
+}
+
+#[tokio::test]
+async fn a_finding_shows_its_place_its_source_and_the_fix() {
+    let line = THUMBNAILER.lines().position(|line| line == "  OnUpload:").unwrap() + 1;
+    let text = check(&[], &unordered()).await;
+    assert_eq!(text.code, 1);
+    for part in [
+        &format!("standard input:{line}:3"),
+        "|   OnUpload:",
+        "Add Permission to the DependsOn",
+        "[permission]",
+    ] {
+        assert!(text.stdout.contains(part), "{part} is not in {}", text.stdout);
+    }
+
+    let saved_on_windows = format!("\u{feff}{}", unordered().replace('\n', "\r\n"));
+    let mut reports = check(&["--format", "json"], &saved_on_windows).await.reports(1);
+    assert!(text.stdout.contains(reports[0]["message"].take().as_str().unwrap()));
+    let expected = json!({
+        "file": "standard input", "line": line, "column": 3, "rule": "permission",
+        "path": "Resources.OnUpload", "message": null, "source": "  OnUpload:",
+    });
+    assert_eq!(reports, [expected]);
+}
+
+#[tokio::test]
+async fn a_rule_can_be_ignored() {
+    assert_eq!(
+        check(&["--ignore", "tag,permission", "--format", "json"], &unordered()).await.reports(0).len(),
+        0
+    );
+}
+
+#[tokio::test]
+async fn a_catalog_file_adds_types() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("catalog.json");
+    fs::write(&path, include_str!("../../catalog.json").replace("Custom::Lower", "Custom::Note")).unwrap();
+    let template = "Resources: {It: {Type: Custom::Note, Properties: {ServiceToken: arn}}}";
+    let reports =
+        check(&["--format", "json", "--catalog", path.to_str().unwrap()], template).await.reports(1);
+    assert_eq!(reports[0]["message"], "Value is required.");
+    assert_eq!(check(&[], template).await.code, 0);
+}
+
+#[tokio::test]
+async fn a_file_that_cannot_be_used_is_not_a_finding() {
+    let missing = run(&["check", "missing.yaml"]).await;
+    let not_a_catalog = run(&["check", "../template.yaml", "--catalog", crate::CREATE]).await;
+    assert_eq!([missing.code, not_a_catalog.code], [2, 2]);
+    assert!(not_a_catalog.stderr.contains("--describe"), "{}", not_a_catalog.stderr);
+}

@@ -1,0 +1,66 @@
+//! Which resources CloudFormation makes before which.
+
+use std::collections::{HashSet, VecDeque};
+
+use super::references::{self, Wanted};
+use super::resource::Resource;
+use super::stack::{Stack, one_or_many};
+use crate::Node;
+use crate::intrinsic::owner;
+
+pub(super) struct Order<'s, 't> {
+    stack: &'s Stack<'t>,
+    /// For each resource, what it refers to or lists in `DependsOn`: `Queue` or `Queue.Arn`.
+    names: Vec<Vec<String>>,
+    /// For each resource, the places of those that it waits for directly.
+    earlier: Vec<Vec<usize>>,
+    /// The reverse.
+    later: Vec<Vec<usize>>,
+}
+
+impl<'s, 't> Order<'s, 't> {
+    pub fn of(stack: &'s Stack<'t>) -> Self {
+        let names: Vec<_> = stack.resources.iter().map(needs).collect();
+        let places = |names: &Vec<String>| names.iter().filter_map(|name| stack.place(owner(name))).collect();
+        let earlier: Vec<Vec<_>> = names.iter().map(places).collect();
+        let mut later = vec![Vec::new(); earlier.len()];
+        for (place, awaited) in earlier.iter().enumerate() {
+            awaited.iter().for_each(|it| later[*it].push(place));
+        }
+        Self { stack, names, earlier, later }
+    }
+
+    /// Whether `resource` waits, at any remove, for a name that `accepts` takes.
+    pub fn waits_for(&self, resource: &Resource, accepts: impl Fn(&str) -> bool) -> bool {
+        self.reach(&self.earlier, resource).any(|place| self.names[place].iter().any(|name| accepts(name)))
+    }
+
+    /// The resources that are never made at the same time as `resource`.
+    pub fn apart_from(&self, resource: &Resource) -> HashSet<&'t str> {
+        let places = self.reach(&self.earlier, resource).chain(self.reach(&self.later, resource));
+        places.map(|place| self.stack.resources[place].id).collect()
+    }
+
+    /// `resource` and all that `edges` lead to from it, the nearest first.
+    fn reach(&self, edges: &[Vec<usize>], resource: &Resource) -> impl Iterator<Item = usize> {
+        let mut next = VecDeque::from_iter(self.stack.place(resource.id));
+        let mut seen = HashSet::new();
+        std::iter::from_fn(move || {
+            let place = next.pop_front()?;
+            next.extend(edges[place].iter().filter(|it| seen.insert(**it)));
+            Some(place)
+        })
+    }
+}
+
+pub(super) fn depends_on<'t>(resource: &Resource<'t>) -> impl Iterator<Item = &'t str> {
+    resource.node.get("DependsOn").into_iter().flat_map(one_or_many).filter_map(Node::as_str)
+}
+
+fn needs(resource: &Resource) -> Vec<String> {
+    let mut names: Vec<_> = depends_on(resource).map(str::to_owned).collect();
+    for part in [Some(resource.node), resource.globals].into_iter().flatten() {
+        references::each(part, Wanted::Any, &mut |reference| names.push(reference.name.to_owned()));
+    }
+    names
+}
