@@ -61,7 +61,7 @@ fn traffic_shifts_then_the_next_release_comes_and_is_rolled_back() {
 
     stack.delete();
     let functions = aws.cli(&["lambda", "list-functions", "--query", "Functions[].FunctionName"]);
-    assert_eq!(functions, json!(["cfnkit-provider"]));
+    assert_eq!(functions, json!(["cfnkit-provider", "cfnkit-responder"]));
 }
 
 const BROKEN: &str = "
