@@ -3,9 +3,11 @@
 
 PYTHON ?= python3
 STACK_NAME ?= cfnkit
+TERRAFORM ?= $(shell command -v tofu || command -v terraform)
 
 VENV := $(CURDIR)/.tools/venv
 TOOLS := .tools/venv/installed
+TERRAFORM_PLUGINS := .tools/terraform/plugins
 BUILT_TEMPLATE := .aws-sam/build/template.yaml
 
 # SAM finds cargo-lambda and zig on PATH. Its own settings folder turns off its update check.
@@ -13,7 +15,7 @@ SAM := PATH="$(VENV)/bin:$$PATH" SAM_CLI_TELEMETRY=0 __SAM_CLI_APP_DIR="$(CURDIR
 
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 
-.PHONY: help demo generated test test-release build lambda deploy lint lint-rust lint-python lint-templates tools lock-tools
+.PHONY: help demo generated test test-release test-terraform build lambda deploy lint lint-rust lint-python lint-templates tools lock-tools
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -23,7 +25,8 @@ demo: ## Run the sample events through the real binary, on the sandbox
 	target/debug/cfnkit invoke $(foreach step,create update delete,events/bucket-notification/$(step).json)
 	target/debug/cfnkit invoke $(foreach step,create-blue create-green update delete-replaced delete-blue delete-green,\
 		events/lambda-deployment/$(step).json)
-	target/debug/cfnkit invoke events/functions/*.json
+	target/debug/cfnkit invoke events/functions/*.json events/macro/*.json
+	target/debug/cfnkit invoke events/lookups/*.json
 
 test: $(TOOLS) ## Run the tests, end to end included
 	cargo test --locked --workspace --no-fail-fast
@@ -31,8 +34,15 @@ test: $(TOOLS) ## Run the tests, end to end included
 test-release: lambda ## Run the end-to-end tests on what `sam build` makes
 	CFNKIT_BUILT_TEMPLATE="$(CURDIR)/$(BUILT_TEMPLATE)" cargo test --locked -p cfnkit-e2e
 
+test-terraform: $(TOOLS) ## Run the Terraform module and examples, with the tofu or terraform on PATH
+	$(if $(TERRAFORM),,$(error Install OpenTofu or Terraform: neither tofu nor terraform is on PATH))
+	test -d $(TERRAFORM_PLUGINS) || $(TERRAFORM) -chdir=terraform providers mirror "$(CURDIR)/$(TERRAFORM_PLUGINS)"
+	cargo build --locked --workspace --bin cfnkit --bin cfnkit-provider
+	CFNKIT_TERRAFORM="$(TERRAFORM)" CFNKIT_TERRAFORM_PLUGINS="$(CURDIR)/$(TERRAFORM_PLUGINS)" \
+		cargo test --locked --workspace --test terraform
+
 build: lambda ## Build target/lambda/cfnkit-provider/bootstrap and target/release/cfnkit
-	cargo build --locked --release -p cfnkit-cli
+	cargo build --locked --release -p cfnkit-cli --features sso
 
 # Every target that needs the provider's release build gets it here, so that it is compiled once.
 lambda: $(TOOLS)
@@ -45,7 +55,7 @@ deploy: lambda ## Install the provider in your AWS account; DEPLOY_FLAGS go to `
 
 # The catalog is moved into place, so that a provider which fails leaves the old one whole.
 generated: ## Rewrite the CLI's catalog and docs/reference/ from the provider's types
-	cargo build --locked --workspace --bins
+	cargo build --locked --workspace --bin cfnkit --bin cfnkit-provider
 	target/debug/cfnkit-provider --describe > target/catalog.json
 	mv target/catalog.json crates/cfnkit-cli/catalog.json
 	target/debug/cfnkit reference crates/cfnkit-cli/catalog.json docs/reference
@@ -63,8 +73,10 @@ lint-python: $(TOOLS)
 	"$(VENV)/bin/ruff" format --check --config tools/ruff.toml $(call sources,'*.py')
 	printf '%s\n' $(call sources,'*.py') | xargs -n 1 "$(VENV)/bin/mypy" --config-file tools/mypy.ini
 
+# cfn-lint does not know the template language: the tests lint those examples once they are expanded.
 lint-templates: $(TOOLS)
-	AWS_EC2_METADATA_DISABLED=true "$(VENV)/bin/cfn-lint" template.yaml $(call sources,'examples/*template.yaml' 'crates/*template.yaml')
+	AWS_EC2_METADATA_DISABLED=true "$(VENV)/bin/cfn-lint" template.yaml \
+		$$(grep -L '^Transform:.*Cfnkit' $(call sources,'examples/*template.yaml' 'crates/*template.yaml'))
 
 tools: $(TOOLS) ## Install SAM, cargo-lambda, the emulators and the linters into .tools/
 
