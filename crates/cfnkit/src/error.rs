@@ -34,7 +34,8 @@ impl Error {
 
     /// A failure before anything was changed, so the rollback will not call `delete`.
     ///
-    /// This is the answer when the name is taken: `delete` would remove somebody else's thing.
+    /// This is the answer when the name is taken: `delete` would remove somebody else's thing. It counts
+    /// only in a handler's first run: after a crash or [`later`](crate::Context::later), `delete` is called.
     pub fn refusal(reason: impl fmt::Display) -> Self {
         Self::of(Cause::Refusal, reason)
     }

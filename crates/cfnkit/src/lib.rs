@@ -21,6 +21,7 @@ mod resource;
 mod runtime;
 pub mod state;
 
+pub use aws::AwsResult;
 pub use aws_config::SdkConfig;
 pub use cfnkit_schema::{Catalog, Problem, Problems, Shape};
 pub use context::Context;

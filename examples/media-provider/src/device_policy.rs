@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use aws_sdk_iot::Client;
-use aws_sdk_iot::error::ProvideErrorMetadata;
-use cfnkit::{Context, Done, Error, Outcome, Resource, Result};
+use cfnkit::{AwsResult, Context, Done, Error, Outcome, Resource, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -46,10 +45,10 @@ impl Resource for DevicePolicies {
             self.delete_versions(&name, old_versions).await?;
             let add = self.0.create_policy_version().policy_name(&name).policy_document(document);
             let added = add.set_as_default(true).send().await;
-            added.map_err(|error| Error::aws("iot:CreatePolicyVersion", &name, &error))?;
+            added.during("iot:CreatePolicyVersion", &name)?;
         } else {
             let create = self.0.create_policy().policy_name(&name).policy_document(document);
-            create.send().await.map_err(|error| Error::aws("iot:CreatePolicy", &name, &error))?;
+            create.send().await.during("iot:CreatePolicy", &name)?;
         }
         Ok(Done(Named { name }))
     }
@@ -61,19 +60,16 @@ impl Resource for DevicePolicies {
 
         // One page to a run, so that a fleet of any size can outlast an invocation.
         let list = self.0.list_targets_for_policy().policy_name(&name).page_size(250);
-        let page =
-            list.send().await.map_err(|error| Error::aws("iot:ListTargetsForPolicy", &name, &error))?;
+        let page = list.send().await.during("iot:ListTargetsForPolicy", &name)?;
         for target in page.targets() {
             let detach = self.0.detach_policy().policy_name(&name).target(target);
-            detach.send().await.map_err(|error| Error::aws("iot:DetachPolicy", &name, &error))?;
+            detach.send().await.during("iot:DetachPolicy", &name)?;
         }
-        match self.0.delete_policy().policy_name(&name).send().await {
-            Ok(_) => Ok(Done(())),
+        let deleted = self.0.delete_policy().policy_name(&name).send().await;
+        match deleted.unless("DeleteConflictException").during("iot:DeletePolicy", &name)? {
+            Some(_) => Ok(Done(())),
             // There are more pages, or IoT has yet to notice, which can take five minutes.
-            Err(error) if error.code() == Some("DeleteConflictException") => {
-                cx.later(Duration::from_secs(5), ())
-            }
-            Err(error) => Err(Error::aws("iot:DeletePolicy", &name, &error)),
+            None => cx.later(Duration::from_secs(5), ()),
         }
     }
 }
@@ -81,20 +77,18 @@ impl Resource for DevicePolicies {
 impl DevicePolicies {
     /// The versions that are not in force, or `None` if there is no such policy.
     async fn old_versions(&self, name: &str) -> Result<Option<Vec<String>>> {
-        match self.0.list_policy_versions().policy_name(name).send().await {
-            Ok(listed) => {
-                let old = listed.policy_versions().iter().filter(|version| !version.is_default_version);
-                Ok(Some(old.filter_map(|version| version.version_id.clone()).collect()))
-            }
-            Err(error) if error.code() == Some("ResourceNotFoundException") => Ok(None),
-            Err(error) => Err(Error::aws("iot:ListPolicyVersions", name, &error)),
-        }
+        let listed = self.0.list_policy_versions().policy_name(name).send().await;
+        let listed = listed.unless("ResourceNotFoundException").during("iot:ListPolicyVersions", name)?;
+        Ok(listed.map(|listed| {
+            let old = listed.policy_versions().iter().filter(|version| !version.is_default_version);
+            old.filter_map(|version| version.version_id.clone()).collect()
+        }))
     }
 
     async fn delete_versions(&self, name: &str, versions: Vec<String>) -> Result<()> {
         for version in versions {
             let delete = self.0.delete_policy_version().policy_name(name).policy_version_id(version);
-            delete.send().await.map_err(|error| Error::aws("iot:DeletePolicyVersion", name, &error))?;
+            delete.send().await.during("iot:DeletePolicyVersion", name)?;
         }
         Ok(())
     }

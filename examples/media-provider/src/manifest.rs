@@ -1,7 +1,7 @@
 //! A thing with a name that its user chooses, which somebody else may have taken.
 
 use aws_sdk_s3::Client;
-use cfnkit::{Context, Done, Error, Outcome, Resource, Result};
+use cfnkit::{AwsResult, Context, Done, Error, Outcome, Resource, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -61,14 +61,14 @@ impl Resource for Manifests {
                 )));
             }
         };
-        put.send().await.map_err(|error| Error::aws("s3:PutObject", &uri, &error))?;
+        put.send().await.during("s3:PutObject", &uri)?;
         Ok(Done(Written { uri }))
     }
 
     async fn delete(&self, cx: &Context, place: Place) -> Outcome<()> {
         if let Found::Ours { etag } = self.look(cx, &place).await? {
             let delete = self.0.delete_object().bucket(&place.bucket).key(&place.key).set_if_match(etag);
-            delete.send().await.map_err(|error| Error::aws("s3:DeleteObject", place.uri(), &error))?;
+            delete.send().await.during("s3:DeleteObject", place.uri())?;
         }
         Ok(Done(()))
     }

@@ -6,7 +6,7 @@ use aws_sdk_transcribe::Client;
 use aws_sdk_transcribe::error::ProvideErrorMetadata;
 use aws_sdk_transcribe::operation::get_vocabulary::GetVocabularyOutput;
 use aws_sdk_transcribe::types::VocabularyState::{Failed, Pending, Ready};
-use cfnkit::{Context, Done, Error, Outcome, Replace, Resource, Result};
+use cfnkit::{AwsResult, Context, Done, Error, Outcome, Replace, Resource, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -44,7 +44,7 @@ impl Resource for Vocabularies {
             let create = (self.0.create_vocabulary().vocabulary_name(&name))
                 .language_code(vocabulary.language_code.as_str().into())
                 .set_phrases(Some(vocabulary.phrases));
-            create.send().await.map_err(|error| Error::aws("transcribe:CreateVocabulary", &name, &error))?;
+            create.send().await.during("transcribe:CreateVocabulary", &name)?;
             return check_again(cx);
         };
         match found.vocabulary_state {
@@ -65,7 +65,7 @@ impl Resource for Vocabularies {
             return check_again(cx);
         }
         let delete = self.0.delete_vocabulary().vocabulary_name(&name);
-        delete.send().await.map_err(|error| Error::aws("transcribe:DeleteVocabulary", &name, &error))?;
+        delete.send().await.during("transcribe:DeleteVocabulary", &name)?;
         Ok(Done(()))
     }
 }

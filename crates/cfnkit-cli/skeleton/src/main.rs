@@ -1,5 +1,4 @@
-use aws_sdk_s3::error::ProvideErrorMetadata;
-use cfnkit::{Context, Done, Error, Outcome, Provider, Resource};
+use cfnkit::{AwsResult, Context, Done, Outcome, Provider, Resource};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -37,17 +36,14 @@ impl Resource for Notes {
     // Also serves as `update`. No other note has this token, so the key is never somebody else's.
     async fn create(&self, cx: &Context, Note { place, text }: Note) -> Outcome<Saved> {
         let put = self.0.put_object().bucket(&place.bucket).key(cx.token()).body(text.into_bytes().into());
-        let Err(error) = put.send().await else { return Ok(Done(Saved { key: cx.token().into() })) };
-        let failure = Error::aws("s3:PutObject", place.bucket, &error);
-        // A refusal says that nothing was made, so the rollback skips a `delete` that would be denied too.
-        Err(if cfnkit::aws::is_denial(&error) { failure.into_refusal() } else { failure })
+        put.send().await.during_first("s3:PutObject", place.bucket)?;
+        Ok(Done(Saved { key: cx.token().into() }))
     }
 
     async fn delete(&self, cx: &Context, Place { bucket }: Place) -> Outcome<()> {
-        match self.0.delete_object().bucket(&bucket).key(cx.token()).send().await {
-            Err(e) if e.code() != Some("NoSuchBucket") => Err(Error::aws("s3:DeleteObject", bucket, &e)),
-            _ => Ok(Done(())),
-        }
+        let delete = self.0.delete_object().bucket(&bucket).key(cx.token());
+        delete.send().await.unless("NoSuchBucket").during("s3:DeleteObject", bucket)?;
+        Ok(Done(()))
     }
 }
 

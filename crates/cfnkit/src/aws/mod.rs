@@ -3,6 +3,7 @@
 mod denial;
 mod memory;
 mod network;
+mod result;
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -19,6 +20,7 @@ use tokio::sync::OnceCell;
 
 pub use self::denial::{RetryDenials, is_denial};
 use self::network::Network;
+pub use self::result::AwsResult;
 use crate::state::Store;
 use crate::{Error, Result};
 
@@ -82,6 +84,11 @@ impl Aws {
     pub(crate) async fn send(&self, request: http::Request<SdkBody>) -> Result<HttpResponse> {
         Ok(self.connector.call(request.try_into()?).await?)
     }
+}
+
+/// The HTTP client that a provider uses, for a program that loads an AWS configuration of its own.
+pub fn http_client() -> SharedHttpClient {
+    client(&SharedHttpConnector::new(Network::default()))
 }
 
 /// Gives up on a try at a small call after some seconds, so that one lost packet costs a retry and not

@@ -13,6 +13,7 @@ use crate::{Error, Replace};
 /// that was asked for longer ago than this was retained on purpose.
 const CANCELLABLE_FOR_MS: u64 = 90 * 60_000;
 
+#[expect(clippy::large_enum_variant, reason = "there is one for each request")]
 pub(super) enum Plan {
     /// There is nothing to do, or to record.
     Answer(Answer),
@@ -26,6 +27,7 @@ pub(super) struct Work {
     pub(super) task: Task,
 }
 
+#[expect(clippy::large_enum_variant, reason = "there is one for each request")]
 pub(super) enum Task {
     /// `first` if no earlier try can have made anything.
     Apply {
