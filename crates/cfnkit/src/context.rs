@@ -62,6 +62,14 @@ impl Context {
         Ok(ByteStream::new(response.into_body()))
     }
 
+    /// Sends a request on the provider's connections, once, and reads the whole response. It is for a
+    /// service whose SDK you do without, so signing and retries are yours.
+    pub async fn send(&self, request: http::Request<String>) -> Result<http::Response<Vec<u8>>> {
+        let response = self.aws.send(request.map(SdkBody::from)).await?;
+        let (head, body) = response.try_into_http1x()?.into_parts();
+        Ok(http::Response::from_parts(head, ByteStream::new(body).collect().await?.to_vec()))
+    }
+
     /// The bucket that holds the provider's state, which no resource should touch.
     pub fn state_bucket(&self) -> Option<&str> {
         self.aws.state_bucket()

@@ -8,7 +8,6 @@ mod explain;
 mod ledger;
 mod merge;
 mod properties;
-mod rollback;
 mod s3;
 mod writer;
 
@@ -47,7 +46,7 @@ impl Notifications {
 
 impl Resource for Notifications {
     const TYPE: &str = "Custom::BucketNotification";
-    const ACTIONS: &[&str] = &[s3::GET, s3::PUT, rollback::DESCRIBE];
+    const ACTIONS: &[&str] = &[s3::GET, s3::PUT, crate::rollback::DESCRIBE];
     type Target = Bucket;
     type Properties = Properties;
     type Attributes = Attributes;

@@ -8,10 +8,11 @@ use cfnkit::state::{Draft, Lease};
 use cfnkit::{Context, Error, Result};
 
 use super::entry::{Destination, Entry};
+use super::explain;
 use super::ledger::Ledger;
 use super::merge::{Plan, Wish, carry, first_id, merge, postpone};
 use super::s3::{Failed, Settings, Why};
-use super::{explain, rollback};
+use crate::rollback;
 
 pub(super) struct Writer<'a> {
     pub(super) cx: &'a Context,

@@ -3,10 +3,10 @@
 use cfnkit::Context;
 use cfnkit::aws::quick_calls;
 
-pub(super) const DESCRIBE: &str = "cloudformation:DescribeStacks";
+pub(crate) const DESCRIBE: &str = "cloudformation:DescribeStacks";
 
 /// Asks CloudFormation. Without a clear yes, the request fails as it would have.
-pub(super) async fn is_under_way(cx: &Context) -> bool {
+pub(crate) async fn is_under_way(cx: &Context) -> bool {
     let Some(stack) = cx.stack_id() else { return false };
     let config = aws_sdk_cloudformation::config::Builder::from(cx.aws().await).timeout_config(quick_calls());
     let request = aws_sdk_cloudformation::Client::from_conf(config.build()).describe_stacks();

@@ -1,0 +1,222 @@
+//! Whether what a stack needs fits beside what the account already uses.
+
+use aws_sdk_servicequotas::Client;
+use aws_sdk_servicequotas::error::ProvideErrorMetadata;
+use cfnkit::{Context, Error, Result};
+use futures_util::future::join_all;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Report;
+use crate::lookups::ec2::{Ec2, Holding};
+use crate::lookups::{InstanceType, distinct, explain};
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "PascalCase")]
+pub(super) struct Needs {
+    /// How many VPCs.
+    vpcs: Option<u32>,
+    /// How many internet gateways.
+    internet_gateways: Option<u32>,
+    /// How many Elastic IPs.
+    elastic_ips: Option<u32>,
+    /// The on-demand instances. Those of the standard families are counted against the vCPU quota.
+    #[serde(default)]
+    #[schemars(length(max = 500))]
+    instances: Vec<Instances>,
+    /// Any other quotas. These are compared with the limit alone, as their current use is not known.
+    #[serde(default)]
+    #[schemars(length(max = 20))]
+    other: Vec<Other>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "PascalCase")]
+struct Instances {
+    /// Such as `m7g.large`.
+    instance_type: InstanceType,
+    /// How many run at once.
+    count: u32,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "PascalCase")]
+struct Other {
+    /// Such as `lambda`.
+    service_code: String,
+    /// Such as `L-B99A9384`.
+    quota_code: String,
+    /// The least that the quota must be.
+    needed: u64,
+}
+
+impl Needs {
+    pub(super) fn instance_types(&self) -> impl Iterator<Item = &String> {
+        self.instances.iter().filter(|it| it.count > 0).map(|it| &it.instance_type.0)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Quota<'a> {
+    name: &'a str,
+    service: &'a str,
+    code: &'a str,
+}
+
+const VPCS: Quota = Quota { name: "VPCs", service: "vpc", code: "L-F678F1CE" };
+const GATEWAYS: Quota = Quota { name: "Internet gateways", service: "vpc", code: "L-A4707A72" };
+const ADDRESSES: Quota = Quota { name: "Elastic IPs", service: "ec2", code: "L-0263D0A3" };
+const VCPUS: Quota = Quota { name: "Standard on-demand vCPUs", service: "ec2", code: "L-1216C47A" };
+
+struct Demand {
+    needed: u64,
+    /// What exists now, and how much of the quota each takes.
+    held: Vec<(Holding, u64)>,
+}
+
+struct Limit {
+    value: u64,
+    account: Option<String>,
+}
+
+struct Checker<'a> {
+    cx: &'a Context,
+    ec2: &'a Ec2<'a>,
+    client: Client,
+    /// The tag that CloudFormation gives the stack's resources.
+    own_tag: Option<(&'static str, &'a str)>,
+}
+
+pub(super) async fn check(cx: &Context, ec2: &Ec2<'_>, needs: &Needs, stack_name: Option<&str>) -> Report {
+    let by_name = stack_name.map(|name| ("aws:cloudformation:stack-name", name));
+    let own_tag = by_name.or(cx.stack_id().map(|id| ("aws:cloudformation:stack-id", id)));
+    let checker = Checker { cx, ec2, client: Client::new(cx.aws().await), own_tag };
+    let (vpcs, gateways, addresses, vcpus, others) = tokio::join!(
+        checker.count(VPCS, needs.vpcs, ec2.vpcs()),
+        checker.count(GATEWAYS, needs.internet_gateways, ec2.internet_gateways()),
+        checker.count(ADDRESSES, needs.elastic_ips, ec2.elastic_ips()),
+        checker.vcpus(needs),
+        join_all(needs.other.iter().map(|other| checker.other(other))),
+    );
+    [gateways, addresses, vcpus].into_iter().chain(others).fold(vpcs, Report::merge)
+}
+
+impl Checker<'_> {
+    async fn count(
+        &self,
+        quota: Quota<'_>,
+        needed: Option<u32>,
+        existing: impl Future<Output = Result<Vec<Holding>>>,
+    ) -> Report {
+        let Some(needed) = needed.filter(|count| *count > 0) else { return Report::default() };
+        let demand = async {
+            Ok(Demand {
+                needed: needed.into(),
+                held: existing.await?.into_iter().map(|it| (it, 1)).collect(),
+            })
+        };
+        self.weigh(quota, demand).await
+    }
+
+    async fn vcpus(&self, needs: &Needs) -> Report {
+        let (standard, special): (Vec<_>, Vec<_>) =
+            needs.instance_types().partition(|name| is_standard(name));
+        let demand = async {
+            let mut running = self.ec2.on_demand_instances().await?;
+            running.retain(|it| is_standard(&it.instance_type));
+            let types = distinct(standard.iter().copied().chain(running.iter().map(|it| &it.instance_type)));
+            let sizes = self.ec2.vcpus(&types).await?;
+            // A type that the region lacks has no size here, and is a problem of its own.
+            let size = |name: &str| sizes.get(name).copied().unwrap_or_default();
+            let needed =
+                needs.instances.iter().map(|it| size(&it.instance_type.0) * u64::from(it.count)).sum();
+            let sized = running.into_iter().map(|it| (size(&it.instance_type), it));
+            Ok(Demand { needed, held: sized.map(|(size, it)| (it, size)).collect() })
+        };
+        let mut report =
+            if standard.is_empty() { Report::default() } else { self.weigh(VCPUS, demand).await };
+        if !special.is_empty() {
+            let what = format!("vCPUs of {}", distinct(special).join(", "));
+            report.skip(&what, "Only the standard families' quota is counted.");
+        }
+        report
+    }
+
+    async fn other(&self, other: &Other) -> Report {
+        let name = format!("Quota {}", other.quota_code);
+        let quota = Quota { name: &name, service: &other.service_code, code: &other.quota_code };
+        let mut report =
+            self.weigh(quota, async { Ok(Demand { needed: other.needed, held: Vec::new() }) }).await;
+        if report.problems.is_empty() && report.unchecked.is_empty() {
+            report.skip(&name, "Its limit is enough, but its current use is not counted.");
+        }
+        report
+    }
+
+    async fn weigh(&self, quota: Quota<'_>, demand: impl Future<Output = Result<Demand>>) -> Report {
+        let Quota { name, service, code } = quota;
+        let mut report = Report::default();
+        let (limit, Demand { needed, held }) = match tokio::try_join!(self.limit(quota), demand) {
+            Ok(found) => found,
+            Err(error) => {
+                report.skip(name, error);
+                return report;
+            }
+        };
+        let account = self.cx.stack_id().and_then(account_in).or(limit.account);
+        let (mut own, mut others) = (0, 0);
+        for (holding, size) in held {
+            if self.own_tag.is_some_and(|(key, stack)| holding.tag(key) == Some(stack)) {
+                own += size;
+            // A VPC that another account shares counts against that account.
+            } else if holding.owner_id.is_none() || account.is_none() || holding.owner_id == account {
+                others += size;
+            }
+        }
+        // A stack that adds nothing is refused nothing, even in an account that is over its quota.
+        let total = needed + others;
+        if needed > own && total > limit.value {
+            let beside = if others > 0 { format!(" beside {others} in use") } else { String::new() };
+            report.exceeded_quotas.push(format!("{service}/{code}"));
+            report.problems.push(format!(
+                "{name}: the stack needs {needed}{beside}, and {} allows {}. Raise quota {code} of {service} to \
+                 {total}, or use fewer.",
+                self.ec2.region(),
+                limit.value,
+            ));
+        }
+        report
+    }
+
+    /// The account's own limit, or AWS's default for a quota that has none.
+    async fn limit(&self, Quota { service, code, .. }: Quota<'_>) -> Result<Limit> {
+        let found = match self.client.get_service_quota().service_code(service).quota_code(code).send().await
+        {
+            Ok(reply) => reply.quota,
+            Err(error) if error.code() == Some("NoSuchResourceException") => {
+                let request =
+                    self.client.get_aws_default_service_quota().service_code(service).quota_code(code);
+                request
+                    .send()
+                    .await
+                    .map_err(|error| explain("servicequotas:GetAWSDefaultServiceQuota", code, &error))?
+                    .quota
+            }
+            Err(error) => return Err(explain("servicequotas:GetServiceQuota", code, &error)),
+        };
+        let limit = found.and_then(|it| {
+            Some(Limit { value: it.value? as u64, account: it.quota_arn().and_then(account_in) })
+        });
+        limit.ok_or_else(|| Error::new(format!("Service Quotas gave no value for {code}.")))
+    }
+}
+
+fn account_in(arn: &str) -> Option<String> {
+    arn.split(':').nth(4).filter(|account| !account.is_empty()).map(str::to_owned)
+}
+
+/// The A, C, D, H, I, M, R, T and Z families, but for those with a quota of their own.
+fn is_standard(instance_type: &str) -> bool {
+    instance_type.starts_with(['a', 'c', 'd', 'h', 'i', 'm', 'r', 't', 'z'])
+        && !["dl", "hpc", "inf", "mac", "trn"].iter().any(|family| instance_type.starts_with(family))
+}

@@ -1,0 +1,71 @@
+//! Takes secrets out of a resource's properties before an expression can see them.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+/// How the names of properties that hold secrets end, in lower case.
+const ENDINGS: &[&str] = &[
+    "accesskey",
+    "apikey",
+    "authkey",
+    "connectionstring",
+    "credentials",
+    "environment",
+    "keymaterial",
+    "passphrase",
+    "password",
+    "passwords",
+    "presharedkey",
+    "privatekey",
+    "secret",
+    "secretkey",
+    "secretstring",
+    "token",
+    "userdata",
+    "variables",
+];
+
+/// Removes the secrets, and returns sentences that say what was removed.
+pub(super) fn withhold(type_name: &str, properties: &mut Value, reveal: bool) -> Vec<String> {
+    let mut notes = Vec::new();
+    // The role can read generated passwords, and only the provider stack may let one out.
+    let is_plain = matches!(properties["Type"].as_str(), Some("String" | "StringList"));
+    if type_name.eq_ignore_ascii_case("AWS::SSM::Parameter") && !is_plain {
+        properties.as_object_mut().map(|fields| fields.remove("Value"));
+        notes.push(
+            "A SecureString's Value is never returned: use an ssm-secure dynamic reference.".to_owned(),
+        );
+    }
+    let mut removed = BTreeSet::new();
+    if !reveal {
+        remove(type_name, properties, &mut removed);
+    }
+    if !removed.is_empty() {
+        let names = Vec::from_iter(removed).join(", ");
+        notes.push(format!("Withheld as possibly secret, unless RevealSecrets is true: {names}."));
+    }
+    notes
+}
+
+fn remove(type_name: &str, value: &mut Value, removed: &mut BTreeSet<String>) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| remove(type_name, item, removed)),
+        Value::Object(fields) => fields.retain(|name, field| {
+            // A switch such as GenerateSecret holds none.
+            if !field.is_boolean() && is_secret(type_name, name) {
+                removed.insert(name.clone());
+                return false;
+            }
+            remove(type_name, field, removed);
+            true
+        }),
+        _ => {}
+    }
+}
+
+fn is_secret(type_name: &str, name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || (type_name.ends_with("::ApiKey") && matches!(name.as_str(), "value" | "key"))
+}

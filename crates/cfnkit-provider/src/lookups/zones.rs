@@ -1,0 +1,81 @@
+//! `Custom::AvailabilityZones`.
+
+use cfnkit::{Context, Error, Result};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::ec2::{Ec2, Offering, Zone};
+use super::{InstanceType, Refresh, distinct};
+
+pub(super) const ACTIONS: &[&str] = &["ec2:DescribeAvailabilityZones", "ec2:DescribeInstanceTypeOfferings"];
+
+/// The region's usable Availability Zones, in order of name. Local and Wavelength Zones are left out.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "PascalCase")]
+pub(super) struct Properties {
+    /// How many zones to give. Fewer usable zones is a failure. The default is all of them.
+    #[schemars(range(min = 1))]
+    count: Option<usize>,
+    /// Only zones that offer every one of these.
+    #[serde(default)]
+    #[schemars(length(max = 100))]
+    instance_types: Vec<InstanceType>,
+    #[serde(flatten)]
+    _refresh: Refresh,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "PascalCase")]
+pub(super) struct Attributes {
+    /// The zones' names, such as `us-east-1a`.
+    names: Vec<String>,
+    /// Their ids in the same order, such as `use1-az4`. An id means the same zone in every account.
+    ids: Vec<String>,
+    /// How many zones are in `Names`.
+    count: usize,
+}
+
+pub(super) async fn read(cx: &Context, wish: Properties) -> Result<Attributes> {
+    let ec2 = Ec2::new(cx).await?;
+    let types = distinct(wish.instance_types.iter().map(|name| &name.0));
+    let (mut zones, offerings) = tokio::try_join!(ec2.zones(), ec2.offerings_by_zone(&types))?;
+    zones.retain(|zone| zone.kind.as_deref().is_none_or(|kind| kind == "availability-zone"));
+    zones.sort_by(|a, b| a.name.cmp(&b.name));
+
+    let (mut names, mut ids, mut obstacles) = (Vec::new(), Vec::new(), Vec::new());
+    for zone in zones {
+        match obstacle(&zone, &types, &offerings) {
+            Some(obstacle) => obstacles.push(obstacle),
+            None => {
+                names.push(zone.name);
+                ids.push(zone.id);
+            }
+        }
+    }
+    let count = wish.count.unwrap_or(names.len().max(1));
+    if names.len() < count {
+        return Err(shortfall(ec2.region(), count, &names, &obstacles));
+    }
+    names.truncate(count);
+    ids.truncate(count);
+    Ok(Attributes { names, ids, count })
+}
+
+fn obstacle(zone: &Zone, types: &[&str], offerings: &[Offering]) -> Option<String> {
+    // `information` is a zone that works, and has a notice posted.
+    if !matches!(zone.state.as_str(), "available" | "information") {
+        return Some(format!("{} is {}.", zone.name, zone.state));
+    }
+    let offers = |name: &str| offerings.iter().any(|it| it.location == zone.name && it.instance_type == name);
+    let lacking: Vec<_> = types.iter().copied().filter(|name| !offers(name)).collect();
+    (!lacking.is_empty()).then(|| format!("{} does not offer {}.", zone.name, lacking.join(", ")))
+}
+
+fn shortfall(region: &str, count: usize, usable: &[String], obstacles: &[String]) -> Error {
+    let error = Error::new(match usable.len() {
+        0 => format!("{region} has no usable zone."),
+        found => format!("Count is {count}, and {region} has only {found} usable: {}.", usable.join(", ")),
+    });
+    let error = obstacles.iter().fold(error, Error::advise);
+    error.advise("Change Count or InstanceTypes, or use another region.")
+}

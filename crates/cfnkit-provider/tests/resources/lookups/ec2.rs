@@ -1,0 +1,87 @@
+use cfnkit_lifecycle_tests::failed;
+use cfnkit_testing::Fault;
+use serde_json::json;
+
+use super::{create, data, direct, world};
+
+#[tokio::test(start_paused = true)]
+async fn zones_come_by_name_without_local_and_wavelength_zones() {
+    let expected = json!({
+        "Names": ["us-east-1a", "us-east-1b", "us-east-1c"],
+        "Ids": ["use1-az6", "use1-az2", "use1-az1"],
+        "Count": "3",
+    });
+    assert_eq!(data(&world(), "AvailabilityZones", json!({})).await, expected);
+    assert_eq!(data(&world(), "AvailabilityZones", json!({"Count": 1})).await["Ids"], json!(["use1-az6"]));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_type_offered_in_two_zones_gives_those_two_and_explains_why_not_three() {
+    let world = world();
+    world.sandbox.set_zone("us-east-1a", "available", &["m7g.large"]);
+    let wish = |count| json!({"Count": count, "InstanceTypes": ["t3.micro", "m7g.large"]});
+
+    assert_eq!(
+        data(&world, "AvailabilityZones", wish(2)).await["Names"],
+        json!(["us-east-1b", "us-east-1c"])
+    );
+    let phrases =
+        ["Count is 3", "only 2 usable: us-east-1b, us-east-1c.", "us-east-1a does not offer m7g.large."];
+    failed(create(&world, "AvailabilityZones", wish(3)).await, &phrases);
+}
+
+#[tokio::test(start_paused = true)]
+async fn no_usable_zone_is_a_failure_even_without_a_count() {
+    let world = world();
+    world.sandbox.set_zone("us-east-1b", "impaired", &[]);
+    let reply = create(&world, "AvailabilityZones", json!({"InstanceTypes": ["z9.huge"]})).await;
+    failed(reply, &["no usable zone", "us-east-1b is impaired.", "us-east-1c does not offer z9.huge."]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn instance_types_keep_the_candidates_order_and_a_pattern_goes_by_size() {
+    let wish = json!({"Candidates": ["m8g.large", "t3.micro", "m7*.*large", "t3.*", "*.metal"]});
+    let available = ["t3.micro", "m7g.large", "m7g.2xlarge", "m7g.12xlarge", "t3.small", "m7g.metal"];
+    assert_eq!(
+        data(&world(), "InstanceTypes", wish).await,
+        json!({"Available": available, "First": "t3.micro"})
+    );
+    let reply = create(&world(), "InstanceTypes", json!({"Candidates": ["z9.*", "m5"]})).await;
+    failed(reply, &["us-east-1 offers none of z9.*, m5."]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_direct_call_lists_every_type_from_every_page() {
+    let world = world();
+    let found = direct(&world, "InstanceTypes", json!({"Candidates": ["*"]})).await;
+    assert_eq!(found["Available"].as_array().unwrap().len(), 10);
+    assert_eq!(world.sandbox.calls().len(), 2);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_account_without_a_default_vpc_gives_empty_text() {
+    let world = world();
+    assert_eq!(data(&world, "Account", json!({})).await["DefaultVpcId"], "vpc-0def0000000000000");
+    world.sandbox.delete_default_vpc();
+    assert_eq!(data(&world, "Account", json!({})).await, json!({"Platforms": ["VPC"], "DefaultVpcId": ""}));
+}
+
+#[tokio::test(start_paused = true)]
+async fn throttles_resets_and_silence_are_retried() {
+    let world = world();
+    for fault in [Fault::slow_down(), Fault::reset_before(), Fault::hang(), Fault::internal_error()] {
+        world.sandbox.inject(fault);
+    }
+    assert_eq!(data(&world, "AvailabilityZones", json!({})).await["Count"], "3");
+    assert_eq!(world.sandbox.calls().len(), 5);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_denial_names_the_action_and_the_parameter() {
+    let world = world();
+    world.sandbox.inject(Fault::access_denied());
+    failed(
+        create(&world, "Account", json!({})).await,
+        &["ec2:DescribeAccountAttributes", "LookupPolicyArns"],
+    );
+}

@@ -1,0 +1,144 @@
+//! EC2's `Describe` calls. A call that can be paged always has a second page, once it has two items.
+
+use std::collections::BTreeMap;
+
+use quick_xml::escape::escape;
+use serde_json::{Value, json};
+
+use super::{Ec2Item, Inventory};
+use crate::REGION;
+use crate::s3::Refusal;
+
+type Form = BTreeMap<String, String>;
+
+/// With their vCPUs, and in no order, as EC2 promises none.
+const INSTANCE_TYPES: &[(&str, u32)] = &[
+    ("m7g.12xlarge", 48),
+    ("t3.small", 2),
+    ("g5.xlarge", 4),
+    ("m7g.large", 2),
+    ("m7g.metal", 64),
+    ("m5.large", 2),
+    ("inf2.xlarge", 4),
+    ("m7g.2xlarge", 8),
+    ("c7g.xlarge", 4),
+    ("t3.micro", 2),
+];
+
+impl Inventory {
+    pub(super) fn describe(&self, action: &str, form: &Form) -> Result<String, Refusal> {
+        // The largest MaxResults, for a call that has pages.
+        let (set, items, most) = match action {
+            "DescribeAccountAttributes" => ("accountAttributeSet", self.attributes(), None),
+            "DescribeAddresses" => ("addressesSet", self.all(Ec2Item::Address), None),
+            "DescribeAvailabilityZones" => ("availabilityZoneInfo", self.zones(), None),
+            "DescribeInstanceTypeOfferings" => ("instanceTypeOfferingSet", self.offerings(form)?, Some(1000)),
+            "DescribeInstanceTypes" => ("instanceTypeSet", instance_types(), Some(100)),
+            "DescribeInstances" => ("reservationSet", self.all(Ec2Item::Instance), Some(1000)),
+            "DescribeInternetGateways" => {
+                ("internetGatewaySet", self.all(Ec2Item::InternetGateway), Some(1000))
+            }
+            "DescribeVpcs" => ("vpcSet", self.all(Ec2Item::Vpc), Some(1000)),
+            _ => return Err(Refusal::unsupported(action)),
+        };
+        let (mut items, token) = page(filter(items, form)?, form, most)?;
+        if action == "DescribeInstances" {
+            items = items.into_iter().map(|instance| json!({"instancesSet": [instance]})).collect();
+        }
+        Ok(xml(
+            &format!("{action}Response"),
+            &json!({"requestId": "sandbox", set: items, "nextToken": token}),
+        ))
+    }
+
+    fn all(&self, kind: Ec2Item) -> Vec<Value> {
+        self.items.iter().filter(|item| item.0 == kind).map(|item| item.1.clone()).collect()
+    }
+
+    /// Has no `supported-platforms`, which AWS has deprecated.
+    fn attributes(&self) -> Vec<Value> {
+        let vpc = self.default_vpc.as_deref().unwrap_or("none");
+        vec![json!({"attributeName": "default-vpc", "attributeValueSet": [{"attributeValue": vpc}]})]
+    }
+
+    fn zones(&self) -> Vec<Value> {
+        let zones = self.zones.iter();
+        zones.map(|it| json!({"zoneName": it.name, "zoneId": it.id, "zoneType": it.kind, "zoneState": it.state})).collect()
+    }
+
+    fn offerings(&self, form: &Form) -> Result<Vec<Value>, Refusal> {
+        let kind = form.get("LocationType").map_or("region", String::as_str);
+        let places = match kind {
+            "region" => vec![(REGION, &[][..])],
+            "availability-zone" => {
+                self.zones.iter().map(|zone| (zone.name.as_str(), &zone.lacks[..])).collect()
+            }
+            _ => return Err(invalid("LocationType")),
+        };
+        let offerings = places.into_iter().flat_map(|(place, lacks)| {
+            let offered =
+                INSTANCE_TYPES.iter().filter(|(name, _)| !lacks.iter().any(|lacked| lacked == name));
+            offered
+                .map(move |(name, _)| json!({"instanceType": name, "locationType": kind, "location": place}))
+        });
+        Ok(offerings.collect())
+    }
+}
+
+fn instance_types() -> Vec<Value> {
+    INSTANCE_TYPES
+        .iter()
+        .map(|(name, vcpus)| json!({"instanceType": name, "vCpuInfo": {"defaultVCpus": vcpus}}))
+        .collect()
+}
+
+fn filter(mut items: Vec<Value>, form: &Form) -> Result<Vec<Value>, Refusal> {
+    for (number, name) in
+        (1..).map_while(|number| Some((number, form.get(&format!("Filter.{number}.Name"))?)))
+    {
+        let field = match name.as_str() {
+            "instance-type" => "/instanceType",
+            "instance-state-name" => "/instanceState/name",
+            "location" => "/location",
+            _ => return Err(invalid(name)),
+        };
+        let values: Vec<_> = (1..).map_while(|n| form.get(&format!("Filter.{number}.Value.{n}"))).collect();
+        items.retain(|item| {
+            item.pointer(field).is_some_and(|found| values.iter().any(|value| found == *value))
+        });
+    }
+    Ok(items)
+}
+
+/// The first page has half the items, whatever was asked for.
+fn page(
+    mut items: Vec<Value>,
+    form: &Form,
+    most: Option<usize>,
+) -> Result<(Vec<Value>, Option<String>), Refusal> {
+    let number =
+        |name: &str| form.get(name).map(|text| text.parse::<usize>().map_err(|_| invalid(name))).transpose();
+    let (asked, start) = (number("MaxResults")?, number("NextToken")?.unwrap_or(0));
+    if asked.is_some_and(|asked| asked < 5 || Some(asked) > most) {
+        return Err(invalid("MaxResults"));
+    }
+    let Some(most) = most else { return Ok((items, None)) };
+    let end = items.len().min(start.saturating_add(items.len().div_ceil(2).min(asked.unwrap_or(most))));
+    let token = (end < items.len()).then(|| end.to_string());
+    Ok((items.drain(start.min(end)..end).collect(), token))
+}
+
+fn invalid(what: &str) -> Refusal {
+    Refusal::new(400, "InvalidParameterValue", &format!("The value of '{what}' is invalid"))
+}
+
+pub(super) fn xml(name: &str, value: &Value) -> String {
+    let content = match value {
+        Value::Null => return String::new(),
+        Value::Object(fields) => fields.iter().map(|(name, field)| xml(name, field)).collect(),
+        Value::Array(items) => items.iter().map(|item| xml("item", item)).collect(),
+        Value::String(text) => escape(text.as_str()).into_owned(),
+        other => other.to_string(),
+    };
+    format!("<{name}>{content}</{name}>")
+}

@@ -1,0 +1,4 @@
+Type: Custom::InstanceTypes
+Valid: { Candidates: [m7g.large] }
+Changed: { Candidates: ["t3.*"] }
+Invalid: { Candidates: [z9.huge] }
