@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use cfnkit_schema::{Attribute, Catalog, Problem, ResourceType, Shape, nearest};
 
 use super::references::{self, Reference, Wanted};
-use super::resource::Resource;
+use super::resource::{Resource, is_opaque};
 use super::stack::Stack;
 use super::{DEPLOYMENT, Finding, Rule};
-use crate::{Diagnostic, Node};
+use crate::{Diagnostic, Entry, Node};
 
 pub(super) struct Types<'c>(Vec<Known<'c>>);
 
@@ -84,9 +84,10 @@ impl<'c> Types<'c> {
                 let output = entry.value.get("Value").filter(|_| section.key() == "Outputs");
                 let mut visit = |reference: Reference| {
                     let Some((id, attribute)) = reference.name.split_once('.') else { return };
-                    let Some(fault) =
-                        known.get(id).and_then(|it| it.fault_in(id, attribute, reference.wanted))
-                    else {
+                    let Some(fault) = known.get(id).and_then(|it| {
+                        it.fault_in(id, attribute, reference.wanted)
+                            .or_else(|| unselected(stack.get(id)?, attribute))
+                    }) else {
                         return;
                     };
                     let path = format!("{}.{}", section.key(), entry.key());
@@ -140,6 +141,22 @@ impl Known<'_> {
             _ => None,
         }
     }
+}
+
+/// A lookup's attributes are the names in its `Select`, and whatever lies beneath them.
+fn unselected(lookup: &Resource, attribute: &str) -> Option<String> {
+    let select = lookup
+        .node
+        .at(&["Properties", "Select"])
+        .filter(|it| lookup.kind == "Custom::Lookup" && !is_opaque(it))?;
+    let names = || select.entries().iter().map(Entry::key);
+    let reads =
+        |name| attribute.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+    (!names().any(reads)).then(|| {
+        let advice = nearest(attribute, names())
+            .map_or("add it there.".into(), |meant| format!("did you mean {meant}?"));
+        format!("{} has no {attribute} in its Select; {advice}", lookup.id)
+    })
 }
 
 pub(super) fn property_finding(resource: &Resource, rule: Rule, problem: &Problem) -> Finding {

@@ -122,6 +122,15 @@ fn an_attribute_is_checked_however_it_is_read() {
 }
 
 #[test]
+fn a_lookups_attributes_are_those_that_it_selects() {
+    let lookup =
+        custom("Lookup", "TypeName: 'AWS::EC2::VPC', Identifier: v, Select: {Cidr: CidrBlock, Tags: Tags}");
+    let reader = |text| format!("Topic: {{Type: AWS::SNS::Topic, Properties: {{TopicName: !Sub '{text}'}}}}");
+    assert_eq!(found(&[&lookup, &reader("${It.Cidr}${It.Tags.0.Key}")]), NONE);
+    assert_eq!(only(&[&lookup, &reader("${It.Cdir}")]).0, "It has no Cdir in its Select; did you mean Cidr?");
+}
+
+#[test]
 fn a_short_tag_is_reported_only_for_cfnkits_functions() {
     let topic = |value| format!("Topic: {{Type: AWS::SNS::Topic, Properties: {{TopicName: {value}}}}}");
     let (message, marked) = only(&[&topic("!Lower ABC")]);
