@@ -33,6 +33,8 @@ pub(crate) enum Action {
         verb: Verb,
         former_owner: Option<Owner>,
         former_type: Option<String>,
+        /// Whether it wants attributes that are secret.
+        reveals: bool,
     },
 }
 
@@ -46,6 +48,8 @@ pub(crate) enum Verb {
     Delete,
     /// Must change nothing.
     Read,
+    /// From a Terraform resource that is there only to send the Delete.
+    Nothing,
 }
 
 impl Action {
@@ -55,6 +59,7 @@ impl Action {
             Self::Update { .. } | Self::Direct { verb: Verb::Update, .. } => "Update",
             Self::Delete { .. } | Self::Direct { verb: Verb::Delete, .. } => "Delete",
             Self::Direct { verb: Verb::Read, .. } => "Read",
+            Self::Direct { verb: Verb::Nothing, .. } => "Nothing",
         }
     }
 

@@ -9,7 +9,9 @@ use crate::Error;
 use crate::digest::digest;
 use crate::request::{Action, Owner, Request, Success, Verb};
 
-const KEYS: [&str; 4] = ["ResourceType", "Owner", "ResourceProperties", "RequestType"];
+const KEYS: [&str; 6] =
+    ["ResourceType", "Owner", "ResourceProperties", "RequestType", "DeleteOnly", "RevealSecrets"];
+const SWITCHES: [&str; 2] = ["DeleteOnly", "RevealSecrets"];
 const LONGEST_OWNER: usize = 256;
 
 pub(super) fn is_direct(payload: &Value) -> bool {
@@ -20,12 +22,16 @@ pub(super) fn is_direct(payload: &Value) -> bool {
 pub(super) fn parse(payload: &Value) -> (Request, Option<Error>) {
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let (verb, mut fault) = match verb(payload) {
+        Ok(verb) if verb != Verb::Delete && payload["DeleteOnly"] == true => (Verb::Nothing, None),
         Ok(verb) => (verb, None),
         Err(fault) => (Verb::Read, Some(fault.to_owned())),
     };
     let owner = Owner::direct(text(&payload["Owner"]));
     if owner.name.len() > LONGEST_OWNER || !(payload["Owner"].is_string() || payload["Owner"].is_null()) {
         fault = Some(format!("Owner must be text of at most {LONGEST_OWNER} bytes."));
+    }
+    if let Some(key) = SWITCHES.iter().find(|key| !(payload[key].is_boolean() || payload[key].is_null())) {
+        fault = Some(format!("{key} must be true or false."));
     }
     let missing = || KEYS.into_iter().filter(|key| payload.get(key).is_none());
     let others = payload.as_object().into_iter().flatten().filter(|(key, _)| !KEYS.contains(&key.as_str()));
@@ -43,7 +49,12 @@ pub(super) fn parse(payload: &Value) -> (Request, Option<Error>) {
     let key = digest(json!([owner.key(), payload["ResourceType"], verb == Verb::Delete, properties]));
     let request = Request {
         resource_type: text(&payload["ResourceType"]),
-        action: Action::Direct { verb, former_owner: former_owner.map(Owner::direct), former_type },
+        action: Action::Direct {
+            verb,
+            former_owner: former_owner.map(Owner::direct),
+            former_type,
+            reveals: payload["RevealSecrets"] == true,
+        },
         token: digest(uuid::Uuid::new_v4().to_string().into()),
         signed: None,
         owner,
@@ -72,6 +83,14 @@ fn verb(payload: &Value) -> Result<Verb, &'static str> {
     }
 }
 
-pub(crate) fn result(Success { id, data, .. }: Success) -> Value {
-    json!({"PhysicalResourceId": id, "Data": data})
+/// Terraform prints a result and stores it in the clear, so a secret one has to be asked for.
+pub(crate) fn result(request: &Request, Success { id, mut data, secret }: Success) -> Value {
+    if secret && !matches!(request.action, Action::Direct { reveals: true, .. }) {
+        data.clear();
+    }
+    let mut result = json!({"PhysicalResourceId": id, "Data": data});
+    if secret {
+        result["NoEcho"] = true.into();
+    }
+    result
 }

@@ -62,7 +62,10 @@ impl Call {
             self.abandoned.store(true, Ordering::Relaxed);
         }
         let (result, delivered) = match &self.incoming.stack {
-            None => (answer.map(protocol::direct_result).map_err(|failure| failure.error), true),
+            None => {
+                let result = answer.map(|success| protocol::direct_result(&self.incoming.request, success));
+                (result.map_err(|failure| failure.error), true)
+            }
             Some(event) => {
                 let reply = event.decide(&self.incoming.request, answer);
                 cause = reply.cause;
@@ -92,6 +95,12 @@ impl Call {
             (None, Ok(served), _) => served,
         };
         match (served, &request.action) {
+            // Without state the Delete would fail too, and Terraform could not forget the resource.
+            (Type::Resource(_), Action::Direct { verb: Verb::Nothing, .. }) => {
+                let store = provider.aws.required_store().await;
+                Some(store.map(|_| Success::default()).map_err(Failure::untouched))
+            }
+            (_, Action::Direct { verb: Verb::Nothing, .. }) => Some(Ok(Success::default())),
             // A query reads no record, so only the caller can say that the owner has one.
             (Type::Query(_), Action::Direct { verb: Verb::Update, former_type: Some(former), .. })
                 if matches!(provider.find(former), Ok(Type::Resource(_))) =>

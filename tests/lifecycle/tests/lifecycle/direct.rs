@@ -165,6 +165,7 @@ async fn a_faulty_call_is_a_function_error_that_names_the_fault() {
         (script("create", note("a", "x")), "RequestType must be"),
         (with(create(), "Owner", Value::Null), "Owner is required"),
         (with(create(), "Owner", 7), "Owner must be text"),
+        (with(create(), "DeleteOnly", "true"), "DeleteOnly must be true or false"),
         (with(create(), "tf", json!({"action": "read"})), "tf.action must be"),
         (json!({"ResourceType": "Custom::Echo", "Properties": {}}), "did you mean ResourceProperties?"),
     ];
@@ -194,4 +195,29 @@ async fn what_a_killed_call_left_is_removed_by_the_next() {
     tokio::time::timeout(Duration::from_secs(5), world.invoke(&create)).await.unwrap_err();
     ok(&world, script("Create", note("b", "x"))).await;
     assert_eq!(shelf.notes(), ["b: x"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_delete_only_call_does_nothing_until_the_delete() {
+    let (world, shelf, _) = with_state();
+    let send = async |action| {
+        ok(&world, terraform(action, None, with(input(Value::Null), "DeleteOnly", true))).await
+    };
+    send("create").await;
+    assert_eq!(world.sandbox.calls(), []);
+    ok(&world, script("Update", note("a", "x"))).await;
+    send("update").await;
+    assert_eq!(shelf.notes(), ["a: x"]);
+    send("delete").await;
+    assert_eq!(shelf.notes(), [""; 0]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn secret_attributes_are_left_out_unless_they_are_asked_for() {
+    let (world, _, _) = with_state();
+    let update = script("Update", with(note("a", "hunter2"), "Trouble", "Secret"));
+    let withheld = ok(&world, update.clone()).await;
+    assert_eq!((&withheld["Data"], &withheld["NoEcho"]), (&json!({}), &json!(true)));
+    let revealed = ok(&world, with(update, "RevealSecrets", true)).await;
+    assert_eq!((&revealed["Data"]["Text"], &revealed["NoEcho"]), (&json!("hunter2"), &json!(true)));
 }
