@@ -3,7 +3,7 @@ AWSTemplateFormatVersion: 2010-09-09
 Transform: [AWS::LanguageExtensions, AWS::Serverless-2016-10-31]
 Metadata:
   Numbers: [1.10, 0, -0, +1, 0755, 0x1F, 0b101, 1_000, 1:30, 1:30.5, .5, 5., 1.0e+3, -2.5E-3, 123456789012345678901234567890]
-  NotNumbers: [012345678901, 1e3, 123e456, 1.2.3, 09, 1:60, 0o17, -.5x, "1.10", '007', 10.0.0.0/16]
+  NotNumbers: [012345678901, 1e3, 123e456, 1.2.3, 09, 1:60, 1:_30, 0_x1, 1.0e_+3, 0o17, -.5x, "1.10", '007', 10.0.0.0/16]
   Booleans: [yes, No, ON, off, true, False, y, n, "yes", 'true', !!str on]
   Nothing: [~, null, "", "null", "~"]
   Blank:

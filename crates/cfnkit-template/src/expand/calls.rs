@@ -14,8 +14,12 @@ use crate::intrinsic::{self, DYNAMIC_REFERENCE};
 use crate::read::check_unique;
 use crate::{Diagnostic, Entry, Node, Span, Value};
 
-/// AWS's functions that could pass for a slip for one of cfnkit's, and the most common ones.
-const BUILT_IN: [&str; 9] = ["Sub", "GetAtt", "If", "Join", "And", "Or", "Not", "Equals", "Split"];
+/// AWS's own functions, which need no search for a slip. `And` would even pass for one of `RandomStr`.
+#[rustfmt::skip]
+const BUILT_IN: [&str; 19] = [
+    "Sub", "GetAtt", "Join", "If", "Equals", "Select", "Split", "FindInMap", "ImportValue", "And", "Or", "Not",
+    "Base64", "GetAZs", "Cidr", "Length", "ToJsonString", "Transform", "Contains",
+];
 
 #[derive(Clone, Copy)]
 pub(super) enum Callee {
@@ -47,8 +51,7 @@ pub(super) fn named(key: &str) -> Result<Option<Callee>, String> {
     // YAML's !Kit::Lower is read, by SAM too, as Fn::Kit::Lower.
     let after_fn = key.strip_prefix("Fn::");
     let after_kit = after_fn.unwrap_or(key).strip_prefix("Kit::");
-    let Some(name) = after_kit.or(after_fn).filter(|name| after_kit.is_some() || !BUILT_IN.contains(name))
-    else {
+    let Some(name) = after_kit.or(after_fn.filter(|name| !BUILT_IN.contains(name))) else {
         return Ok(None);
     };
     if let Some(callee) = Callee::all().find(|callee| callee.name() == name) {

@@ -1,7 +1,7 @@
 //! YAML, with CloudFormation's short tags turned into their long form.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use granit_parser::{Event, Marker, Options, Parser, ScalarStyle, StrInput, Tag};
 
@@ -169,20 +169,27 @@ fn merged(mut entries: Vec<Entry>) -> Result<Vec<Entry>, Diagnostic> {
     if merges.is_empty() {
         return Ok(entries);
     }
-    let mut seen: HashSet<String> = entries.iter().map(|entry| entry.key.canonical().into()).collect();
-    let mut all = Vec::new();
-    for merge in merges.into_iter().rev() {
+    // From the weakest to the strongest. A key keeps its first place and takes its last value.
+    let mut layers = Vec::new();
+    for merge in merges {
         let sources = match merge.value.value {
             Value::List(sources) => sources,
             _ => vec![merge.value],
         };
-        for source in sources {
+        for source in sources.into_iter().rev() {
             let Value::Map(inherited) = source.value else {
                 return Err(Diagnostic::new("<<", merge.span, "Only a map or a list of maps can be merged."));
             };
-            all.extend(inherited.into_iter().filter(|entry| seen.insert(entry.key.canonical().into())));
+            layers.extend(inherited);
         }
     }
-    all.append(&mut entries);
+    let (mut all, mut places) = (Vec::new(), HashMap::new());
+    for entry in layers.into_iter().chain(entries) {
+        let place = *places.entry(entry.key.canonical().into_owned()).or_insert(all.len());
+        match all.get_mut(place) {
+            Some(weaker) => *weaker = entry,
+            None => all.push(entry),
+        }
+    }
     Ok(all)
 }

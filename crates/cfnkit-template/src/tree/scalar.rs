@@ -74,12 +74,23 @@ fn decimal(word: &str) -> Option<String> {
     {
         return None;
     }
-    let digits = unsigned.replace('_', "");
+    let digits = without_underscores(unsigned)?;
     let magnitude = match digits.split_once('.') {
         Some((whole, fraction)) => float(whole, fraction)?,
         None => integer(&digits)?,
     };
     Some(if word.starts_with('-') { format!("-{magnitude}") } else { magnitude })
+}
+
+/// Underscores may group digits, but not those of an exponent or of base 60, and may not split a `0x`.
+fn without_underscores(word: &str) -> Option<String> {
+    let digits = word.replace('_', "");
+    if ["0x", "0b"].iter().any(|prefix| digits.starts_with(prefix)) {
+        return (!word.starts_with("0_")).then_some(digits);
+    }
+    let (whole, fraction) = word.split_once('.').unwrap_or((word, ""));
+    let tails = [whole.split_once(':'), fraction.split_once(['e', 'E'])];
+    (!tails.iter().flatten().any(|(_, tail)| tail.contains('_'))).then_some(digits)
 }
 
 fn integer(digits: &str) -> Option<String> {
@@ -95,7 +106,8 @@ fn integer(digits: &str) -> Option<String> {
 
 fn float(whole: &str, tail: &str) -> Option<String> {
     let (fraction, exponent) = tail.split_at(tail.find(['e', 'E']).unwrap_or(tail.len()));
-    let signed_exponent = exponent.get(1..).and_then(|rest| rest.strip_prefix(['-', '+']));
+    let signed_exponent =
+        exponent.get(1..).filter(|_| !whole.contains(':')).and_then(|rest| rest.strip_prefix(['-', '+']));
     let fraction = if fraction.is_empty() { "0" } else { fraction };
     if !is_digits(fraction) || !(exponent.is_empty() || signed_exponent.is_some_and(is_digits)) {
         return None;
