@@ -27,6 +27,19 @@ Parameters:
       knows its resources again. Keep the value from then on. Empty makes a new bucket.
     AllowedPattern: "([a-z0-9][a-z0-9.-]{1,61}[a-z0-9])?"
     ConstraintDescription: must be a bucket's name, not its ARN
+  InstallMacro:
+    Type: String
+    Default: "true"
+    Description: "Whether to register the macro Cfnkit, for templates that have Transform: Cfnkit."
+    AllowedValues: ["true", "false"]
+  LookupPolicyArns:
+    Type: CommaDelimitedList
+    Default: ""
+    Description: >-
+      ARNs of managed policies to add to the provider's role, for lookups of more than network resources.
+      Whoever may invoke the provider can then read what they allow.
+    AllowedPattern: "(arn:[a-z-]+:iam::(aws|[0-9]{12}):policy/.+)?"
+    ConstraintDescription: must be policy ARNs separated by commas, such as arn:aws:iam::123456789012:policy/read-queues
   OtherAccountBuckets:
     Type: CommaDelimitedList
     Default: ""
@@ -39,7 +52,9 @@ Parameters:
 Conditions:
   HasCodeBuckets: !Not [!Equals [!Select [0, !Ref CodeBuckets], ""]]
   HasDeploymentPolicies: !Not [!Equals [!Select [0, !Ref DeploymentPolicyArns], ""]]
+  HasLookupPolicies: !Not [!Equals [!Select [0, !Ref LookupPolicyArns], ""]]
   HasOtherAccountBuckets: !Not [!Equals [!Select [0, !Ref OtherAccountBuckets], ""]]
+  InstallsMacro: !Equals [!Ref InstallMacro, "true"]
   MakesStateBucket: !Equals [!Ref ExistingStateBucket, ""]
 
 Resources:
@@ -79,7 +94,13 @@ Resources:
             Principal:
               Service: lambda.amazonaws.com
             Action: sts:AssumeRole
-      ManagedPolicyArns: !If [HasDeploymentPolicies, !Ref DeploymentPolicyArns, !Ref AWS::NoValue]
+      ManagedPolicyArns: !If
+        - HasDeploymentPolicies
+        - !If
+          - HasLookupPolicies
+          - !Split [",", !Join [",", [!Join [",", !Ref DeploymentPolicyArns], !Join [",", !Ref LookupPolicyArns]]]]
+          - !Ref DeploymentPolicyArns
+        - !If [HasLookupPolicies, !Ref LookupPolicyArns, !Ref AWS::NoValue]
       Policies:
         - PolicyName: Framework
           PolicyDocument:
@@ -151,6 +172,44 @@ Resources:
                 Effect: Allow
                 Action: cloudformation:DescribeStacks
                 Resource: !Sub arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:stack/*
+        - PolicyName: Lookups
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              # Cloud Control reads with its caller's permissions, so alone this reads nothing.
+              - Sid: AskCloudControl
+                Effect: Allow
+                Action: cloudformation:GetResource
+                Resource: "*"
+              - Sid: ReadNetworks
+                Effect: Allow
+                Action:
+                  - ec2:DescribeInternetGateways
+                  - ec2:DescribeManagedPrefixLists
+                  - ec2:DescribeNatGateways
+                  - ec2:DescribeNetworkAcls
+                  - ec2:DescribeRouteTables
+                  - ec2:DescribeSecurityGroups
+                  - ec2:DescribeSubnets
+                  - ec2:DescribeVpcAttribute
+                  - ec2:DescribeVpcEncryptionControls
+                  - ec2:DescribeVpcs
+                  - ec2:GetManagedPrefixListEntries
+                Resource: "*"
+              # Instances and addresses are read only to count them against quotas.
+              - Sid: SeeWhatTheRegionOffers
+                Effect: Allow
+                Action:
+                  - cloudformation:DescribeType
+                  - ec2:DescribeAccountAttributes
+                  - ec2:DescribeAddresses
+                  - ec2:DescribeAvailabilityZones
+                  - ec2:DescribeInstanceTypeOfferings
+                  - ec2:DescribeInstanceTypes
+                  - ec2:DescribeInstances
+                  - servicequotas:GetAWSDefaultServiceQuota
+                  - servicequotas:GetServiceQuota
+                Resource: "*"
         - PolicyName: LambdaDeployment
           PolicyDocument:
             Version: "2012-10-17"
@@ -266,7 +325,7 @@ Resources:
         Binary: cfnkit-provider
     Properties:
       FunctionName: cfnkit-responder
-      Description: Answers CloudFormation when cfnkit-provider could not.
+      Description: Runs the macro Cfnkit, and answers CloudFormation when cfnkit-provider could not.
       CodeUri: crates/cfnkit-provider
       Handler: bootstrap
       Runtime: provided.al2023
@@ -276,6 +335,15 @@ Resources:
       Role: !GetAtt ResponderRole.Arn
       LoggingConfig:
         LogGroup: !Ref ResponderLogs
+
+  # Whoever deploys a template invokes its macro, so this is the function that may only write logs.
+  Macro:
+    Type: AWS::CloudFormation::Macro
+    Condition: InstallsMacro
+    Properties:
+      Name: Cfnkit
+      Description: Expands cfnkit's variables, functions and deployments.
+      FunctionName: !GetAtt Responder.Arn
 
   ResponderRole:
     Type: AWS::IAM::Role

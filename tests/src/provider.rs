@@ -8,14 +8,15 @@ use std::path::{Path, PathBuf};
 use crate::{Ministack, Stack, built, repository};
 
 impl Ministack {
-    /// Deploys `template.yaml` with its defaults.
+    /// Deploys `template.yaml` with its defaults, but without the macro, a type that ministack lacks.
     ///
     /// The function's code is the debug build, unless `CFNKIT_BUILT_TEMPLATE` names what `sam build` made.
     pub fn install_provider(&self) -> Stack<'_> {
         let template = env::var_os("CFNKIT_BUILT_TEMPLATE").map(PathBuf::from).unwrap_or_else(|| {
             self.with_code(&repository("template.yaml"), "crates/cfnkit-provider", &built("cfnkit-provider"))
         });
-        let stack = self.stack("cfnkit", template);
+        let mut stack = self.stack("cfnkit", template);
+        stack.standing = &["InstallMacro=false"];
         stack.deploy(&[]);
         stack
     }

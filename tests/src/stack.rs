@@ -12,12 +12,14 @@ pub struct Stack<'a> {
     aws: &'a Ministack,
     name: String,
     template: PathBuf,
+    /// Parameters for every deployment.
+    pub(crate) standing: &'static [&'static str],
 }
 
 impl Ministack {
     /// Names a stack. Nothing exists until it is [deployed](Stack::deploy).
     pub fn stack(&self, name: &str, template: PathBuf) -> Stack<'_> {
-        Stack { aws: self, name: name.to_owned(), template }
+        Stack { aws: self, name: name.to_owned(), template, standing: &[] }
     }
 }
 
@@ -70,6 +72,7 @@ impl Stack<'_> {
         let mut sam = self.aws.command("sam");
         sam.args(["deploy", "--stack-name", &self.name, "--resolve-s3", "--no-progressbar"]);
         sam.args(["--capabilities", "CAPABILITY_IAM", "--template-file"]).arg(&self.template);
+        let parameters = [self.standing, parameters].concat();
         if !parameters.is_empty() {
             sam.arg("--parameter-overrides").args(parameters);
         }

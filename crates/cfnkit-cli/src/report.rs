@@ -23,6 +23,11 @@ pub struct Report {
     /// What went wrong, other than a well-formed `FAILED`.
     errors: Vec<String>,
     #[serde(skip)]
+    is_macro: bool,
+    /// What a macro made of its fragment, as YAML.
+    #[serde(skip)]
+    fragment: Option<String>,
+    #[serde(skip)]
     milliseconds: Option<u128>,
     #[serde(flatten)]
     effects: Option<Effects>,
@@ -30,11 +35,13 @@ pub struct Report {
 
 impl Report {
     pub fn new(file: &EventFile) -> Self {
-        let words =
-            ["RequestType", "ResourceType", "LogicalResourceId"].map(|name| file.request()[name].as_str());
+        let words = ["/tf/action", "/RequestType", "/ResourceType", "/LogicalResourceId", "/Owner"]
+            .map(|path| file.request().pointer(path)?.as_str());
         let title = words.into_iter().flatten().collect::<Vec<_>>().join(" ");
-        let title = if title.is_empty() { "Event".into() } else { title };
-        Self { event: file.name.clone(), title, ..Self::default() }
+        let transform = file.request()["transformId"].as_str().map(|id| format!("Transform {id}"));
+        let is_macro = transform.is_some();
+        let title = transform.unwrap_or(if title.is_empty() { "Event".into() } else { title });
+        Self { event: file.name.clone(), title, is_macro, ..Self::default() }
     }
 
     pub fn add_reply(&mut self, reply: Result<Reply, Violation>) {
@@ -45,7 +52,14 @@ impl Report {
     }
 
     pub fn add_response(&mut self, body: &[u8]) {
-        self.response = Some(json_or_text(body));
+        let response = json_or_text(body);
+        if self.is_macro && response["status"].as_str().is_some_and(|it| it.eq_ignore_ascii_case("success")) {
+            let reply = str::from_utf8(body).ok().and_then(|text| cfnkit_template::read(text).ok());
+            self.fragment = reply.and_then(|reply| reply.get("fragment").map(cfnkit_template::to_yaml));
+        } else if self.is_macro {
+            self.errors.push(response["errorMessage"].as_str().unwrap_or("the macro gave no reason").into());
+        }
+        self.response = Some(response);
     }
 
     pub fn add_invocation(&mut self, invocation: &Invocation) {
@@ -86,13 +100,32 @@ impl Report {
         let mut rows: Vec<_> = self.errors.iter().map(|error| ("Error".into(), error.clone())).collect();
         if let Some(reply) = &self.reply {
             rows.extend((!reply.reason.is_empty()).then(|| ("Reason".into(), reply.reason.clone())));
-            rows.push(("Ref".into(), reply.physical_id.clone()));
-            let shown = |value: &Value| if reply.no_echo { "****".into() } else { value.to_string() };
-            rows.extend(reply.data.iter().map(|(name, value)| (inert(name), shown(value))));
+            rows.extend(result_rows(&reply.physical_id, &reply.data, reply.no_echo));
         }
-        rows.extend(self.response.iter().map(|response| ("Response".into(), response.to_string())));
+        rows.extend(self.fragment.iter().map(|fragment| ("Fragment".into(), fragment.clone())));
+        let response = self.response.iter().filter(|_| !self.is_macro);
+        rows.extend(response.flat_map(response_rows));
         rows
     }
+}
+
+/// A direct call's result is shown as a reply is, and anything else as it came.
+fn response_rows(response: &Value) -> Vec<(String, String)> {
+    let (Some(id), Some(data)) = (response["PhysicalResourceId"].as_str(), response["Data"].as_object())
+    else {
+        return vec![("Response".into(), response.to_string())];
+    };
+    result_rows(id, data, response["NoEcho"] == true)
+}
+
+fn result_rows<'a>(
+    id: &str,
+    data: impl IntoIterator<Item = (&'a String, &'a Value)>,
+    no_echo: bool,
+) -> Vec<(String, String)> {
+    let shown = |value: &Value| if no_echo { "****".into() } else { value.to_string() };
+    let attributes = data.into_iter().map(|(name, value)| (inert(name), shown(value)));
+    [("Ref".into(), id.into())].into_iter().chain(attributes).collect()
 }
 
 impl Display for Report {

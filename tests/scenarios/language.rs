@@ -1,0 +1,105 @@
+//! The template language. ministack ignores macros, so templates are expanded first, or the macro is invoked.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use cfnkit_e2e::{Ministack, built, repository, succeed};
+use serde_json::Value;
+
+#[test]
+fn variables_functions_and_a_condition_deploy_with_the_right_outputs() {
+    let aws = Ministack::start();
+    aws.install_provider();
+    let template = repository("examples/language/template.yaml");
+    let plain = expand(&aws, &template, "plain.yaml", &["-p", "Team=Search & Ads"]);
+    succeed(aws.command("cfn-lint").args(["--non-zero-exit-code", "error", "--"]).arg(&plain));
+    let stack = aws.stack("app", plain);
+
+    stack.deploy(&["Stage=dev"]);
+    let queue = stack.output("Queue");
+    let suffix = queue.strip_prefix("search-ads-dev-").expect(&queue);
+    assert_eq!(suffix.len(), 6);
+    assert_eq!(stack.output("Heading"), queue.to_uppercase());
+    assert_eq!(stack.output("Alarms"), "none");
+
+    // Stage was never computed into the template, so it can change without a new expansion.
+    stack.deploy(&["Stage=prod"]);
+    assert_eq!(stack.output("Queue"), format!("search-ads-prod-{suffix}"));
+    assert_eq!(stack.output("Alarms"), format!("SEARCH-ADS-PROD-{}-ALARMS", suffix.to_uppercase()));
+    stack.delete();
+}
+
+#[test]
+fn sam_builds_and_uploads_the_code_of_each_deployment() {
+    let aws = Ministack::start();
+    aws.install_provider();
+    let template = repository("examples/sam-deployments/template.yaml");
+    let packaged = aws.write("packaged.yaml", "");
+    let mut build = aws.command("sam");
+    // The tools' Python is the one that is sure to be there.
+    let path = format!("{}:{}", repository(".tools/venv/bin").display(), std::env::var("PATH").unwrap());
+    succeed(build.env("PATH", path).args(["build", "--build-dir", "built", "--template-file"]).arg(template));
+    let package =
+        ["package", "--resolve-s3", "--template-file", "built/template.yaml", "--output-template-file"];
+    succeed(aws.command("sam").args(package).arg(&packaged));
+    let plain = expand(&aws, &packaged, "plain.yaml", &[]);
+    succeed(aws.command("cfn-lint").args(["--non-zero-exit-code", "error", "--"]).arg(&plain));
+
+    let stack = aws.stack("app", plain);
+    stack.deploy(&[]);
+
+    let function = aws.function(stack.output("Function"));
+    assert_eq!(function.invoke(&stack.output("Blue")), "Hello, world");
+    assert_eq!(function.invoke(&stack.output("Green")), "Welcome, world");
+    assert_eq!(function.invoke("$LATEST"), "Invoke the alias live.");
+    assert_eq!(aws.cli(&["lambda", "list-functions", "--query", "length(Functions)"]), 3);
+}
+
+#[test]
+fn the_function_behind_the_macro_answers_as_the_command_does() {
+    let aws = Ministack::start();
+    aws.install_provider();
+    let event = repository("events/macro/template.json");
+    let request = json(&event);
+    let reply = aws.write("reply.json", "");
+
+    let payload = format!("fileb://{}", event.display());
+    aws.function("cfnkit-responder".into()).call("invoke", &["--payload", &payload, reply.to_str().unwrap()]);
+
+    let fragment = aws.write("fragment.json", request["fragment"].to_string());
+    let offline = json(&expand(&aws, &fragment, "plain.json", &["-p", "Stage=Prod"]));
+    assert_eq!(offline["Resources"]["Jobs"]["Properties"]["QueueName"], "jobs-prod");
+    assert_eq!((&json(&reply)["requestId"], &json(&reply)["fragment"]), (&request["requestId"], &offline));
+}
+
+#[test]
+fn cfn_lints_parser_reads_a_plain_template_as_the_same_after_expansion() {
+    let aws = Ministack::start();
+    let mut compare = aws.command("python");
+    compare.arg(repository("tests/src/same_template.py"));
+    let templates = [
+        "template.yaml",
+        "examples/blue-green/template.yaml",
+        "examples/thumbnailer/template.yaml",
+        "tests/templates/scalars.yaml",
+    ];
+    for (index, template) in templates.map(repository).iter().enumerate() {
+        for format in ["json", "yaml"] {
+            compare.arg(template).arg(expand(
+                &aws,
+                template,
+                &format!("{index}.{format}"),
+                &["--format", format],
+            ));
+        }
+    }
+    succeed(&mut compare);
+}
+
+fn expand(aws: &Ministack, template: &Path, name: &str, options: &[&str]) -> PathBuf {
+    aws.write(name, succeed(Command::new(built("cfnkit")).arg("expand").arg(template).args(options)))
+}
+
+fn json(path: &Path) -> Value {
+    serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
+}
