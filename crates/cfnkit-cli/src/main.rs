@@ -3,6 +3,7 @@
 mod catalog;
 mod changes;
 mod commands;
+mod deployed;
 mod event_file;
 mod instances;
 mod provider;

@@ -85,7 +85,7 @@ pub fn find() -> Result<PathBuf> {
     )
 }
 
-fn url(text: &str) -> Result<String, &'static str> {
+pub fn url(text: &str) -> Result<String, &'static str> {
     match text.split_once("://") {
         Some(("http" | "https", host)) if !host.is_empty() => Ok(text.into()),
         _ => Err("write a whole URL, such as http://127.0.0.1:4566"),

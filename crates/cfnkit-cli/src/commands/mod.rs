@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod check;
+mod consumers;
 mod expand;
 mod invoke;
 mod new;
@@ -41,6 +42,12 @@ pub enum Command {
     ///
     /// Exits with 1 if anything is found, and with 2 if a file cannot be used.
     Check(check::Args),
+    /// List who imports a shared value, and mark those that are out of date
+    ///
+    /// Asks the provider that is deployed in your account. Whatever reads SSM directly is not listed.
+    ///
+    /// Exits with 1 if the name has neither a value nor a reader, and with 2 if the provider cannot be asked.
+    Consumers(consumers::Args),
     /// Print a JSON Schema, with which an editor completes and checks Custom:: resources
     Schema(schema::Args),
     /// Write a provider's reference pages in Markdown
@@ -58,6 +65,7 @@ impl Command {
             Self::New(args) => new::run(args),
             Self::Sandbox(args) => sandbox::run(args).await,
             Self::Check(args) => check::run(args),
+            Self::Consumers(args) => consumers::run(args).await,
             Self::Schema(args) => schema::run(args),
             Self::Reference(args) => reference::run(args),
         }

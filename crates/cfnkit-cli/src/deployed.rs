@@ -1,0 +1,124 @@
+//! Asks the provider that is deployed in the user's account.
+
+use std::fmt::{self, Display, Formatter};
+
+use anyhow::{Context, Result, anyhow, bail};
+use aws_config::{BehaviorVersion, Region};
+use aws_sdk_lambda::error::ProvideErrorMetadata;
+use aws_sdk_lambda::primitives::Blob;
+use serde_json::{Map, Value, json};
+
+use crate::provider::url;
+use crate::style::inert;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Deployed provider")]
+#[group(id = "deployed")]
+pub struct Options {
+    /// The provider's region [default: that of this shell or the profile]
+    #[arg(long)]
+    region: Option<String>,
+
+    /// The AWS profile to use
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+
+    /// Call the emulator at this URL in place of AWS
+    #[arg(long, value_name = "URL", value_parser = url)]
+    endpoint_url: Option<String>,
+
+    /// The provider's function, by name or ARN
+    #[arg(long, value_name = "NAME", env = "CFNKIT_FUNCTION_NAME", default_value = "cfnkit-provider")]
+    function_name: String,
+}
+
+pub struct Deployed {
+    lambda: aws_sdk_lambda::Client,
+    function: String,
+    region: String,
+}
+
+/// The region has no such function. `error.is::<NotDeployed>()` tells this from other failures.
+#[derive(Debug)]
+pub struct NotDeployed {
+    function: String,
+    region: String,
+}
+
+/// The provider ran and said no, for this reason.
+#[derive(Debug)]
+pub struct Refused(pub String);
+
+impl Options {
+    /// Reads the AWS configuration. Nothing is called yet.
+    pub async fn connect(&self) -> Result<Deployed> {
+        let mut loader =
+            aws_config::defaults(BehaviorVersion::latest()).http_client(cfnkit::aws::http_client());
+        if let Some(region) = &self.region {
+            loader = loader.region(Region::new(region.clone()));
+        }
+        if let Some(profile) = &self.profile {
+            loader = loader.profile_name(profile);
+        }
+        if let Some(url) = &self.endpoint_url {
+            loader = loader.endpoint_url(url);
+        }
+        let config = Box::pin(loader.load()).await;
+        let region = config.region().context("no region is set. Give --region, or set AWS_REGION.")?;
+        Ok(Deployed {
+            lambda: aws_sdk_lambda::Client::new(&config),
+            function: self.function_name.clone(),
+            region: region.to_string(),
+        })
+    }
+}
+
+impl Deployed {
+    /// The attributes that `resource_type` gives for `properties`. The call has no `RequestType`, so it can
+    /// change nothing.
+    pub async fn ask(&self, resource_type: &str, properties: Value) -> Result<Map<String, Value>> {
+        let Self { lambda, function, region } = self;
+        let request = json!({"ResourceType": resource_type, "ResourceProperties": properties});
+        let invoke = lambda.invoke().function_name(function).payload(Blob::new(request.to_string()));
+        let output = Box::pin(invoke.send()).await.map_err(|error| match error.code() {
+            Some("ResourceNotFoundException") => {
+                NotDeployed { function: function.clone(), region: region.clone() }.into()
+            }
+            Some(code) => {
+                let message = inert(error.message().unwrap_or_default());
+                anyhow!("cannot invoke {function} in {region}: {code}: {message}")
+            }
+            None => anyhow!(error).context(format!("cannot invoke {function} in {region}")),
+        })?;
+        let body = output.payload().map(Blob::as_ref).unwrap_or_default();
+        let mut reply: Map<String, Value> = serde_json::from_slice(body).unwrap_or_default();
+        if output.function_error().is_some() {
+            let reason = reply.get("errorMessage").and_then(Value::as_str);
+            bail!(Refused(reason.unwrap_or("the provider failed and gave no reason").into()));
+        }
+        match reply.remove("Data") {
+            Some(Value::Object(data)) => Ok(data),
+            _ => bail!("{function} in {region} does not answer as a cfnkit provider. Check --function-name."),
+        }
+    }
+}
+
+impl Display for NotDeployed {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "no provider is deployed in {}: there is no function {}.\n\
+             Install it with `make deploy`, or check --region, --profile and --function-name.",
+            self.region, self.function
+        )
+    }
+}
+
+impl Display for Refused {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.lines().map(inert).collect::<Vec<_>>().join("\n"))
+    }
+}
+
+impl std::error::Error for NotDeployed {}
+impl std::error::Error for Refused {}
