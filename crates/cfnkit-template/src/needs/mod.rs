@@ -1,0 +1,132 @@
+//! What a stack would need of its region and its account, worked out from its template and parameter values.
+//!
+//! ```
+//! use cfnkit_template::{evaluate::Inputs, needs::Needs, read};
+//!
+//! let template = read("Resources: {Web: {Type: AWS::EC2::Instance, Properties: {InstanceType: t3.micro}}}");
+//! let needs = Needs::of(template.unwrap(), &Inputs::default()).unwrap();
+//! assert_eq!(needs.on_demand["t3.micro"], 1);
+//! ```
+
+mod instances;
+mod stack;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::evaluate::Inputs;
+use crate::expand::{self, Mode};
+use crate::{Diagnostic, Entry, Node};
+use stack::{Known, Stack};
+
+/// The type that each of SAM's is sure to become.
+const SAM_TYPES: [(&str, &str); 7] = [
+    ("Api", "AWS::ApiGateway::RestApi"),
+    ("Function", "AWS::Lambda::Function"),
+    ("GraphQLApi", "AWS::AppSync::GraphQLApi"),
+    ("HttpApi", "AWS::ApiGatewayV2::Api"),
+    ("LayerVersion", "AWS::Lambda::LayerVersion"),
+    ("SimpleTable", "AWS::DynamoDB::Table"),
+    ("StateMachine", "AWS::StepFunctions::StateMachine"),
+];
+
+/// What the resources whose conditions hold would need. It never holds the value of a `NoEcho` parameter.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Needs {
+    /// The resource types that the region must have. Custom resources are not among them.
+    pub resource_types: BTreeSet<String>,
+    /// The instance types that the region must offer.
+    pub instance_types: BTreeSet<String>,
+    /// How many on-demand instances of each type start with the stack.
+    pub on_demand: BTreeMap<String, u32>,
+    /// How many VPCs.
+    pub vpcs: u32,
+    /// How many internet gateways.
+    pub internet_gateways: u32,
+    /// How many Elastic IPs from Amazon's pool.
+    pub elastic_ips: u32,
+    /// What could not be worked out, each as `what: why`.
+    pub unknown: Vec<String>,
+}
+
+impl Needs {
+    /// Expands `template` and adds up its needs. A parameter with no value is no error: what depends on it is
+    /// listed in [`unknown`](Self::unknown).
+    pub fn of(template: Node, inputs: &Inputs) -> Result<Self, Vec<Diagnostic>> {
+        let template = expand::run(template, inputs, Mode::Inspect)?.template;
+        let stack = Stack::new(&template, inputs);
+        let mut needs = Self::default();
+        for name in transforms(&template) {
+            match name {
+                // Its loops are listed one by one.
+                "AWS::LanguageExtensions" => {}
+                "AWS::Serverless-2016-10-31" => {
+                    needs.skip(
+                        "SAM",
+                        "The roles, event sources and other resources that it adds are not known.",
+                    );
+                }
+                _ => needs.skip(name, "What this macro adds or changes is not known."),
+            }
+        }
+        for resource in template.get("Resources").map_or(&[][..], Node::entries) {
+            if let Err(why) = needs.add(&stack, resource) {
+                needs.skip(resource.key(), &why);
+            }
+        }
+        Ok(needs)
+    }
+
+    fn add(&mut self, stack: &Stack, entry: &Entry) -> Known<()> {
+        if entry.key().starts_with("Fn::") {
+            return Err("The resources that this makes are not known.".into());
+        }
+        let resource = &entry.value;
+        let kind = resource.get("Type").and_then(Node::as_str).ok_or("It has no Type.")?;
+        if kind.starts_with("Custom::") || kind == "AWS::CloudFormation::CustomResource" {
+            return Ok(());
+        }
+        if !stack.exists(resource)? {
+            return Ok(());
+        }
+        self.add_type(kind)?;
+        match kind {
+            "AWS::EC2::VPC" => self.vpcs += 1,
+            "AWS::EC2::InternetGateway" => self.internet_gateways += 1,
+            "AWS::EC2::EIP" => {
+                let pool = stack.text(resource, &["Properties", "PublicIpv4Pool"])?;
+                self.elastic_ips += u32::from(pool.is_none_or(|pool| pool == "amazon"));
+            }
+            _ => self.add_instances(stack, kind, resource)?,
+        }
+        Ok(())
+    }
+
+    fn add_type(&mut self, kind: &str) -> Known<()> {
+        match kind {
+            "AWS::CloudFormation::Stack"
+            | "AWS::CloudFormation::StackSet"
+            | "AWS::Serverless::Application" => {
+                return Err("It is a nested stack. Run the preflight on its own template.".into());
+            }
+            _ if kind.ends_with("::MODULE") => return Err("The resources in a module are not known.".into()),
+            _ => {}
+        }
+        let Some(short) = kind.strip_prefix("AWS::Serverless::") else {
+            self.resource_types.insert(kind.into());
+            return Ok(());
+        };
+        let main = SAM_TYPES.iter().find(|(name, _)| *name == short);
+        self.resource_types.extend(main.map(|(_, main)| main.to_string()));
+        Ok(())
+    }
+
+    fn skip(&mut self, what: &str, why: &str) {
+        self.unknown.push(format!("{what}: {why}"));
+    }
+}
+
+fn transforms<'n>(template: &'n Node) -> impl Iterator<Item = &'n str> {
+    let all =
+        template.get("Transform").map_or(&[][..], |it| it.as_list().unwrap_or(std::slice::from_ref(it)));
+    all.iter().filter_map(|transform| transform.get("Name").unwrap_or(transform).as_str())
+}
