@@ -62,6 +62,7 @@ fn a_preflight_counts_what_the_account_uses() {
     stack.deploy(&["Networks=1"]);
     assert_eq!(stack.output("DefaultVpc"), "", "moto's account attribute is always `none`");
     assert_eq!(stack.output("Smallest"), "t3.nano");
+    assert_eq!(stack.output("Unchecked"), "");
 
     let reason = stack.fail_to_deploy(&["Networks=5"], "Check");
     for problem in ["VPCs: the stack needs 5 beside 1 in use", "Internet gateways: the stack needs 5 beside"]

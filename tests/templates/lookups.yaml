@@ -30,3 +30,5 @@ Outputs:
     Value: !GetAtt Account.DefaultVpcId
   Smallest:
     Value: !GetAtt Types.First
+  Unchecked:
+    Value: !Join [" ", !GetAtt Check.Unchecked]

@@ -76,11 +76,18 @@ struct Demand {
 
 struct Limit {
     value: u64,
+    /// Whose limit it is. A default is nobody's.
     account: Option<String>,
 }
 
+impl Limit {
+    /// A VPC that another account shares counts against that account.
+    fn excludes(&self, holding: &Holding) -> bool {
+        matches!((&self.account, &holding.owner_id), (Some(account), Some(owner)) if account != owner)
+    }
+}
+
 struct Checker<'a> {
-    cx: &'a Context,
     ec2: &'a Ec2<'a>,
     client: Client,
     /// The tag that CloudFormation gives the stack's resources.
@@ -90,7 +97,7 @@ struct Checker<'a> {
 pub(super) async fn check(cx: &Context, ec2: &Ec2<'_>, needs: &Needs, stack_name: Option<&str>) -> Report {
     let by_name = stack_name.map(|name| ("aws:cloudformation:stack-name", name));
     let own_tag = by_name.or(cx.stack_id().map(|id| ("aws:cloudformation:stack-id", id)));
-    let checker = Checker { cx, ec2, client: Client::new(cx.aws().await), own_tag };
+    let checker = Checker { ec2, client: Client::new(cx.aws().await), own_tag };
     let (vpcs, gateways, addresses, vcpus, others) = tokio::join!(
         checker.count(VPCS, needs.vpcs, ec2.vpcs()),
         checker.count(GATEWAYS, needs.internet_gateways, ec2.internet_gateways()),
@@ -163,13 +170,11 @@ impl Checker<'_> {
                 return report;
             }
         };
-        let account = self.cx.stack_id().and_then(account_in).or(limit.account);
         let (mut own, mut others) = (0, 0);
         for (holding, size) in held {
             if self.own_tag.is_some_and(|(key, stack)| holding.tag(key) == Some(stack)) {
                 own += size;
-            // A VPC that another account shares counts against that account.
-            } else if holding.owner_id.is_none() || account.is_none() || holding.owner_id == account {
+            } else if !limit.excludes(&holding) {
                 others += size;
             }
         }

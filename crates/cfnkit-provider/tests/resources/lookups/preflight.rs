@@ -53,6 +53,7 @@ async fn report_only_gives_the_findings_as_data() {
 async fn only_what_counts_against_a_quota_is_counted() {
     let world = world();
     world.sandbox.set_quota("L-1216C47A", 16.0);
+    world.sandbox.set_quota("L-F678F1CE", 5.0);
     add(&world, 3, Ec2Item::Instance, json!({"instanceType": "c7g.xlarge"}));
     add(&world, 1, Ec2Item::Instance, json!({"instanceLifecycle": "spot"}));
     add(&world, 1, Ec2Item::Instance, json!({"instanceState": {"name": "stopped"}}));
