@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::net::TcpListener;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use cfnkit_testing::Environment;
@@ -59,6 +59,11 @@ impl Emulator {
     /// An installed tool, set up to reach this emulator and nothing else.
     pub fn command(&self, tool: &str) -> Command {
         self.workspace.command(tool)
+    }
+
+    /// The same for a program that is not one of the installed tools.
+    pub fn program(&self, program: &Path) -> Command {
+        self.workspace.program(program)
     }
 
     /// Runs the AWS CLI and returns its reply, which is null if it printed nothing.
@@ -128,8 +133,17 @@ struct Workspace {
 
 impl Workspace {
     fn command(&self, tool: &str) -> Command {
+        let mut command = self.program(&installed(&format!("venv/bin/{tool}")));
+        if tool == "aws" {
+            // For SQS and some other services it ignores AWS_ENDPOINT_URL, and obeys only this.
+            command.args(["--endpoint-url", &self.endpoint]);
+        }
+        command
+    }
+
+    fn program(&self, program: &Path) -> Command {
         let folder = self.folder.path();
-        let mut command = Command::new(installed(&format!("venv/bin/{tool}")));
+        let mut command = Command::new(program);
         command
             .current_dir(folder)
             .stdin(Stdio::null())
@@ -143,10 +157,6 @@ impl Workspace {
             .env("HTTPS_PROXY", &self.endpoint)
             .env("__SAM_CLI_APP_DIR", installed("sam"))
             .env("SAM_CLI_POLL_DELAY", "0.2");
-        if tool == "aws" {
-            // For SQS and some other services it ignores AWS_ENDPOINT_URL, and obeys only this.
-            command.args(["--endpoint-url", &self.endpoint]);
-        }
         command
     }
 

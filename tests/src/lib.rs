@@ -18,5 +18,5 @@ pub use emulator::Emulator;
 pub use function::Function;
 pub use ministack::Ministack;
 pub use stack::Stack;
-pub use tools::{built, repository, succeed};
+pub use tools::{built, repository, run, succeed};
 pub use wait::eventually;

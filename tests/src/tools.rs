@@ -31,7 +31,7 @@ pub(crate) fn installed(path: &str) -> PathBuf {
 }
 
 /// What the command printed: its standard output if it succeeded, and everything if it failed.
-pub(crate) fn run(command: &mut Command) -> Result<String, String> {
+pub fn run(command: &mut Command) -> Result<String, String> {
     let program = Path::new(command.get_program()).display().to_string();
     let output = command.output().unwrap_or_else(|error| panic!("cannot run {program}: {error}"));
     let stdout = String::from_utf8_lossy(&output.stdout).into_owned();

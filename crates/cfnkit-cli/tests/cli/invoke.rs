@@ -15,6 +15,14 @@ async fn every_sample_succeeds_and_names_the_id_that_the_provider_gives() {
     let reports = finish(cfnkit(&["invoke", "--json"]).args(&samples), b"").await.reports(0);
     assert_eq!(reports.len(), samples.len());
     for (index, (name, report)) in samples.iter().zip(&reports).enumerate() {
+        if name.starts_with("macro/") {
+            assert_eq!(report["Response"]["status"], "success", "{name}");
+            continue;
+        }
+        if name.starts_with("direct/") || name.starts_with("terraform/") {
+            assert!(report["Response"]["Data"].is_object(), "{name}");
+            continue;
+        }
         assert_eq!(report["Reply"]["Status"], "SUCCESS", "{name}");
         // `cargo lambda invoke` carries no id over, so the files must have the right one.
         if let Some(written) = sample(name).get("PhysicalResourceId") {

@@ -20,7 +20,8 @@ async fn read_until(lines: &mut Lines<BufReader<ChildStdout>>, text: &str) -> Ve
 
 #[test]
 fn every_sample_is_answered_at_the_default_port() {
-    for name in samples() {
+    let returns = |name: &str| ["macro/", "direct/", "terraform/"].iter().any(|it| name.starts_with(it));
+    for name in samples().into_iter().filter(|name| !returns(name)) {
         assert!(
             sample(&name)["ResponseURL"].as_str().unwrap().starts_with("http://127.0.0.1:4599/arn%3A"),
             "{name}"

@@ -1,0 +1,84 @@
+//! The module's unhappy paths, on a provider that `examples/terraform/provider` installs.
+
+use cfnkit_e2e::{Ministack, built, repository, succeed};
+use serde_json::json;
+
+use crate::root::Root;
+use crate::{live_records, prefixes};
+
+const CONFIGURATION: &str = r#"
+variable "type" {}
+variable "properties" {}
+variable "function_name" { default = null }
+
+module "it" {
+  source        = "../terraform"
+  type          = var.type
+  properties    = var.properties
+  function_name = var.function_name
+}
+
+resource "terraform_data" "dependent" {
+  input = module.it.id
+  lifecycle { create_before_destroy = true }
+}
+
+output "attributes" { value = module.it.attributes }
+"#;
+
+fn install_provider(aws: &Ministack) -> String {
+    let template =
+        aws.with_code(&repository("template.yaml"), "crates/cfnkit-provider", &built("cfnkit-provider"));
+    let packaged = aws.write("packaged.yaml", "");
+    let mut sam = aws.command("sam");
+    sam.args(["package", "--resolve-s3", "--template-file"]).arg(template);
+    succeed(sam.arg("--output-template-file").arg(&packaged));
+    let root = Root::copy(aws, "examples/terraform/provider");
+    // ministack has no macros.
+    root.set(&json!({"template": packaged, "parameters": {"InstallMacro": "false"}}));
+    root.apply(&[]);
+    assert!(root.output("service_token").as_str().unwrap().ends_with(":function:cfnkit-provider"));
+    aws.stack("cfnkit", packaged).output("StateBucket")
+}
+
+#[test]
+fn failures_stay_in_the_plan_a_type_change_replaces_and_nothing_is_left() {
+    let aws = Ministack::start();
+    let state = install_provider(&aws);
+    aws.cli(&["sqs", "create-queue", "--queue-name", "jobs"]);
+    let root = Root::of(&aws, "root", CONFIGURATION);
+    let notify = |bucket| {
+        let queue = "arn:aws:sqs:us-east-1:000000000000:jobs";
+        let properties = json!({"BucketName": bucket, "QueueArn": queue, "Events": ["s3:ObjectCreated:*"], "Prefix": "a/"});
+        json!({"type": "Custom::BucketNotification", "properties": properties})
+    };
+
+    // A create, and then an update, fail for want of the bucket. The very same apply then succeeds.
+    for bucket in ["first", "second"] {
+        root.set(&notify(bucket));
+        let output = root.fail_to_apply();
+        assert!(output.contains(&format!("Bucket {bucket} does not exist")), "{output}");
+        aws.cli(&["s3api", "create-bucket", "--bucket", bucket]);
+        root.apply(&[]);
+        assert_eq!(prefixes(&aws, bucket), ["a/"]);
+    }
+    assert_eq!(prefixes(&aws, "first"), [""; 0]);
+
+    let mut elsewhere = notify("second");
+    elsewhere["function_name"] = "another-provider".into();
+    root.set(&elsewhere);
+    let output = root.fail_to_apply();
+    assert!(output.contains("function_name cannot change"), "{output}");
+
+    root.set(&json!({"type": "Custom::Sort", "properties": {"Values": [10, 9], "Numeric": true}}));
+    root.apply(&[]);
+    assert_eq!(root.output("attributes"), json!({"Value": ["9", "10"]}));
+    assert_eq!(prefixes(&aws, "second"), [""; 0]);
+
+    root.set(&notify("first"));
+    root.apply(&[]);
+    root.set(&notify("missing"));
+    root.fail_to_apply();
+    root.apply(&["-destroy"]);
+    assert_eq!((prefixes(&aws, "first"), live_records(&aws, &state)), (vec![], vec![]));
+}
