@@ -3,6 +3,13 @@ Transform: AWS::Serverless-2016-10-31
 Description: The cfnkit provider. Install it once in each account and region.
 
 Parameters:
+  AllowReturnValue:
+    Type: String
+    Default: "false"
+    Description: >-
+      Whether a Custom::GenPasswd may set ReturnValue: true. Whoever may invoke the provider can then
+      read every password under /cfnkit/secrets/.
+    AllowedValues: ["true", "false"]
   CodeBuckets:
     Type: CommaDelimitedList
     Default: aws-sam-cli-managed-default-samclisourcebucket-*,cdk-hnb659fds-assets-*
@@ -48,12 +55,19 @@ Parameters:
       Each bucket's own policy has to allow the provider's role too.
     AllowedPattern: "(arn:[a-z-]+:s3:::[A-Za-z0-9._*-]+)?"
     ConstraintDescription: must be bucket ARNs separated by commas, such as arn:aws:s3:::one,arn:aws:s3:::two
+  PasswordKeyArns:
+    Type: CommaDelimitedList
+    Default: ""
+    Description: ARNs of the KMS keys that a Custom::GenPasswd may name in KmsKeyId. SSM's own key needs none.
+    AllowedPattern: "(arn:[a-z-]+:kms:[a-z0-9-]+:[0-9]{12}:key/.+)?"
+    ConstraintDescription: must be ARNs of keys, not of aliases, separated by commas
 
 Conditions:
   HasCodeBuckets: !Not [!Equals [!Select [0, !Ref CodeBuckets], ""]]
   HasDeploymentPolicies: !Not [!Equals [!Select [0, !Ref DeploymentPolicyArns], ""]]
   HasLookupPolicies: !Not [!Equals [!Select [0, !Ref LookupPolicyArns], ""]]
   HasOtherAccountBuckets: !Not [!Equals [!Select [0, !Ref OtherAccountBuckets], ""]]
+  HasPasswordKeys: !Not [!Equals [!Select [0, !Ref PasswordKeyArns], ""]]
   InstallsMacro: !Equals [!Ref InstallMacro, "true"]
   MakesStateBucket: !Equals [!Ref ExistingStateBucket, ""]
 
@@ -81,6 +95,7 @@ Resources:
         LogGroup: !Ref ProviderLogs
       Environment:
         Variables:
+          CFNKIT_ALLOW_RETURN_VALUE: !Ref AllowReturnValue
           CFNKIT_STATE_BUCKET: !If [MakesStateBucket, !Ref StateBucket, !Ref ExistingStateBucket]
 
   # Whoever may invoke the provider borrows this role, so it is narrow until a parameter widens it.
@@ -210,6 +225,40 @@ Resources:
                   - servicequotas:GetAWSDefaultServiceQuota
                   - servicequotas:GetServiceQuota
                 Resource: "*"
+        - PolicyName: Parameters
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Sid: KeepPasswords
+                Effect: Allow
+                Action:
+                  - ssm:DeleteParameter
+                  - ssm:GetParameter
+                  - ssm:GetParameterHistory
+                  - ssm:PutParameter
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/cfnkit/secrets/*
+              - !If
+                - HasPasswordKeys
+                - Sid: UseKeysOnlyThroughSsm
+                  Effect: Allow
+                  Action:
+                    - kms:Decrypt
+                    - kms:Encrypt
+                    - kms:GenerateDataKey
+                  Resource: !Ref PasswordKeyArns
+                  Condition:
+                    StringEquals:
+                      kms:ViaService: !Sub ssm.${AWS::Region}.amazonaws.com
+                - !Ref AWS::NoValue
+              - Sid: ShareValuesInAnyRegion
+                Effect: Allow
+                Action:
+                  - ssm:DeleteParameter
+                  - ssm:GetParameter
+                  - ssm:GetParameterHistory
+                  - ssm:GetParametersByPath
+                  - ssm:PutParameter
+                Resource: !Sub arn:${AWS::Partition}:ssm:*:${AWS::AccountId}:parameter/cfnkit/shared/*
         - PolicyName: LambdaDeployment
           PolicyDocument:
             Version: "2012-10-17"
@@ -311,7 +360,7 @@ Resources:
       FunctionName: !Ref Provider
       Qualifier: $LATEST
       MaximumRetryAttempts: 1
-      MaximumEventAgeInSeconds: 3600 # CloudFormation waits no longer, and has rolled back by then.
+      MaximumEventAgeInSeconds: 1800 # CloudFormation waits no longer, and has rolled back by then.
       DestinationConfig:
         OnFailure:
           Destination: !GetAtt Responder.Arn

@@ -1,6 +1,9 @@
 //! Times the provider beside its peers and prints Markdown. `docs/performance.md` explains the method.
 
 mod deployment;
+mod direct;
+mod lookup;
+mod parameter;
 mod provider;
 mod report;
 mod sample;

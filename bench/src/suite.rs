@@ -1,8 +1,10 @@
 //! Every benchmark, with its targets. A new row of the report starts here.
 
+use crate::lookup;
+use crate::parameter::Stored;
 use crate::provider::Provider::{self, Cdk, CfnLint, Cfnresponse, Crhelper};
 use crate::sample::Metric::{self, Calls, Cpu, Memory, MemoryGrowth, Overhead, Time, TimeGrowth};
-use crate::template::CHECK;
+use crate::template::{CHECK, EXPAND};
 use crate::work::Request::{Create, Delete, Update};
 use crate::work::Work;
 use Target::{AtMost, Beats, FitsMemorySize};
@@ -70,6 +72,18 @@ pub static SUITE: &[Benchmark] = &[
         targets: &[AtMost(Time, 4000.0)],
     },
     Benchmark {
+        title: "a function, called directly",
+        work: Work::DirectFunction,
+        peers: &[],
+        targets: &[AtMost(Memory, 11.0), AtMost(Calls, 0.0)],
+    },
+    Benchmark {
+        title: "a notification, called directly",
+        work: Work::DirectNotification,
+        peers: &[],
+        targets: &[AtMost(Memory, 20.0), AtMost(Calls, 8.0)],
+    },
+    Benchmark {
         title: "a deployment",
         work: Work::Deployment { count: 1, own_kilobytes: 1 },
         peers: &[],
@@ -94,10 +108,82 @@ pub static SUITE: &[Benchmark] = &[
         targets: &[Beats(CfnLint, Time, 10.0)],
     },
     Benchmark {
+        title: "expanding a 1 MB template",
+        work: Work::Template(EXPAND),
+        peers: &[CfnLint],
+        targets: &[Beats(CfnLint, Time, 10.0)],
+    },
+    Benchmark {
+        title: "the macro on a 1 MB template",
+        work: Work::Macro,
+        peers: &[CfnLint],
+        targets: &[Beats(CfnLint, Time, 10.0)],
+    },
+    Benchmark {
+        title: "expanding ten times as much",
+        work: Work::TemplateGrowth(EXPAND),
+        peers: &[],
+        targets: &[AtMost(TimeGrowth, 12.0), AtMost(MemoryGrowth, 12.0)],
+    },
+    Benchmark {
         title: "checking ten times as much",
         work: Work::TemplateGrowth(CHECK),
         peers: &[],
         targets: &[AtMost(TimeGrowth, 12.0), AtMost(MemoryGrowth, 12.0)],
+    },
+    Benchmark {
+        title: "a lookup of a VPC",
+        work: Work::Lookup(&lookup::RESOURCE),
+        peers: &[],
+        targets: &[AtMost(Calls, 1.0)],
+    },
+    Benchmark {
+        title: "a lookup of zones",
+        work: Work::Lookup(&lookup::ZONES),
+        peers: &[],
+        targets: &[AtMost(Calls, 3.0)],
+    },
+    Benchmark {
+        title: "a lookup of instance types",
+        work: Work::Lookup(&lookup::INSTANCE_TYPES),
+        peers: &[],
+        targets: &[AtMost(Calls, 2.0)],
+    },
+    Benchmark {
+        title: "a lookup of the account",
+        work: Work::Lookup(&lookup::ACCOUNT),
+        peers: &[],
+        targets: &[AtMost(Calls, 1.0)],
+    },
+    Benchmark {
+        title: "a preflight",
+        work: Work::Lookup(&lookup::PREFLIGHT),
+        peers: &[],
+        targets: &[AtMost(Calls, 14.0)],
+    },
+    Benchmark {
+        title: "a password",
+        work: Work::Parameter(Stored::Password),
+        peers: &[],
+        targets: &[AtMost(Calls, 9.0)],
+    },
+    Benchmark {
+        title: "a shared value in two regions",
+        work: Work::Parameter(Stored::Value),
+        peers: &[],
+        targets: &[AtMost(Calls, 11.0)],
+    },
+    Benchmark {
+        title: "an import of a shared value",
+        work: Work::Parameter(Stored::Import),
+        peers: &[],
+        targets: &[AtMost(Calls, 8.0)],
+    },
+    Benchmark {
+        title: "a list of 10 consumers",
+        work: Work::Parameter(Stored::Consumers),
+        peers: &[],
+        targets: &[AtMost(Calls, 3.0)],
     },
 ];
 

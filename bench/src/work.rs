@@ -5,22 +5,32 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use crate::deployment;
+use crate::lookup::Lookup;
+use crate::parameter::Stored;
 use crate::provider::Provider;
 use crate::sample::{Metric, Sample};
 use crate::stage::{Setup, Stage};
 use crate::template::{self, Job};
+use crate::{deployment, direct};
 
 /// Deployments mostly wait on fixed delays, so they take long and vary little.
 pub const SLOW_RUNS: usize = 3;
 
-const BUCKET: &str = "uploads";
-const DESTINATION: &str = "arn:aws:lambda:us-east-1:123456789012:function:resize";
+pub const BUCKET: &str = "uploads";
+pub const DESTINATION: &str = "arn:aws:lambda:us-east-1:123456789012:function:resize";
 
 #[derive(Clone, Copy)]
 pub enum Work {
     /// A Create of `Custom::Upper`.
     Function,
+    /// The same, as a Terraform data source calls it.
+    DirectFunction,
+    /// A new notification, as the Terraform module asks for it.
+    DirectNotification,
+    /// A Create of a lookup, from its sample event.
+    Lookup(&'static Lookup),
+    /// A Create of a type that keeps or reads SSM parameters.
+    Parameter(Stored),
     /// One request from each of `stacks` stacks at once, each for its own entry on the same bucket.
     Notification { request: Request, stacks: usize, latency_ms: u64 },
     /// Creates of `count` deployments of one function at once.
@@ -29,6 +39,8 @@ pub enum Work {
     Template(Job),
     /// The same, and then on ten times as much.
     TemplateGrowth(Job),
+    /// The macro on the 1 MB template.
+    Macro,
 }
 
 #[derive(Clone, Copy)]
@@ -47,8 +59,13 @@ impl Work {
         let stage = || Stage::new(provider, setup);
         match self {
             Self::Function => function(&stage().await?).await,
+            Self::DirectFunction => direct::function(&stage().await?).await,
+            Self::DirectNotification => direct::notification(&stage().await?).await,
             Self::Template(job) => template::once(job, provider, setup).await,
+            Self::Macro => template::transform(provider, setup).await,
             Self::TemplateGrowth(job) => template::growth(job, setup).await,
+            Self::Lookup(lookup) => lookup.create(&stage().await?).await,
+            Self::Parameter(stored) => stored.create(&stage().await?).await,
             Self::Deployment { count, own_kilobytes } => {
                 deployment::create(&stage().await?, count, own_kilobytes).await
             }
@@ -108,7 +125,7 @@ async fn notification(stage: &Stage<'_>, request: Request, stacks: usize) -> Res
 }
 
 /// One entry, as each provider's template declares it.
-fn properties(provider: Provider, prefix: &str) -> Value {
+pub fn properties(provider: Provider, prefix: &str) -> Value {
     let mut entry = json!({"LambdaFunctionArn": DESTINATION, "Events": ["s3:ObjectCreated:*"]});
     if provider == Provider::Cdk {
         entry["Filter"] = json!({"Key": {"FilterRules": [{"Name": "prefix", "Value": prefix}]}});

@@ -2,8 +2,11 @@
 
 mod blue_green;
 mod code_in_s3;
+mod existing_vpc;
 mod functions;
+mod language;
 mod new_project;
 mod provider_stack;
 mod responder;
+mod split_stacks;
 mod thumbnailer;

@@ -3,7 +3,12 @@
 mod arn;
 mod deployment;
 mod functions;
+mod lookups;
 mod notification;
+mod parameter;
+mod password;
+mod rollback;
+mod sharing;
 
 use cfnkit::{Error, Provider, Result, SdkConfig};
 
@@ -11,7 +16,11 @@ use cfnkit::{Error, Provider, Result, SdkConfig};
 pub fn provider() -> Provider {
     let provider =
         Provider::new().resource(notification::Notifications::new).resource(deployment::Deployments::new);
-    functions::queries().fold(provider, Provider::query)
+    let provider = (provider.resource(password::Passwords::new))
+        .resource(sharing::SharedValues::new)
+        .resource(sharing::Imports::new)
+        .query(sharing::consumers());
+    functions::queries().chain(lookups::queries()).fold(provider, Provider::query).transform(cfnkit_template::transform)
 }
 
 fn region(aws: &SdkConfig) -> Result<String> {

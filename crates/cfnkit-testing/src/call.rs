@@ -42,6 +42,26 @@ pub enum Operation {
     DownloadCode,
     /// CloudFormation's `DescribeStacks`.
     DescribeStacks,
+    /// CloudFormation's `DescribeType`.
+    DescribeType,
+    /// Cloud Control's `GetResource`.
+    GetResource,
+    /// Any of EC2's `Describe` calls. The call's resource is its name.
+    DescribeEc2,
+    /// Service Quotas' `GetServiceQuota`.
+    GetQuota,
+    /// Service Quotas' `GetAWSDefaultServiceQuota`.
+    GetDefaultQuota,
+    /// SSM's `GetParameter`.
+    GetParameter,
+    /// SSM's `GetParameterHistory`.
+    GetParameterHistory,
+    /// SSM's `GetParametersByPath`.
+    GetParametersByPath,
+    /// SSM's `PutParameter`.
+    PutParameter,
+    /// SSM's `DeleteParameter`.
+    DeleteParameter,
     /// A reply sent to a `ResponseURL`. Faults can name it, but it is not counted as an AWS call.
     Respond,
     /// Anything else. It is answered with 501 `NotImplemented`.
@@ -54,9 +74,9 @@ pub enum Operation {
 pub struct Call {
     /// What was asked.
     pub operation: Operation,
-    /// The bucket, or the function's name. For an unsupported call, its method and path.
+    /// The bucket, or the function's or parameter's name. For an unsupported call, its method and path.
     pub resource: String,
-    /// The object's key, the function's qualifier, or empty.
+    /// The object's key, the function's qualifier, the parameter's region, or empty.
     pub key: String,
     /// The HTTP status, or `None` if the caller has been given no answer.
     pub status: Option<u16>,

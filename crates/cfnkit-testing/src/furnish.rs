@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::{Code, Sandbox, zip};
+use crate::{Code, REGION, Sandbox, zip};
 
 /// Long enough that a provider has to wait for Lambda, and short enough that a person does not.
 const LAMBDA_DELAY: Duration = Duration::from_millis(200);
@@ -28,6 +28,7 @@ fn visit(sandbox: &Sandbox, name: &str, value: &Value) {
             fields.iter().for_each(|(name, value)| visit(sandbox, name, value));
             create_archive(sandbox, value);
             create_function(sandbox, value);
+            create_resource(sandbox, value);
         }
         Value::Array(items) => items.iter().for_each(|item| visit(sandbox, name, item)),
         Value::String(arn) if name == "Layers" => sandbox.create_layer(arn),
@@ -69,4 +70,25 @@ fn create_function(sandbox: &Sandbox, properties: &Value) {
         None => Code::Zip(zip("# The function's own code.\n")),
     };
     sandbox.create_function(name, code, json!({})).expect("the code and the default settings are valid");
+}
+
+/// A VPC has the usual properties. Any other type has only those that are selected by their plain name.
+fn create_resource(sandbox: &Sandbox, lookup: &Value) {
+    let [Some(type_name), Some(id), region] =
+        ["TypeName", "Identifier", "Region"].map(|name| lookup[name].as_str())
+    else {
+        return;
+    };
+    let selected = lookup["Select"].as_object().into_iter().flatten().filter_map(|(_, path)| path.as_str());
+    let properties = match type_name {
+        "AWS::EC2::VPC" => json!({
+            "VpcId": id,
+            "CidrBlock": "10.0.0.0/16",
+            "EnableDnsSupport": true,
+            "Ipv6CidrBlocks": [],
+            "Tags": [{"Key": "Name", "Value": "main"}],
+        }),
+        _ => selected.map(|name| (name, format!("sample-{name}"))).collect(),
+    };
+    sandbox.put_resource(region.unwrap_or(REGION), type_name, id, properties);
 }

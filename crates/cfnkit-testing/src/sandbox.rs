@@ -12,8 +12,10 @@ use crate::STATE_BUCKET;
 use crate::call::{Call, Operation, header};
 use crate::cloudformation::{Endpoint, stacks};
 use crate::fault::{Effect, Fault, Faults, Reset};
+use crate::inventory::{self, Inventory};
 use crate::lambda::{self, Lambda, LambdaError, Surroundings};
 use crate::s3::{self, Refusal, S3};
+use crate::ssm::{self, Ssm};
 
 /// A strict stand-in for the parts of AWS that cfnkit calls, and for CloudFormation's response endpoint.
 ///
@@ -29,6 +31,8 @@ pub struct Sandbox {
 pub(crate) struct State {
     pub(crate) s3: S3,
     pub(crate) lambda: Lambda,
+    pub(crate) ssm: Ssm,
+    pub(crate) inventory: Inventory,
     pub(crate) endpoint: Endpoint,
     pub(crate) is_rolling_back: bool,
     calls: Vec<Call>,
@@ -67,13 +71,16 @@ impl Sandbox {
         }
 
         let service = signed_service(&request);
-        let call = match service {
+        let lookup = service.and_then(|service| inventory::identify(service, &request));
+        let for_inventory = lookup.is_some();
+        let call = lookup.unwrap_or_else(|| match service {
             None => lambda::identify_download(&request).unwrap_or_else(|| s3::identify(&request)),
             Some("s3") => s3::identify(&request),
             Some("lambda") => lambda::identify(&request),
+            Some("ssm") => ssm::identify(&request),
             Some("cloudformation") => stacks::identify(&request),
             Some(_) => Call::unsupported(&request),
-        };
+        });
         let (number, effect, latency) = {
             let mut state = self.state();
             state.calls.push(call.clone());
@@ -82,15 +89,19 @@ impl Sandbox {
         travel(latency / 2).await;
         let for_lambda = service == Some("lambda");
         let refuse = |refusal: Refusal| match for_lambda {
+            _ if for_inventory => inventory::refuse(&call, &refusal),
             true => LambdaError::injected(&refusal, &call).into_response(),
+            false if service == Some("ssm") => ssm::refuse(&refusal),
             false => refusal.into_response(),
         };
         let response = suffer(effect, refuse, |stale| {
-            let State { s3, lambda, endpoint, is_rolling_back, .. } = &mut *self.state();
+            let State { s3, lambda, ssm, endpoint, inventory, is_rolling_back, .. } = &mut *self.state();
             match call.operation {
                 Operation::Unsupported => Err(Refusal::unsupported(&call.resource)),
                 Operation::DescribeStacks => Ok(stacks::describe(*is_rolling_back)),
                 Operation::DownloadCode => lambda.store.download(&request, self.now()),
+                _ if for_inventory => inventory.perform(&call, &request),
+                _ if service == Some("ssm") => ssm.perform(&call, &request, stale),
                 _ if for_lambda => {
                     let around = Surroundings { s3, origin: endpoint.origin(), now: self.now() };
                     Ok(lambda.perform(&call, &request, around).unwrap_or_else(LambdaError::into_response))

@@ -2,9 +2,15 @@
 
 mod deployment;
 mod functions;
+mod lookups;
 mod notification;
+mod password;
+mod sharing;
 mod stored;
+mod terraform;
 
+use cfnkit_lifecycle_tests::World;
+use cfnkit_testing::{Event, Fault, Gate, Operation};
 use serde_json::Value;
 
 const PROVIDER: &str = env!("CARGO_BIN_EXE_cfnkit-provider");
@@ -12,4 +18,14 @@ const PROVIDER: &str = env!("CARGO_BIN_EXE_cfnkit-provider");
 fn with(mut properties: Value, name: &str, value: impl Into<Value>) -> Value {
     properties[name] = value.into();
     properties
+}
+
+/// Delivers `event` to a provider that dies once its next `operation` has taken effect.
+async fn die_after(world: &World, operation: Operation, event: &Event) {
+    let gate = Gate::new();
+    world.sandbox.inject(Fault::pause_after(&gate).on(operation));
+    tokio::select! {
+        _ = world.invoke(event.payload()) => panic!("the provider made no {operation:?}"),
+        () = gate.arrived() => {}
+    }
 }
