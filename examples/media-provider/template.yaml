@@ -108,7 +108,7 @@ Resources:
       FunctionName: !Ref Provider
       Qualifier: $LATEST
       MaximumRetryAttempts: 1
-      MaximumEventAgeInSeconds: 3600
+      MaximumEventAgeInSeconds: 1800
       DestinationConfig:
         OnFailure:
           Destination: !GetAtt Responder.Arn

@@ -29,7 +29,7 @@ async fn a_provider_that_dies_is_tried_twice_and_then_answered_for() {
     assert!(reply.reason.starts_with("Lambda gave up on the provider's function"), "{reply:?}");
     assert_eq!(std::fs::read_to_string(tries).unwrap(), "try\ntry\n");
     let settings = provider.call("get-function-event-invoke-config", &["--qualifier", "$LATEST"]);
-    assert_eq!(settings["MaximumEventAgeInSeconds"], 3600);
+    assert_eq!(settings["MaximumEventAgeInSeconds"], 1800);
 }
 
 #[test]

@@ -147,6 +147,11 @@ impl Resource for Shelf {
 
     async fn delete(&self, cx: &Context, place: Place) -> Outcome<()> {
         self.called("delete")?;
+        match place.folder.as_str() {
+            "waits" => return cx.later(Duration::from_secs(10), ()),
+            "hangs" => std::future::pending().await,
+            _ => {}
+        }
         self.with(|it| it.notes.retain(|folder, (token, _)| *folder != place.folder || token != cx.token()));
         Ok(Done(()))
     }

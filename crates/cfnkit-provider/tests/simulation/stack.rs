@@ -140,7 +140,11 @@ impl Stack {
 
     async fn send_or_cancel(&mut self, event: Event) -> Option<Reply> {
         let patience = if self.random.u8(0..5) == 0 { up_to(&mut self.random, 10) } else { Duration::MAX };
-        timeout(patience, self.send(event)).await.ok()
+        let properties = event.payload()["ResourceProperties"].clone();
+        let reply = timeout(patience, self.send(event)).await.ok()?;
+        let is_bad = properties["Misspelt"].is_string() || properties["Prefix"] == "theirs/overlap/";
+        assert!(reply.is_success() != is_bad || reply.reason.contains("Lambda gave up"), "{reply:?}");
+        Some(reply)
     }
 
     async fn send(&self, event: Event) -> Reply {

@@ -3,8 +3,8 @@
 use super::history::{History, Instance};
 use super::plan::{Planner, Task, Work, fingerprint};
 use super::{Lifecycle, guarded};
-use crate::handler::{Change, Desired};
-use crate::request::{Owner, Success, Verb};
+use crate::handler::Desired;
+use crate::request::{Owner, Verb};
 use crate::{Error, Replace, Result};
 
 impl Planner<'_> {
@@ -16,22 +16,18 @@ impl Planner<'_> {
             |wanted, instance: &Instance, recorded: &str| recorded == fingerprint(&instance.token, wanted);
         let current = self.history.current().cloned();
         let is_repeat = current.as_ref().is_some_and(|it| is(&desired.properties, it, &it.applied));
-        if let Some(current) = current.as_ref().filter(|current| current.token != request.token) {
-            let is_other = !is_repeat && !current.applied.is_empty();
-            if verb == Verb::CreateFirst || (verb == Verb::Create && is_other) {
-                return Err(in_use(&request.owner));
-            }
+        let is_in_use = current.as_ref().is_some_and(|current| current.token != request.token);
+        if is_in_use && (verb == Verb::CreateFirst || (verb == Verb::Create && !is_repeat)) {
+            return Err(in_use(&request.owner));
         }
 
         let kept = current.filter(|current| is(&desired.identity, current, &current.fingerprint));
         let (token, task) = match kept {
-            Some(Instance { token, id: Some(id), data: Some(data), .. })
-                if desired.replace == Replace::OnAnyChange || (is_repeat && verb == Verb::Create) =>
-            {
-                (token, Task::Answer(Ok(Success { id, data, secret: false })))
-            }
             Some(instance) => {
-                (instance.token.clone(), Task::Apply { instance, change: Change::Update, first: false })
+                let is_settled = desired.replace == Replace::OnAnyChange
+                    || (verb == Verb::Create && is_repeat && !instance.disturbed);
+                let settled = instance.answer().filter(|_| is_settled);
+                (instance.token.clone(), Task::keep(instance, settled))
             }
             None => {
                 let mut begun = self.history.instances.iter().filter(|it| it.id.is_none());
@@ -70,7 +66,11 @@ impl Lifecycle<'_> {
             }
             new_lease.release(&new).await?;
             old_lease.release(&old).await?;
-            if is_taken { Err(in_use(owner)) } else { Ok(()) }
+            match is_taken {
+                // Terraform stores the input even so.
+                true => Err(in_use(owner).advise("Set Owner back before any other apply or destroy.")),
+                false => Ok(()),
+            }
         })
         .await
     }

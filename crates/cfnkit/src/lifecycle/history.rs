@@ -26,6 +26,7 @@ pub(super) struct History {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub(super) struct Instance {
     pub(super) token: String,
     pub(super) resource_type: String,
@@ -38,8 +39,12 @@ pub(super) struct Instance {
     pub(super) target: Value,
     /// Of the values whose change replaces it.
     pub(super) fingerprint: String,
-    /// Of all its properties. Empty while it is not certain that they are in force.
+    /// Of the properties that it was made with, exactly as they came.
+    pub(super) given: String,
+    /// Of the properties that were last applied.
     pub(super) applied: String,
+    /// Whether a handler may have changed it since.
+    pub(super) disturbed: bool,
     /// Whether a request has named its id, which proves that the stack knows of it.
     pub(super) known: bool,
     /// Whether its owner has shown that it does not use it.
@@ -78,6 +83,13 @@ impl Record for History {
 
     fn is_finished(&self) -> bool {
         self.instances.is_empty()
+    }
+}
+
+impl Instance {
+    /// Its last answer, unless that was secret.
+    pub(super) fn answer(&self) -> Option<Success> {
+        Some(Success { id: self.id.clone()?, data: self.data.clone()?, secret: false })
     }
 }
 

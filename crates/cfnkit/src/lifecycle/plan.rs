@@ -9,9 +9,9 @@ use crate::handler::{Change, Desired};
 use crate::request::{Action, Answer, Failure, Request, Success, Verb};
 use crate::{Error, Replace};
 
-/// The Delete of a cancelled Create may follow `ServiceTimeout` and then the rest of a rollback. An instance
-/// that was asked for longer ago than this was retained on purpose.
-const CANCELLABLE_FOR_MS: u64 = 90 * 60_000;
+/// A rollback may follow `ServiceTimeout` and then other resources' rollbacks. An instance that is still there
+/// after this long was retained on purpose.
+const ROLLBACK_WINDOW_MS: u64 = 90 * 60_000;
 
 #[expect(clippy::large_enum_variant, reason = "there is one for each request")]
 pub(super) enum Plan {
@@ -38,6 +38,14 @@ pub(super) enum Task {
     Remove(Vec<Instance>),
     /// Only what is abandoned needs removing.
     Answer(Answer),
+}
+
+impl Task {
+    /// Updates `instance` in place, unless its answer is `settled`.
+    pub(super) fn keep(instance: Instance, settled: Option<Success>) -> Self {
+        settled
+            .map_or(Self::Apply { instance, change: Change::Update, first: false }, |it| Self::Answer(Ok(it)))
+    }
 }
 
 /// A request, checked against its type.
@@ -92,7 +100,7 @@ impl Planner<'_> {
         if let Task::Apply { instance, .. } = &work.task
             && let Some(recorded) = self.history.instance(&instance.token)
         {
-            recorded.applied.clear();
+            recorded.disturbed = true;
         }
         if self.history.newest.as_ref().is_none_or(|newest| newest.time <= self.time) {
             let cancels = matches!(wish, Wish::Delete(id, _) if self.is_made_up(id));
@@ -138,22 +146,17 @@ impl Planner<'_> {
                 current.known = true;
                 current.clone()
             });
+        let is_wanted =
+            |it: &Instance| it.id.is_some() && it.fingerprint == fingerprint(&it.token, &desired.identity);
         // A rollback may ask for the old properties by way of the new id.
-        let parent =
-            current.as_ref().and_then(|current| self.history.named(current.parent.as_ref()?)).cloned();
-        let kept = [current, parent.filter(|parent| parent.id.is_some())]
-            .into_iter()
-            .flatten()
-            .find(|instance| instance.fingerprint == fingerprint(&instance.token, &desired.identity));
-        let (token, task) = match kept {
-            Some(Instance { token, id: Some(id), data: Some(data), .. })
-                if desired.replace == Replace::OnAnyChange =>
-            {
-                (token, Task::Answer(Ok(Success { id, data, secret: false })))
-            }
-            Some(instance) => {
-                (instance.token.clone(), Task::Apply { instance, change: Change::Update, first: false })
-            }
+        let recent =
+            current.as_ref().filter(|it| self.time.saturating_sub(it.requested) < ROLLBACK_WINDOW_MS);
+        let parent = recent.and_then(|it| self.history.named(it.parent.as_ref()?)).cloned().filter(is_wanted);
+        let current = current.filter(is_wanted);
+        let settled =
+            current.as_ref().filter(|_| desired.replace == Replace::OnAnyChange).and_then(Instance::answer);
+        let (token, task) = match current.or(parent) {
+            Some(instance) => (instance.token.clone(), Task::keep(instance, settled)),
             None => (self.request.token.clone(), self.make(&self.request.token, desired, Some(id))),
         };
         Work { abandoned: self.abandoned(&token, Some(id)), task }
@@ -180,7 +183,11 @@ impl Planner<'_> {
                 return None;
             }
             (Some(instance), _) => Some(instance),
-            (None, _) if self.history.was_removed(id) => return None,
+            (None, _) if self.history.was_removed(id) => {
+                let left = self.abandoned("", None);
+                let is_all_that_is_left = !left.is_empty() && left.len() == self.history.instances.len();
+                return is_all_that_is_left.then(|| Work { abandoned: Vec::new(), task: Task::Remove(left) });
+            }
             // Nothing was made, as the intent is recorded first. This Delete is, in case the Create comes again.
             (None, Some(Id::Failed { .. })) if self.has_state => None,
             (None, Some(Id::Refused { .. } | Id::Query { .. })) => None,
@@ -189,32 +196,36 @@ impl Planner<'_> {
                 target: target.clone(),
                 ..Instance::default()
             }),
-            (None, None) => self.cancelled(target),
+            (None, None) => self.cancelled(),
         };
         if doomed.is_none() {
             tracing::info!("nothing is known to belong to this physical id, so nothing is removed");
         }
         let token = doomed.as_ref().map_or("", |instance| &instance.token);
-        let abandoned = self.abandoned(token, None);
-        Some(Work { abandoned, task: Task::Remove(doomed.into_iter().collect()) })
+        let mut abandoned = self.abandoned(token, None);
+        let mut required: Vec<_> = doomed.into_iter().collect();
+        // After the owner's last Delete, no request will come to try again.
+        if !required.is_empty() && self.history.instances.len() <= abandoned.len() + 1 {
+            required.append(&mut abandoned);
+        }
+        Some(Work { abandoned, task: Task::Remove(required) })
     }
 
-    /// What a cancelled Create made. Its Delete carries an id that CloudFormation made up.
-    fn cancelled(&self, target: Option<&Value>) -> Option<Instance> {
-        let latest = self.history.instances.last()?;
-        let is_candidate = latest.parent.is_none()
-            && !latest.known
-            && latest.requested <= self.time
-            && (&latest.resource_type, Some(&latest.target)) == (&self.request.resource_type, target);
-        let is_recent = self.time.saturating_sub(latest.requested) < CANCELLABLE_FOR_MS;
-        if is_candidate && latest.id.is_some() && !is_recent {
-            tracing::warn!(
-                token = latest.token,
-                "this instance may have been retained on purpose, so it is kept"
-            );
+    /// What a cancelled Create made. Its Delete has the same properties, and an id that CloudFormation made up.
+    fn cancelled(&self) -> Option<Instance> {
+        let Request { resource_type, properties, .. } = self.request;
+        let mut candidates = self.history.instances.iter().rev().filter(|it| {
+            (it.parent.is_none() && !it.known && it.requested <= self.time)
+                && (&it.resource_type, &it.given) == (resource_type, &fingerprint(&it.token, properties))
+        });
+        let latest = candidates.next()?;
+        let is_recent = |it: &Instance| self.time - it.requested < ROLLBACK_WINDOW_MS;
+        // Of two alike, the first was retained and the second cancelled, or the first cancelled and the second in use.
+        if latest.id.is_some() && (!is_recent(latest) || candidates.any(|other| other.id.is_some())) {
+            tracing::warn!(token = latest.token, "this instance may be in use or retained, so it is kept");
             return None;
         }
-        is_candidate.then(|| latest.clone())
+        Some(latest.clone())
     }
 
     fn is_made_up(&mut self, id: &str) -> bool {
@@ -246,6 +257,7 @@ impl Planner<'_> {
             resource_type: self.request.resource_type.clone(),
             target: desired.target.clone(),
             fingerprint: fingerprint(token, &desired.identity),
+            given: fingerprint(token, &self.request.properties),
             requested: self.time,
             ..Instance::default()
         }

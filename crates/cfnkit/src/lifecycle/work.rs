@@ -1,6 +1,7 @@
 //! Calls the handlers that a plan asks for, and notes in the history what came of it.
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use serde_json::Value;
 use tokio::time::Instant;
@@ -8,12 +9,13 @@ use tokio::time::Instant;
 use super::history::{Answered, History, Instance, Progress};
 use super::plan::{Task, Wish, Work, fingerprint};
 use super::{Id, Lifecycle, Turn, data, guarded};
+use crate::aws::millis;
 use crate::deadline::Deadline;
 use crate::error::Cause;
 use crate::handler::{Change, Handler};
 use crate::request::{Failure, Success};
 use crate::state::Lease;
-use crate::{Done, Error, Later, Outcome, Result, Step};
+use crate::{Context, Done, Error, Later, Outcome, Result, Step};
 
 /// The handlers of one type, and what they share while the owner is locked.
 struct Worker<'a> {
@@ -75,7 +77,10 @@ impl Worker<'_> {
                     Ok(success)
                 }
                 Ok(Step::Later(later)) => return Err(self.pause(&instance, later)),
-                Err(error) => Err(self.failed(&instance, first, error).await),
+                Err(error) => match self.untouched_update(&instance, &error) {
+                    Some(as_it_was) => Ok(as_it_was),
+                    None => Err(self.failed(&instance, first, error).await),
+                },
             },
         };
         // A direct request that looks the same as an earlier one may well be a new one.
@@ -86,20 +91,36 @@ impl Worker<'_> {
         Ok(Turn::Finished(answer))
     }
 
-    /// Removes what nobody uses. A failure is left to the next request.
+    /// Removes what nobody uses, within a third of the time. What is left waits for the next request.
     async fn tidy(&mut self, abandoned: &[Instance]) -> Result<(), Turn> {
+        let Lifecycle { aws, deadline, arrived, .. } = self.lifecycle;
+        let spent = Duration::from_millis(millis(aws.now()).saturating_sub(*arrived));
+        let may_wait =
+            |after| (spent + after) * 2 < deadline.caller.saturating_duration_since(Instant::now());
+        self.until = Instant::now() + deadline.handler.saturating_duration_since(Instant::now()) / 3;
         for instance in abandoned {
             match self.remove(instance).await {
                 Ok(Done(())) => {}
-                Ok(Step::Later(later)) => return Err(self.pause(instance, later)),
-                Err(error) => tracing::warn!(
+                Ok(Step::Later(later)) if may_wait(later.after) => return Err(self.pause(instance, later)),
+                _ => tracing::warn!(
                     token = instance.token,
-                    cause = ?error.cause(),
-                    "an abandoned instance could not be removed; the next request will try again"
+                    "an abandoned instance is left to the next request"
                 ),
             }
         }
+        self.until = deadline.handler;
         Ok(())
+    }
+
+    /// A refused update changed nothing. So its rollback, which is refused for the same reason, has nothing to do.
+    fn untouched_update(&mut self, before: &Instance, error: &Error) -> Option<Success> {
+        if error.cause() != Cause::Refusal || before.disturbed || self.resumed.is_some() {
+            return None;
+        }
+        self.history.instance(&before.token)?.disturbed = false;
+        let is_rollback = !self.lifecycle.request.action.is_direct()
+            && before.applied == fingerprint(&before.token, &self.wish.desired()?.properties);
+        before.answer().filter(|_| is_rollback)
     }
 
     /// What `made` has replaced, unless CloudFormation will send a Delete for that.
@@ -115,7 +136,7 @@ impl Worker<'_> {
 
     async fn apply(&mut self, instance: &Instance, change: Change) -> Outcome<Success> {
         let request = self.lifecycle.request;
-        let cx = self.lifecycle.context(&instance.token, self.lease, self.resumed.as_ref());
+        let cx = self.context(instance);
         let data = match guarded(self.until, self.handler.apply(&cx, change, &request.properties)).await? {
             Done(attributes) => data::flatten(attributes),
             Step::Later(later) => return Ok(Step::Later(later)),
@@ -138,13 +159,14 @@ impl Worker<'_> {
                 .desired()
                 .map(|it| fingerprint(&instance.token, &it.properties))
                 .unwrap_or_default();
+            recorded.disturbed = false;
             recorded.data = (!cx.secret.get()).then(|| data.clone());
         }
         Ok(Done(Success { id, data, secret: cx.secret.get() }))
     }
 
     async fn remove(&mut self, instance: &Instance) -> Outcome<()> {
-        let cx = self.lifecycle.context(&instance.token, self.lease, self.resumed.as_ref());
+        let cx = self.context(instance);
         let step = guarded(self.until, self.handler.delete(&cx, &instance.target)).await?;
         if let Done(()) = step {
             self.history.remove(instance);
@@ -170,6 +192,13 @@ impl Worker<'_> {
     /// Without state no later request could find a half-made replacement, and a direct caller does no rollback.
     fn gets_no_delete(&self, instance: &Instance) -> bool {
         self.lifecycle.request.action.is_direct() || (self.lease.is_none() && instance.parent.is_some())
+    }
+
+    fn context(&self, instance: &Instance) -> Context {
+        Context {
+            deadline: self.until,
+            ..self.lifecycle.context(&instance.token, self.lease, self.resumed.as_ref())
+        }
     }
 
     fn pause(&mut self, instance: &Instance, Later { after, state }: Later) -> Turn {

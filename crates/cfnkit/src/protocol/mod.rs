@@ -6,8 +6,10 @@ mod delivery;
 mod direct;
 mod reply;
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use self::cloudformation::StackEvent;
@@ -18,6 +20,8 @@ use crate::request::Request;
 use crate::{Error, Result};
 
 const LONGEST_TIMEOUT_SECONDS: u64 = 3600;
+/// Added to the name of a field that could not be read.
+const TOO_DEEP: &str = " (too deep)";
 
 /// A request, and the way back to its caller.
 pub(crate) struct Incoming {
@@ -43,6 +47,7 @@ impl Incoming {
 pub(crate) fn recognise(mut payload: Value, now: u64) -> Result<Incoming> {
     if !payload["ResponseURL"].is_string() && direct::is_direct(&payload) {
         let (request, fault) = direct::parse(&payload);
+        let fault = too_deep(&payload, &request).or(fault);
         let note = Continuation::of(&Value::Null, now);
         return Ok(Incoming { request, fault, note, stack: None, timeout: service_timeout(&payload) });
     }
@@ -51,7 +56,7 @@ pub(crate) fn recognise(mut payload: Value, now: u64) -> Result<Incoming> {
         payload = payload["requestPayload"].take();
     }
     if let Some(message) = payload.pointer("/Records/0/Sns/Message").and_then(Value::as_str) {
-        payload = serde_json::from_str(message).unwrap_or_default();
+        payload = read(message);
     }
     let event = StackEvent::of(payload).ok_or_else(|| {
         Error::refusal(
@@ -60,11 +65,34 @@ pub(crate) fn recognise(mut payload: Value, now: u64) -> Result<Incoming> {
         )
     })?;
     let (request, fault) = event.parse();
+    let fault = too_deep(&event.payload, &request).or(fault);
     let timeout = service_timeout(&event.payload);
     // A sample or replayed event was signed long ago, and still deserves its time.
     let began = request.signed.filter(|signed| u128::from(now.wrapping_sub(*signed)) < timeout.as_millis());
     let note = Continuation::of(&event.payload, began.unwrap_or(now));
     Ok(Incoming { request, fault: fault.or(death), note, stack: Some(event), timeout })
+}
+
+/// Reads a payload. One that is nested too deeply still has a `ResponseURL` to answer, so only the deep parts go.
+pub(crate) fn read(text: &str) -> Value {
+    fn envelope(text: &str, may_be_wrapped: bool) -> Option<Value> {
+        let fields: BTreeMap<String, &RawValue> = serde_json::from_str(text).ok()?;
+        let shallow = fields.into_iter().map(|(name, raw)| match serde_json::from_str(raw.get()) {
+            _ if may_be_wrapped && name == "requestPayload" => {
+                (name, envelope(raw.get(), false).unwrap_or_default())
+            }
+            Ok(value) => (name, value),
+            Err(_) => (format!("{name}{TOO_DEEP}"), Value::Null),
+        });
+        Some(Value::Object(shallow.collect()))
+    }
+    serde_json::from_str(text).ok().or_else(|| envelope(text, true)).unwrap_or_default()
+}
+
+/// A Delete needs no properties.
+fn too_deep(payload: &Value, request: &Request) -> Option<Error> {
+    payload.get(format!("ResourceProperties{TOO_DEEP}")).filter(|_| request.action.name() != "Delete")?;
+    Some(Error::refusal("The properties are nested over 127 levels deep. Pass the deep part as JSON text."))
 }
 
 /// The resource's own properties.

@@ -86,7 +86,7 @@ impl Process {
                 let reply = tokio::task::spawn_blocking(move || transform(payload.get())).await;
                 Ok(RawValue::from_string(reply.map_err(|_| Error::new("The macro panicked."))?)?)
             }
-            None => Ok(to_raw_value(&self.serve(serde_json::from_str(payload.get())?, context).await?)?),
+            None => Ok(to_raw_value(&self.serve(crate::protocol::read(payload.get()), context).await?)?),
         }
     }
 

@@ -221,3 +221,13 @@ async fn secret_attributes_are_left_out_unless_they_are_asked_for() {
     let revealed = ok(&world, with(update, "RevealSecrets", true)).await;
     assert_eq!((&revealed["Data"]["Text"], &revealed["NoEcho"]), (&json!("hunter2"), &json!(true)));
 }
+
+#[tokio::test(start_paused = true)]
+async fn after_a_failed_update_only_the_same_create_is_let_in_and_it_converges() {
+    let (world, shelf, _) = with_state();
+    ok(&world, script("Create", note("a", "x"))).await;
+    refused(&world, script("Update", with(note("a", "y"), "Trouble", "Fail")), "y").await;
+    refused(&world, script("Create", note("b", "x")), "is in use").await;
+    ok(&world, script("Create", note("a", "x"))).await;
+    assert_eq!(shelf.notes(), ["a: x"]);
+}

@@ -172,3 +172,12 @@ async fn the_delete_of_a_failed_create_spares_what_a_later_try_made() {
         assert_eq!(shelf.notes(), [""; 0]);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_refused_update_rolls_back_though_the_rollback_is_refused_too() {
+    let (world, shelf, memo) = with_state();
+    let created = world.send(&memo.create(note("a", "x"))).await;
+    shelf.add_foreign("a", "theirs");
+    failed(world.send(&memo.update(&created.physical_id, note("a", "x"), note("a", "y"))).await, &["taken"]);
+    assert_eq!(world.send(&memo.update(&created.physical_id, note("a", "y"), note("a", "x"))).await, created);
+}

@@ -157,3 +157,45 @@ async fn a_write_that_a_stalled_create_makes_after_its_delete_is_undone() {
     failed(stalled.await, &["overtaken"]);
     assert_eq!((shelf.notes(), shelf.take_calls()), (vec![], vec!["create", "delete", "delete"]));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_late_delete_of_a_cancelled_create_finds_it_and_spares_the_retry() {
+    let (world, shelf, memo) = with_state();
+    world.ok(memo.create(note("a", "cancelled"))).await;
+    world.ok(memo.create(note("b", "in use"))).await;
+    for _ in 0..2 {
+        world.ok(memo.delete(MADE_UP, note("a", "cancelled"))).await;
+        assert_eq!(shelf.notes(), ["b: in use"]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_cancellation_of_a_create_with_other_properties_spares_a_newly_retained_instance() {
+    let (world, shelf, memo) = with_state();
+    world.ok(memo.create(note("a", "retained"))).await;
+    world.ok(memo.delete(MADE_UP, with(note("a", "retained"), "Misspelt", 1))).await;
+    assert_eq!(shelf.notes(), ["a: retained"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_retained_instance_is_not_taken_back_when_its_properties_return() {
+    let (world, _, memo) = with_state();
+    let old = world.ok(memo.create(note("a", "x"))).await;
+    let new = world.ok(memo.update(&old, note("a", "x"), note("b", "x"))).await;
+    sleep(Duration::from_hours(2)).await;
+    failed(world.send(&memo.update(&new, note("b", "x"), note("a", "x"))).await, &["Folder a is taken"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_leftover_that_will_not_go_fails_no_rollback_but_does_fail_the_last_delete() {
+    for folder in ["waits", "hangs"] {
+        let (world, shelf, memo) = with_state();
+        let brief = |folder| with(note(folder, "x"), "ServiceTimeout", 300);
+        let id = world.ok(memo.create(brief("a"))).await;
+        world.ok(memo.update(&id, brief("a"), brief(folder))).await;
+        assert_eq!(world.ok(memo.update(&id, brief(folder), brief("a"))).await, id);
+
+        failed(world.send(&memo.delete(&id, brief("a"))).await, &["ServiceTimeout"]);
+        assert_eq!(shelf.notes(), [format!("{folder}: x")]);
+    }
+}

@@ -53,6 +53,20 @@ async fn a_process_that_aborts_is_answered_for_by_a_responder_with_no_access_to_
 }
 
 #[tokio::test]
+async fn properties_nested_past_the_limit_are_refused_and_roll_back() {
+    let (_, _server, function, memo) = start().await;
+    let deep = with(note("a", "x"), "Deep", (0..150).fold(json!("x"), |inner, _| json!([inner])));
+    let create = memo.create(deep.clone());
+    for payload in [create.payload().clone(), create.sns_payload(), failure_record(create.payload())] {
+        function.invoke(&payload).await.unwrap();
+    }
+    assert_eq!(create.replies().len(), 3);
+    let delete = memo.delete(&failed(create.reply().unwrap(), &["levels deep"]).physical_id, deep);
+    function.invoke(delete.payload()).await.unwrap();
+    succeeded(delete.reply().unwrap());
+}
+
+#[tokio::test]
 async fn each_request_is_one_structured_line() {
     let (_, _server, function, memo) = start().await;
     let create = memo.create(note("a", "é☃"));
