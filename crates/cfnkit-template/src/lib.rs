@@ -7,6 +7,7 @@ mod expand;
 pub mod functions;
 mod intrinsic;
 pub mod limits;
+pub mod parameters;
 pub mod needs;
 mod read;
 pub mod s3;

@@ -1,0 +1,142 @@
+//! The conditions under which parameters apply.
+
+use std::collections::{HashMap, HashSet};
+
+use cfnkit_schema::nearest;
+
+use super::{Item, Parameter, declaration};
+use crate::evaluate::{Evaluator, Inputs, Unknown};
+use crate::limits::MAX_DEPTH;
+use crate::{Diagnostic, Entry, Node, Span, expand, expand_without_values, intrinsic};
+
+/// CloudFormation's limit, which also bounds the work here.
+const MAX_PARAMETERS: usize = 200;
+
+pub(super) struct Condition<'a> {
+    name: String,
+    /// Just enough of the template to evaluate it, since it may use variables and functions.
+    template: Node<'a>,
+    /// The parameters that it reads.
+    pub reads: Vec<String>,
+}
+
+impl Condition<'_> {
+    pub fn holds(&self, inputs: &Inputs) -> Result<bool, Unknown> {
+        let plain = expand(self.template.clone(), inputs).map_err(|_| {
+            let missing = self.reads.iter().find(|name| !inputs.values.contains_key(*name));
+            missing.map_or(Unknown::Other, |name| Unknown::Missing(name.clone()))
+        })?;
+        Evaluator::new(&plain.template, inputs).condition(&self.name)
+    }
+}
+
+/// The condition of each parameter that has one.
+pub(super) fn read<'a>(
+    template: &Node<'a>,
+    all: &[Parameter],
+    errors: &mut Vec<Diagnostic>,
+) -> HashMap<String, Condition<'a>> {
+    let section = |name| template.get(name).map_or(&[][..], Node::entries);
+    let mut conditions = HashMap::new();
+    let mut places = Vec::new();
+    for (parameter, entry) in all.iter().zip(section("Parameters")) {
+        let Some(name) = &parameter.condition else { continue };
+        let span = declaration::written(template, entry).entry("Condition").unwrap_or(entry).span;
+        let refuse = move |it| Diagnostic::new(format!("Parameters.{}.Condition", parameter.name), span, it);
+        if places.len() == MAX_PARAMETERS {
+            errors.push(refuse(format!("A template has at most {MAX_PARAMETERS} parameters. Remove some.")));
+            break;
+        }
+        places.push((&parameter.name, refuse));
+        if template.at(&["Conditions", name]).is_none() {
+            let near = nearest(name, section("Conditions").iter().map(Entry::key));
+            let fix = near.map_or("Add it there.".into(), |near| format!("Did you mean {near}?"));
+            errors.push(refuse(format!("This must be the name of one of the Conditions. {fix}")));
+            continue;
+        }
+        let condition = extract(template, name, all);
+        errors.extend(expand_without_values(condition.template.clone()).err().unwrap_or_default());
+        conditions.insert(parameter.name.clone(), condition);
+    }
+    let mut cleared = HashSet::new();
+    for (name, refuse) in places {
+        let mut path = vec![name.as_str()];
+        if !cleared.contains(name.as_str()) && comes_round(&conditions, &mut path, &mut HashSet::new()) {
+            let cycle = path.join(" -> ");
+            errors
+                .push(refuse(format!("These parameters' conditions make a cycle: {cycle}. Break one link.")));
+            cleared.extend(path.into_iter().map(str::to_owned));
+        }
+    }
+    conditions
+}
+
+/// Extends `path` until it is back at its start, if it can be.
+fn comes_round<'c>(
+    conditions: &'c HashMap<String, Condition>,
+    path: &mut Vec<&'c str>,
+    seen: &mut HashSet<&'c str>,
+) -> bool {
+    let reads = path.last().and_then(|last| conditions.get(*last)).map_or(&[][..], |it| &it.reads);
+    for next in reads {
+        path.push(next);
+        if next == path[0]
+            || seen.insert(next) && path.len() <= MAX_DEPTH && comes_round(conditions, path, seen)
+        {
+            return true;
+        }
+        path.pop();
+    }
+    false
+}
+
+fn extract<'a>(template: &Node<'a>, name: &str, all: &[Parameter]) -> Condition<'a> {
+    let section = |name| template.get(name).map_or(&[][..], Node::entries).iter();
+    let definitions: HashMap<_, _> = (["Conditions", "Variables"].into_iter())
+        .flat_map(|name| section(name).map(move |it| ((name, it.key()), &it.value)))
+        .collect();
+    let (mut pending, mut used) = (vec![("Conditions", name)], HashSet::new());
+    while let Some(key) = pending.pop() {
+        if let Some(node) = definitions.get(&key).filter(|_| !used.contains(&key)) {
+            // A parameter is read as a variable is, and no name is both.
+            intrinsic::references(node, &mut |name| pending.push(("Variables", name)));
+            named_in(node, &mut pending);
+        }
+        used.insert(key);
+    }
+
+    let span = Span::default();
+    let read: Vec<_> = all.iter().filter(|it| used.contains(&("Variables", it.name.as_str()))).collect();
+    let declare = |it: &&Parameter| {
+        let kind = match it.kind.item {
+            Item::SsmName => it.kind.name.clone(),
+            _ if it.kind.is_list => "CommaDelimitedList".into(),
+            _ => "String".into(),
+        };
+        Entry::new(it.name.clone(), Node::call("Type", Node::text(kind, span)))
+    };
+    let keep = |name| section(name).filter(|it| used.contains(&(name, it.key()))).cloned().collect();
+    let sections = [
+        ("Parameters", read.iter().map(declare).collect()),
+        ("Mappings", section("Mappings").cloned().collect()),
+        ("Variables", keep("Variables")),
+        ("Conditions", keep("Conditions")),
+    ];
+    Condition {
+        name: name.into(),
+        template: Node::map(sections.map(|(name, it)| Entry::new(name, Node::map(it, span))).into(), span),
+        reads: read.iter().map(|it| it.name.clone()).collect(),
+    }
+}
+
+/// The conditions and variables that `node` names other than by a reference.
+fn named_in<'n>(node: &'n Node, found: &mut Vec<(&'static str, &'n str)>) {
+    let named = node.as_call().and_then(|call| match call.key() {
+        "Condition" => Some(("Conditions", call.value.as_str()?)),
+        "Fn::If" => Some(("Conditions", call.value.items().first()?.as_str()?)),
+        "Variable" | "Fn::Variable" => Some(("Variables", call.value.as_str()?)),
+        _ => None,
+    });
+    found.extend(named);
+    node.children().for_each(|child| named_in(child, found));
+}

@@ -1,0 +1,208 @@
+//! One entry of `Parameters` to a [`Parameter`], and what can be wrong with it.
+
+use cfnkit_schema::nearest;
+
+use super::bounds::Bounds;
+use super::{Item, Parameter, Type, Widget};
+use crate::{Diagnostic, Entry, Node};
+
+pub(super) const EXTENSIONS: [&str; 6] = ["Min", "Max", "AllowEmpty", "Required", "Condition", "Widget"];
+
+/// The native keys that compiling may rewrite.
+pub(super) const CONSTRAINTS: [&str; 7] =
+    ["Type", "AllowedPattern", "AllowedValues", "MinLength", "MaxLength", "MinValue", "MaxValue"];
+
+const OTHERS: [&str; 4] = ["Default", "Description", "ConstraintDescription", "NoEcho"];
+
+/// The constraints as their author wrote them, which a compiled template carries in its metadata.
+pub(super) fn written<'n, 'a>(template: &'n Node<'a>, entry: &'n Entry<'a>) -> &'n Node<'a> {
+    let carried = template.at(&["Metadata", "Cfnkit", "Parameters", entry.key()]);
+    carried.filter(|_| !is_extended(&entry.value)).unwrap_or(&entry.value)
+}
+
+pub(super) fn is_extended(declaration: &Node) -> bool {
+    EXTENSIONS.iter().any(|key| declaration.get(key).is_some())
+        || kind(declaration).item == Item::InstanceType
+}
+
+fn kind(declaration: &Node) -> Type {
+    Type::named(declaration.get("Type").and_then(Node::as_str).unwrap_or_default())
+}
+
+fn text(node: &Node) -> Option<String> {
+    node.as_scalar().map(|scalar| scalar.canonical().into_owned())
+}
+
+pub(super) fn read(template: &Node, entry: &Entry, errors: &mut Vec<Diagnostic>) -> Parameter {
+    let (own, written) = (&entry.value, written(template, entry));
+    let mut reader = Reader { entry, written, errors: Vec::new() };
+    let mut parameter = Parameter {
+        name: entry.key().into(),
+        span: entry.span,
+        description: own.get("Description").and_then(text),
+        kind: kind(written),
+        default: own.get("Default").and_then(text),
+        no_echo: own.get("NoEcho").is_some_and(Node::is_true),
+        allowed_values: written
+            .get("AllowedValues")
+            .into_iter()
+            .flat_map(Node::items)
+            .filter_map(text)
+            .collect(),
+        condition: written.get("Condition").map(|name| name.as_str().unwrap_or_default().into()),
+        allow_empty: reader.flag("AllowEmpty") == Some(true),
+        required: reader.flag("Required") == Some(true) || reader.flag("AllowEmpty") == Some(false),
+        is_extended: is_extended(written),
+        pattern: written.get("AllowedPattern").and_then(text),
+        advice: own.get("ConstraintDescription").and_then(text),
+        ..Parameter::default()
+    };
+    if parameter.condition.is_some() && parameter.default.as_deref() == Some("") {
+        parameter.default = None;
+    }
+    reader.widget(&mut parameter);
+    reader.all_bounds(&mut parameter);
+    reader.check_fit(&parameter);
+    if reader.errors.is_empty()
+        && let Some(fault) = parameter.default.as_ref().and_then(|default| parameter.fault(default))
+    {
+        let name = &parameter.name;
+        reader.refuse(
+            "Default",
+            format!("This breaks its own constraint: {name} {fault}. Change or remove it."),
+        );
+    }
+    // What CloudFormation makes of a plain declaration is its own business.
+    if !parameter.is_extended {
+        reader.errors.clear();
+    }
+    reader.check_keys(parameter.is_extended);
+    errors.append(&mut reader.errors);
+    parameter
+}
+
+struct Reader<'n, 'a> {
+    entry: &'n Entry<'a>,
+    written: &'n Node<'a>,
+    errors: Vec<Diagnostic>,
+}
+
+impl Reader<'_, '_> {
+    fn refuse(&mut self, key: &str, message: impl Into<String>) {
+        let span = self.written.entry(key).or(self.entry.value.entry(key)).unwrap_or(self.entry).span;
+        self.errors.push(Diagnostic::new(format!("Parameters.{}.{key}", self.entry.key()), span, message));
+    }
+
+    /// Refuses whichever of `keys` are there.
+    fn forbid(&mut self, keys: &[&str], reason: &str) {
+        for key in keys.iter().filter(|key| self.written.get(key).is_some()) {
+            self.refuse(key, format!("{key} does not fit {reason}. Remove it."));
+        }
+    }
+
+    fn flag(&mut self, key: &str) -> Option<bool> {
+        let flag = text(self.written.get(key)?).and_then(|text| text.to_ascii_lowercase().parse().ok());
+        if flag.is_none() {
+            self.refuse(key, "This must be true or false.");
+        }
+        flag
+    }
+
+    fn widget(&mut self, parameter: &mut Parameter) {
+        let Some(name) = self.written.get("Widget") else { return };
+        if parameter.kind.name != "String" {
+            return self.refuse("Widget", "A Widget fits only Type: String. Change the type, or remove it.");
+        }
+        match name.as_str() {
+            Some("TextArea") => parameter.widget = Some(Widget::TextArea),
+            Some("Checkbox") => {
+                self.forbid(&CONSTRAINTS[1..], "a Checkbox, which is yes or no");
+                self.forbid(&["Min", "Max", "AllowEmpty"], "a Checkbox, which is yes or no");
+                parameter.widget = Some(Widget::Checkbox);
+                parameter.allowed_values = vec!["yes".into(), "no".into()];
+                // YAML reads a bare yes as true.
+                parameter.default = match parameter.default.as_deref() {
+                    Some("true") => Some("yes".into()),
+                    Some("false") => Some("no".into()),
+                    None if !parameter.required => Some("no".into()),
+                    _ => parameter.default.take(),
+                };
+            }
+            _ => self.refuse("Widget", "This must be TextArea or Checkbox."),
+        }
+    }
+
+    fn all_bounds(&mut self, parameter: &mut Parameter) {
+        let Type { name, item, is_list } = parameter.kind.clone();
+        let (length, range) = (["MinLength", "MaxLength"], ["MinValue", "MaxValue"]);
+        let short = |fits: bool| fits.then_some(["Min", "Max"]);
+        if item == Item::Number {
+            self.forbid(&["MinLength", "MaxLength", "AllowedPattern"], &format!("the type {name}"));
+            parameter.range = self.bounds(Some(range), short(!is_list), false);
+        } else {
+            self.forbid(&range, &format!("the type {name}, which is no number"));
+            parameter.length = self.bounds(Some(length), short(!is_list && item == Item::Text), true);
+        }
+        parameter.count = self.bounds(None, short(is_list), true);
+        if !is_list && !matches!(item, Item::Text | Item::Number) {
+            self.forbid(&["Min", "Max"], &format!("the type {name}: it is for a String, a Number or a list"));
+        }
+    }
+
+    fn bounds(&mut self, native: Option<[&str; 2]>, short: Option<[&str; 2]>, is_count: bool) -> Bounds {
+        let [min, max] = [0, 1].map(|end| {
+            let written = self.written;
+            let mut keys =
+                short.iter().chain(&native).map(|it| it[end]).filter(|key| written.get(key).is_some());
+            let key = keys.next()?;
+            if let Some(other) = keys.next() {
+                self.refuse(key, format!("{other} says the same. Keep one of them."));
+            }
+            let number = written.get(key).and_then(text).and_then(|text| text.parse::<f64>().ok());
+            let number = number.filter(|it| it.is_finite() && (!is_count || *it >= 0.0 && it.fract() == 0.0));
+            if number.is_none() {
+                let wanted = if is_count { "a whole number, 0 or more" } else { "a number" };
+                self.refuse(key, format!("This must be {wanted}."));
+            }
+            Some((key, number?))
+        });
+        if let (Some((low, min)), Some((high, max))) = (min, max)
+            && min > max
+        {
+            self.refuse(low, format!("{low} is above {high}, so no value fits. Lower it, or raise {high}."));
+        }
+        Bounds { min: min.map(|it| it.1), max: max.map(|it| it.1) }
+    }
+
+    fn check_fit(&mut self, parameter: &Parameter) {
+        if parameter.kind.name.is_empty() {
+            self.refuse("Type", "A parameter needs a Type, such as String.");
+        }
+        if parameter.required && parameter.allow_empty {
+            self.refuse("AllowEmpty", "This contradicts Required. Keep one of them.");
+        }
+        if parameter.kind.item == Item::SsmName && parameter.may_be_left_blank() {
+            let key = if parameter.allow_empty { "AllowEmpty" } else { "Condition" };
+            self.refuse(
+                key,
+                "CloudFormation cannot read SSM under a blank name. Give a Default, and no AllowEmpty.",
+            );
+        }
+        if parameter.kind.item == Item::InstanceType && parameter.no_echo {
+            self.refuse("NoEcho", "An instance type is named in the preflight's messages. Remove NoEcho.");
+        }
+    }
+
+    fn check_keys(&mut self, is_extended: bool) {
+        let known = || EXTENSIONS.into_iter().chain(CONSTRAINTS).chain(OTHERS);
+        for key in
+            self.entry.value.entries().iter().map(Entry::key).filter(|key| !known().any(|it| it == *key))
+        {
+            let near = nearest(key, known());
+            if is_extended || near.is_some_and(|near| EXTENSIONS.contains(&near)) {
+                let fix = near.map_or("Remove it.".into(), |near| format!("Did you mean {near}?"));
+                self.refuse(key, format!("A parameter has no {key}. {fix}"));
+            }
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! The types of parameters.
+
+/// AWS's types of which every value has one shape: the name, what a value is called, and a pattern.
+const SHAPES: [(&str, &str, &str); 9] = [
+    (ZONE, "a zone name, such as us-east-1a", "[a-z]{2,}(-[a-z0-9]+){2,}"),
+    (INSTANCE_TYPE, "an instance type, such as m7g.large", r"[a-z0-9-]+\.[a-z0-9-]+"),
+    ("AWS::EC2::Image::Id", "an image id (ami-…)", "ami-[0-9a-f]+"),
+    ("AWS::EC2::Instance::Id", "an instance id (i-…)", "i-[0-9a-f]+"),
+    ("AWS::EC2::SecurityGroup::Id", "a security group id (sg-…)", "sg-[0-9a-f]+"),
+    ("AWS::EC2::Subnet::Id", "a subnet id (subnet-…)", "subnet-[0-9a-f]+"),
+    ("AWS::EC2::Volume::Id", "a volume id (vol-…)", "vol-[0-9a-f]+"),
+    ("AWS::EC2::VPC::Id", "a VPC id (vpc-…)", "vpc-[0-9a-f]+"),
+    ("AWS::Route53::HostedZone::Id", "a hosted zone id (Z…)", "Z[0-9A-Z]+"),
+];
+const NUMBER: &str = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?";
+const ZONE: &str = "AWS::EC2::AvailabilityZone::Name";
+const INSTANCE_TYPE: &str = "AWS::EC2::InstanceType";
+
+/// A parameter's `Type`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Type {
+    /// As written, such as `List<AWS::EC2::Subnet::Id>`.
+    pub name: String,
+    /// What the value is, or each item of a list.
+    pub item: Item,
+    /// Whether the value is items joined by commas.
+    pub is_list: bool,
+}
+
+/// What one value is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Item {
+    /// Any text.
+    #[default]
+    Text,
+    /// A whole or decimal number.
+    Number,
+    /// The name of one of the region's zones.
+    Zone,
+    /// An instance type that the region offers.
+    InstanceType,
+    /// The id or name of anything else that exists in the account.
+    Existing,
+    /// The name of an SSM parameter, which holds the value.
+    SsmName,
+}
+
+impl Type {
+    pub(super) fn named(name: &str) -> Self {
+        let item = match item_name(name) {
+            "Number" => Item::Number,
+            ZONE => Item::Zone,
+            INSTANCE_TYPE => Item::InstanceType,
+            other if other.starts_with("AWS::SSM::Parameter::Value<") => Item::SsmName,
+            other if other.starts_with("AWS::") => Item::Existing,
+            _ => Item::Text,
+        };
+        Self { name: name.into(), item, is_list: name == "CommaDelimitedList" || name.starts_with("List<") }
+    }
+
+    /// The items of a list, or the one value of anything else.
+    pub fn items<'v>(&self, value: &'v str) -> Vec<&'v str> {
+        if self.is_list { value.split(',').map(str::trim).collect() } else { vec![value] }
+    }
+
+    /// Whether `value` is empty, or a list of empty items.
+    pub fn is_blank(&self, value: &str) -> bool {
+        self.items(value).iter().all(|item| item.is_empty())
+    }
+
+    /// What an item is called, and the pattern that every item matches.
+    pub(super) fn shape(&self) -> Option<(&'static str, &'static str)> {
+        let known = SHAPES.iter().find(|(name, ..)| *name == item_name(&self.name));
+        let number = (self.item == Item::Number).then_some(("a number", NUMBER));
+        known.map(|&(_, noun, pattern)| (noun, pattern)).or(number)
+    }
+}
+
+fn item_name(name: &str) -> &str {
+    name.strip_prefix("List<").and_then(|rest| rest.strip_suffix('>')).unwrap_or(name)
+}
