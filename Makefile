@@ -15,7 +15,7 @@ SAM := PATH="$(VENV)/bin:$$PATH" SAM_CLI_TELEMETRY=0 __SAM_CLI_APP_DIR="$(CURDIR
 
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 
-.PHONY: help demo generated test test-release test-terraform build lambda deploy lint lint-rust lint-python lint-templates tools lock-tools
+.PHONY: help demo generated test soak test-release test-terraform build lambda deploy lint lint-rust lint-python lint-templates tools lock-tools
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -33,6 +33,9 @@ demo: ## Run the sample events through the real binary, on the sandbox
 
 test: $(TOOLS) ## Run the tests, end to end included
 	cargo test --locked --workspace --no-fail-fast
+
+soak: ## Play 100,000 simulated stack histories; about 25 minutes of CPU
+	CFNKIT_SEEDS=0..100000 cargo test --locked --profile soak -p cfnkit-provider --test simulation
 
 test-release: lambda ## Run the end-to-end tests on what `sam build` makes
 	CFNKIT_BUILT_TEMPLATE="$(CURDIR)/$(BUILT_TEMPLATE)" cargo test --locked -p cfnkit-e2e
@@ -67,7 +70,7 @@ lint: lint-rust lint-python lint-templates ## Check the Rust, the Python and the
 
 lint-rust:
 	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked --workspace --all-targets --test terraform -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --workspace --lib --no-deps
 
 # mypy gets one file at a time: each is a program of its own, and they may share a name.

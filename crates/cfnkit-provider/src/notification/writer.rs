@@ -99,9 +99,10 @@ impl Writer<'_> {
         };
         let plan = self.plan(&live, &draft.record, read_at).await?;
         let Plan { ledger, document, id, has_new_destination } = match plan {
-            Ok(plan) if plan.document.is_some() || plan.ledger != draft.record => plan,
-            _ if !draft.is_current().await? => return Err(Setback::Overtaken),
-            unchanged => return Ok(unchanged?.id),
+            // Even one that changes nothing takes the lock, so that a stalled earlier request no longer can.
+            Ok(plan) => plan,
+            Err(_) if !draft.is_current().await? => return Err(Setback::Overtaken),
+            Err(obstacle) => return Err(obstacle.into()),
         };
 
         let before = std::mem::replace(&mut draft.record, ledger);

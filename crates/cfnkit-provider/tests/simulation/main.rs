@@ -1,6 +1,6 @@
 //! Random stack histories under random faults, in memory on a paused clock. A seed decides each.
 //!
-//! `CFNKIT_SEEDS=0..100000` plays other seeds than the usual thousand, and `CFNKIT_SEEDS=7..8` with
+//! `make soak` plays 100,000 in place of the usual thousand, and `CFNKIT_SEEDS=7..8` with
 //! `--nocapture` tells one history's story.
 
 mod account;
@@ -31,7 +31,8 @@ fn every_request_is_answered_and_exactly_what_the_stacks_own_is_left() {
 
 #[test]
 fn histories_that_once_went_wrong_do_so_no_more() {
-    assert_eq!(failures([0].into_iter()), [0; 0]);
+    // A frozen request took the bucket's lock after its rollback had found nothing to change.
+    assert_eq!(failures([72300, 81072, 83637, 85707, 97540].into_iter()), [0; 0]);
 }
 
 fn failures(seeds: impl Iterator<Item = u64> + Send) -> Vec<u64> {

@@ -78,3 +78,22 @@ async fn a_stalled_writer_puts_back_what_its_late_write_undid() {
     succeeded(stalled.await);
     assert_eq!(prefixes(&world), ["a/", "b/"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_stalled_update_cannot_land_after_a_rollback_that_had_nothing_to_do() {
+    let (world, gate) = (world(), Gate::new());
+    let img = resource(&world, "Img");
+    let id = world.ok(img.create(under("a/"))).await;
+    world.sandbox.inject(Fault::pause_before(&gate).on(Operation::PutObject).key_prefix("bucket/"));
+    let update = img.update(&id, under("a/"), under("b/"));
+    let mut stalled = std::pin::pin!(world.send(&update));
+    tokio::select! {
+        reply = &mut stalled => panic!("it never locked: {reply:?}"),
+        () = gate.arrived() => {}
+    }
+    world.ok(img.update(&id, under("b/"), under("a/"))).await;
+
+    gate.release();
+    stalled.await;
+    assert_eq!(prefixes(&world), ["a/"]);
+}
