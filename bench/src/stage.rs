@@ -4,9 +4,10 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use cfnkit_testing::{Environment, Event, Function, Sandbox, Server};
+use anyhow::{Context, Result, bail, ensure};
+use cfnkit_testing::{Environment, Event, Function, Outcome, Sandbox, Server};
 use futures_util::future::try_join_all;
+use serde_json::Value;
 use tempfile::{NamedTempFile, TempDir};
 use tokio::time::Instant;
 
@@ -47,6 +48,7 @@ impl Setup {
 pub struct Stage<'a> {
     pub sandbox: Sandbox,
     pub provider: Provider,
+    pub by_sns: bool,
     setup: &'a Setup,
     server: Server,
     bundle: NamedTempFile,
@@ -61,7 +63,7 @@ impl<'a> Stage<'a> {
         let authority = server.ca_pem().context("the sandbox has no certificate authority")?;
         let bundle = NamedTempFile::new()?;
         fs::write(&bundle, [&setup.system_roots, authority].join("\n"))?;
-        Ok(Self { sandbox, provider, setup, server, bundle, scratch: TempDir::new()? })
+        Ok(Self { sandbox, provider, by_sns: false, setup, server, bundle, scratch: TempDir::new()? })
     }
 
     /// Starts a process for each event, all at once. It is an error unless each replies `SUCCESS`.
@@ -71,25 +73,42 @@ impl<'a> Stage<'a> {
 
         let started = Instant::now();
         let runs = functions.iter().zip(events).map(|(function, event)| async {
-            answer(function, event).await.with_context(|| format!("its log:\n{}", function.logs()))
+            let payload = if self.by_sns { &event.sns_payload() } else { event.payload() };
+            answer_to(function, event, payload)
+                .await
+                .with_context(|| format!("its log:\n{}", function.logs()))
         });
         let replied = try_join_all(runs).await?.into_iter().max().context("there are no events")?;
+        self.measure(&functions, replied - started).await
+    }
 
+    /// Starts a process for a payload that is answered by returning, and gives its result too.
+    pub async fn call(&self, payload: &Value) -> Result<(Sample, Value)> {
+        let function = self.function()?;
+        self.sandbox.clear_calls();
+        let started = Instant::now();
+        let outcome = function.invoke(payload).await?.outcome;
+        let time = started.elapsed();
+        let Outcome::Response(body) = outcome else { bail!("the invocation ended with {outcome:?}") };
+        Ok((self.measure(&[function], time).await?, serde_json::from_slice(&body)?))
+    }
+
+    async fn measure(&self, functions: &[Function], time: Duration) -> Result<Sample> {
         let (mut cpu, mut memory) = (0.0, 0.0_f64);
-        for function in &functions {
+        for function in functions {
             let pid = function.pid().context("the process ended after its reply")?;
             cpu += usage::cpu_time(pid)?.as_secs_f64();
             memory = memory.max(usage::peak_megabytes(pid)?);
             function.kill().await;
         }
         Ok(Sample::default()
-            .with(Metric::Time, (replied - started).as_secs_f64() * 1000.0)
+            .with(Metric::Time, time.as_secs_f64() * 1000.0)
             .with(Metric::Cpu, cpu * 1000.0)
             .with(Metric::Memory, memory)
             .with(Metric::Calls, self.sandbox.calls().len() as f64))
     }
 
-    fn function(&self) -> Result<Function> {
+    pub fn function(&self) -> Result<Function> {
         let bundle = self.bundle.path().to_string_lossy();
         // boto3 reads only the second.
         let roots = [("SSL_CERT_FILE", &*bundle), ("AWS_CA_BUNDLE", &*bundle)];
@@ -100,8 +119,12 @@ impl<'a> Stage<'a> {
 }
 
 /// Invokes `function`, and gives the moment at which its reply arrived.
-async fn answer(function: &Function, event: &Event) -> Result<Instant> {
-    let outcome = function.invoke(event.payload()).await?.outcome;
+pub async fn answer(function: &Function, event: &Event) -> Result<Instant> {
+    answer_to(function, event, event.payload()).await
+}
+
+async fn answer_to(function: &Function, event: &Event, payload: &Value) -> Result<Instant> {
+    let outcome = function.invoke(payload).await?.outcome;
     let reply = event.reply().with_context(|| format!("the invocation ended with {outcome:?}"))?;
     ensure!(reply.is_success(), "it replied FAILED: {}", reply.reason);
     let delivery = event.deliveries().into_iter().find(|delivery| delivery.stored);

@@ -10,12 +10,14 @@ const CONFIGURATION: &str = r#"
 variable "type" {}
 variable "properties" {}
 variable "function_name" { default = null }
+variable "reveal_secrets" { default = null }
 
 module "it" {
-  source        = "../terraform"
-  type          = var.type
-  properties    = var.properties
-  function_name = var.function_name
+  source         = "../terraform"
+  type           = var.type
+  properties     = var.properties
+  function_name  = var.function_name
+  reveal_secrets = var.reveal_secrets
 }
 
 resource "terraform_data" "dependent" {
@@ -24,6 +26,10 @@ resource "terraform_data" "dependent" {
 }
 
 output "attributes" { value = module.it.attributes }
+output "secrets" {
+  value     = module.it.secret_attributes
+  sensitive = true
+}
 "#;
 
 fn install_provider(aws: &Ministack) -> String {
@@ -35,7 +41,9 @@ fn install_provider(aws: &Ministack) -> String {
     succeed(sam.arg("--output-template-file").arg(&packaged));
     let root = Root::copy(aws, "examples/terraform/provider");
     // ministack has no macros.
-    root.set(&json!({"template": packaged, "parameters": {"InstallMacro": "false"}}));
+    root.set(
+        &json!({"template": packaged, "parameters": {"InstallMacro": "false", "AllowReturnValue": "true"}}),
+    );
     root.apply(&[]);
     assert!(root.output("service_token").as_str().unwrap().ends_with(":function:cfnkit-provider"));
     aws.stack("cfnkit", packaged).output("StateBucket")
@@ -74,6 +82,17 @@ fn failures_stay_in_the_plan_a_type_change_replaces_and_nothing_is_left() {
     root.apply(&[]);
     assert_eq!(root.output("attributes"), json!({"Value": ["9", "10"]}));
     assert_eq!(prefixes(&aws, "second"), [""; 0]);
+
+    let mut password =
+        json!({"type": "Custom::GenPasswd", "properties": {"ReturnValue": true, "Length": 20}});
+    root.set(&password);
+    root.apply(&[]);
+    assert_eq!(root.output("secrets"), json!({}));
+    password["reveal_secrets"] = true.into();
+    root.set(&password);
+    root.apply(&[]);
+    assert_eq!(root.output("secrets")["Value"].as_str().unwrap().len(), 20);
+    assert_eq!(root.output("attributes"), json!({}));
 
     root.set(&notify("first"));
     root.apply(&[]);
