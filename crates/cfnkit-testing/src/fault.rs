@@ -87,7 +87,8 @@ impl Fault {
         Self::new(Effect::ResetAfter)
     }
 
-    /// A read of a bucket's notification gives the document as it was before the latest write.
+    /// A read of a bucket's notification gives the document as it was before the latest write. So does
+    /// a read of a parameter or its history, if that is named with [`on`](Self::on).
     pub fn stale_read() -> Self {
         Self::new(Effect::StaleRead).on(Operation::GetNotification)
     }
@@ -112,7 +113,8 @@ impl Fault {
         Self { resource: Some(name.into()), ..self }
     }
 
-    /// Strikes only calls on objects whose key, or on versions whose number, starts with `prefix`.
+    /// Strikes only calls on objects whose key, versions whose number, or parameters whose region starts with
+    /// `prefix`.
     pub fn key_prefix(self, prefix: &str) -> Self {
         Self { key_prefix: prefix.into(), ..self }
     }

@@ -34,6 +34,9 @@ impl World {
                 things.insert(format!("version {number} of function {function}"), format!("{version:?}"));
             }
         }
+        for ((region, name), parameter) in sandbox.parameters() {
+            things.insert(format!("parameter {name} in {region}"), parameter.value);
+        }
         Self(things)
     }
 

@@ -5,6 +5,7 @@ mod host;
 mod lambda;
 mod notifications;
 mod objects;
+mod parameters;
 mod replies;
 mod server;
 
