@@ -35,7 +35,7 @@ impl<'s> Walk<'s> {
         }
         let Some(mut converted) = self.convert(schema, value, path) else {
             let subject = if path.is_empty() { "Properties" } else { path };
-            let advice = schema["x-advice"].as_str().map(|advice| format!(". {advice}")).unwrap_or_default();
+            let advice = constraints::advice(schema);
             self.problems
                 .add(subject, format!("must be {}, not {}{advice}", describe([schema]), kind_of(value)));
             return Value::Null;

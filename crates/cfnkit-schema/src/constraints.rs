@@ -18,10 +18,15 @@ pub(crate) fn broken(schema: &Value, value: &Value) -> Option<String> {
         Value::Number(number) => out_of_range(schema, ["minimum", "maximum"], number.as_f64()?)
             .map(|(side, bound)| format!("must be {side} {bound}")),
         Value::String(text) => length(["minLength", "maxLength"], text.chars().count(), "character")
-            .or_else(|| mismatch(schema["pattern"].as_str()?, text)),
+            .or_else(|| Some(mismatch(schema["pattern"].as_str()?, text)? + &advice(schema))),
         Value::Array(items) => length(["minItems", "maxItems"], items.len(), "item"),
         _ => None,
     }
+}
+
+/// The schema's own word on how to put a value right, to follow a problem.
+pub(crate) fn advice(schema: &Value) -> String {
+    schema["x-advice"].as_str().map(|advice| format!(". {advice}")).unwrap_or_default()
 }
 
 /// The values that `schema` lists, if it lists any.

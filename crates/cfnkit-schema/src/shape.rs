@@ -11,7 +11,7 @@ use crate::{Problem, Problems};
 ///
 /// It differs from plain JSON Schema in two ways: scalars are converted to the type that the schema asks
 /// for, and an object refuses unknown keys unless it has `additionalProperties`. The keyword `x-advice`
-/// is a sentence for whoever gives a value of the wrong type.
+/// is a sentence for whoever gives a value of the wrong type, or text that does not match `pattern`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Shape(pub(crate) Value);
