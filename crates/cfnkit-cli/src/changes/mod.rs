@@ -2,16 +2,18 @@
 
 mod bucket;
 mod function;
+mod parameter;
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display, Formatter};
 
-use cfnkit_testing::{Call, Notification, Operation, Sandbox};
+use cfnkit_testing::{Call, Notification, Operation, Parameters, Sandbox};
 use serde::Serialize;
 
 use crate::style::{BAD, GOOD, inert};
 use bucket::BucketChange;
 use function::{FunctionChange, FunctionState};
+use parameter::ParameterChange;
 
 #[derive(Serialize)]
 #[serde(rename_all = "PascalCase")]
@@ -25,18 +27,21 @@ pub struct Effects {
 pub enum Change {
     Bucket(BucketChange),
     Function(FunctionChange),
+    Parameter(ParameterChange),
 }
 
 pub struct Watcher {
     sandbox: Sandbox,
     buckets: BTreeMap<String, Notification>,
     functions: BTreeMap<String, FunctionState>,
+    parameters: Parameters,
 }
 
 impl Watcher {
     /// Watches a sandbox in which no bucket has a notification yet.
     pub fn new(sandbox: &Sandbox) -> Self {
-        Self { sandbox: sandbox.clone(), buckets: BTreeMap::new(), functions: FunctionState::of_all(sandbox) }
+        let (functions, parameters) = (FunctionState::of_all(sandbox), sandbox.parameters());
+        Self { sandbox: sandbox.clone(), buckets: BTreeMap::new(), functions, parameters }
     }
 
     /// What has happened since this was last asked.
@@ -56,6 +61,9 @@ impl Watcher {
                 changes.push(Change::Function(FunctionChange::between(name, &before, after)));
             }
         }
+        let before = std::mem::replace(&mut self.parameters, self.sandbox.parameters());
+        changes
+            .extend(ParameterChange::between(&before, &self.parameters).into_iter().map(Change::Parameter));
         Effects { aws_calls: calls.len(), changes }
     }
 }
@@ -70,6 +78,7 @@ impl Display for Change {
         match self {
             Self::Bucket(change) => change.fmt(f),
             Self::Function(change) => change.fmt(f),
+            Self::Parameter(change) => change.fmt(f),
         }
     }
 }

@@ -2,13 +2,14 @@
 //! gets a folder of its own.
 //!
 //! It is the state bucket of a stack `app` with a notification, `Img`, and two deployments: `Blue`, and `Green`,
-//! whose provider died with its code in `$LATEST`.
+//! whose provider died with its code in `$LATEST`. It also has a password that was rotated once, `Db`, a shared
+//! value, `Cidr`, and its `Import`.
 
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
 use cfnkit_lifecycle_tests::{World, failed, succeeded};
-use cfnkit_testing::{Code, Entry, STATE_BUCKET, Sandbox, function_arn, zip};
+use cfnkit_testing::{Code, Entry, REGION, STATE_BUCKET, Sandbox, function_arn, zip};
 use serde_json::{Value, json};
 
 use crate::with;
@@ -30,7 +31,7 @@ fn release(colour: &str) -> Value {
 /// The account as it was left, a day later.
 fn world() -> World {
     let sandbox = Sandbox::starting_at(UNIX_EPOCH + Duration::from_secs(1_800_086_400));
-    for kind in ["owner", "bucket", "function"] {
+    for kind in ["owner", "bucket", "function", "password", "shared", "import"] {
         for file in
             Path::new("tests/resources/stored/format-1").join(kind).read_dir().unwrap().map(Result::unwrap)
         {
@@ -85,6 +86,49 @@ async fn a_stored_deployment_is_recognised_and_a_stored_crash_is_made_good() {
         (zip("own"), &release("own")["Environment"])
     );
     assert_eq!(world.sandbox.versions("api").into_keys().collect::<Vec<_>>(), [1]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stored_password_is_not_rotated_by_an_upgrade_and_rolls_back() {
+    let (world, name) = (world(), "/cfnkit/secrets/db");
+    for (value, recipe) in [("first", "4e02763045b05f4ae8bd7efe"), ("second", "320cdeb98564ac6d168fe815")] {
+        let description = format!("[cfnkit:105cddeb73700b6f8d4515c3][{recipe}] Written for app/Db.");
+        world.sandbox.put_parameter(REGION, name, "SecureString", value, Some(&description));
+    }
+    let db = world.sandbox.resource("app", "Db", "Custom::GenPasswd");
+    let id = "cfnkit-105cddeb73700b6f8d4515c3-0caeec412911046cd62a522d";
+    for (salt, value) in [("2", "second"), ("1", "first")] {
+        assert_eq!(world.ok(db.update(id, json!({}), json!({"Name": "db", "Salt": salt}))).await, id);
+        assert_eq!(world.sandbox.parameter(REGION, name).unwrap().value, value);
+    }
+    world.ok(db.delete(id, json!({}))).await;
+    assert!(world.sandbox.parameters().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stored_shared_value_and_its_import_are_recognised() {
+    let world = world();
+    let mark = "[cfnkit:f0c9a660d3ea5993577141fb] Written for app/Cidr.";
+    for region in [REGION, "eu-west-1"] {
+        world.sandbox.put_parameter(region, "/cfnkit/shared/cidr", "String", "a", Some(mark));
+    }
+    let note = r#"{"Reader":"app/Import","StackId":null,"Region":"us-east-1","Version":1,"Digest":"ac8d8342bbb2362d13f0a559"}"#;
+    let path = "/cfnkit/shared/_readers/cidr/56c6fa6dd80038566114ef10";
+    world.sandbox.put_parameter(REGION, path, "String", note, None);
+    let named = json!({"Name": "cidr"});
+    let list = json!({"ResourceType": "Custom::SharedValueConsumers", "ResourceProperties": named});
+    assert_eq!(world.invoke(&list).await.unwrap()["Data"]["Readers.0.Status"], "current");
+
+    let value = world.sandbox.resource("app", "Cidr", "Custom::SharedValue");
+    world.ok(value.delete("cfnkit-f0c9a660d3ea5993577141fb-ebb9d8757a16c549127a140f", named.clone())).await;
+    let import = world.sandbox.resource("app", "Import", "Custom::SharedValueImport");
+    let id = "cfnkit-56c6fa6dd80038566114ef10-e91ec574972e7e8eb970df1b";
+    assert_eq!(
+        succeeded(world.send(&import.update(id, named.clone(), named.clone())).await).data["Value"],
+        "a"
+    );
+    world.ok(import.delete(id, named)).await;
+    assert!(world.sandbox.parameters().is_empty());
 }
 
 #[tokio::test(start_paused = true)]

@@ -1,0 +1,171 @@
+//! `Custom::SharedValueImport`
+
+use cfnkit::state::{Record, digest};
+use cfnkit::{Context, Done, Error, Outcome, Resource, Result, SdkConfig};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::consumers::Note;
+use super::content::Content;
+use super::{readers_path, value_path};
+use crate::parameter::{self, Kind, Name, Parameter, Region, Write, locked};
+use crate::rollback;
+
+/// Reads a shared value, and leaves a note in SSM for `cfnkit consumers`. It reads again only when one of its
+/// properties changes.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "PascalCase")]
+pub(crate) struct Properties {
+    #[serde(flatten)]
+    source: Source,
+    /// The text or list to use if the value is not published. Without it, the import fails.
+    default: Option<Content>,
+    /// Any text. Changing it reads the value again.
+    refresh: Option<String>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "PascalCase")]
+pub(crate) struct Source {
+    /// The value's name under `/cfnkit/shared/`.
+    name: Name,
+    /// The region to read from. The default is the provider's own.
+    region: Option<Region>,
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "PascalCase")]
+pub(crate) struct Attributes {
+    /// The text or list.
+    value: Content,
+    /// The version that was read, or 0 for the `Default`.
+    version: i64,
+}
+
+/// An instance's last two readings. A rollback gets its own back, though the value has since changed or gone.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Readings {
+    current: Option<Reading>,
+    previous: Option<Reading>,
+    /// Whether the note may say something other than `current`.
+    note_in_doubt: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Reading {
+    /// A digest of the properties.
+    inputs: String,
+    attributes: Attributes,
+}
+
+impl Record for Readings {
+    const KIND: &str = "import";
+
+    fn is_finished(&self) -> bool {
+        self.current.is_none()
+    }
+}
+
+pub(crate) struct Imports {
+    region: String,
+}
+
+impl Imports {
+    pub(crate) fn new(aws: &SdkConfig) -> Result<Self> {
+        Ok(Self { region: crate::region(aws)? })
+    }
+
+    async fn parameter(&self, cx: &Context, source: &Source, path: String) -> Parameter {
+        Parameter::new(cx, source.region.as_ref().map_or(&self.region, |region| &region.0), path).await
+    }
+
+    async fn note(&self, cx: &Context, source: &Source) -> Parameter {
+        self.parameter(cx, source, format!("{}/{}", readers_path(&source.name), cx.token())).await
+    }
+
+    async fn fetch(&self, cx: &Context, properties: &Properties) -> Result<Attributes> {
+        let parameter = self.parameter(cx, &properties.source, value_path(&properties.source.name)).await;
+        let found = match &properties.default {
+            Some(default) => match parameter.latest().await? {
+                None => return Ok(Attributes { value: default.clone(), version: 0 }),
+                found => found,
+            },
+            None => parameter.await_latest().await?,
+        };
+        let found = found.ok_or_else(|| {
+            Error::new(format!(
+                "There is no parameter {parameter}. Deploy the stack that shares it, add this region to its \
+                 Regions, name another in Region, or give a Default."
+            ))
+        })?;
+        let value = Content::from_ssm(&found.kind, &found.value).ok_or_else(|| {
+            Error::new(format!("The parameter {parameter} is a secret. Use an ssm-secure reference instead."))
+        })?;
+        Ok(Attributes { value, version: found.version })
+    }
+
+    async fn leave_note(&self, cx: &Context, source: &Source, read: &Attributes) -> Result<()> {
+        let note = Note {
+            reader: cx.label(),
+            stack_id: cx.stack_id().map(str::to_owned),
+            region: self.region.clone(),
+            version: read.version,
+            digest: read.value.digest(),
+        };
+        let (value, description) = (&serde_json::to_string(&note)?, "An import, for cfnkit consumers.");
+        let write = Write { kind: Kind::String, value, description, key: None, overwrite: true };
+        self.note(cx, source).await.put(write).await.map(drop)
+    }
+}
+
+impl Resource for Imports {
+    const TYPE: &str = "Custom::SharedValueImport";
+    const ACTIONS: &[&str] = &[parameter::GET, parameter::PUT, parameter::DELETE, rollback::DESCRIBE];
+    type Target = Source;
+    type Properties = Properties;
+    type Attributes = Attributes;
+
+    async fn create(&self, cx: &Context, properties: Properties) -> Outcome<Attributes> {
+        let inputs = digest(json!([properties.default, properties.refresh]));
+        let read = locked(cx, cx.token(), async |lease, readings: &mut Readings| {
+            let matching = |reading: &Option<Reading>| reading.clone().filter(|it| it.inputs == inputs);
+            let (current, previous) = (matching(&readings.current), matching(&readings.previous));
+            let attributes = match (&current, previous) {
+                (Some(current), _) if !readings.note_in_doubt => return Ok(current.attributes.clone()),
+                (Some(current), _) => current.attributes.clone(),
+                (None, Some(previous)) if rollback::is_under_way(cx).await => previous.attributes,
+                _ => self.fetch(cx, &properties).await.map_err(Error::into_refusal)?,
+            };
+            readings.note_in_doubt = true;
+            lease.save(&*readings).await?;
+            match self.leave_note(cx, &properties.source, &attributes).await {
+                Ok(()) => readings.note_in_doubt = false,
+                // This undoes an update that failed for the same reason.
+                Err(_) if current.is_some() => tracing::warn!("the import's note could not be put back"),
+                Err(error) => return Err(error),
+            }
+            if current.is_none() {
+                readings.previous =
+                    readings.current.replace(Reading { inputs, attributes: attributes.clone() });
+            }
+            Ok(attributes)
+        });
+        Ok(Done(read.await?))
+    }
+
+    /// A reader that has no Delete leaves no note.
+    async fn read(&self, cx: &Context, properties: Properties) -> Result<Attributes> {
+        self.fetch(cx, &properties).await
+    }
+
+    async fn delete(&self, cx: &Context, source: Source) -> Outcome<()> {
+        self.note(cx, &source).await.delete().await?;
+        let forget = async |_: &_, readings: &mut Readings| {
+            *readings = Readings::default();
+            Ok(())
+        };
+        Ok(Done(locked(cx, cx.token(), forget).await?))
+    }
+}

@@ -1,0 +1,189 @@
+//! Brings a value's copies to what one instance asks for, under the name's lock.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use cfnkit::aws::millis;
+use cfnkit::state::{Lease, Record, digest};
+use cfnkit::{Context, Error, Result};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::content::Content;
+use crate::parameter::{Holder, Kind, Parameter, Version, Write, cool_down, describe, mark, taken};
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Ledger {
+    /// The instance whose mark the copies bear.
+    maker: String,
+    /// By instance token. A retained resource gets no Delete, so its claim keeps the copies for good.
+    claims: BTreeMap<String, Holder>,
+    /// A digest of the value and regions that were last asked for.
+    asked: String,
+    /// Every region that may have a copy, with a digest of its value while no write is in doubt.
+    copies: BTreeMap<String, Option<String>>,
+    /// When each former copy was deleted.
+    removed: BTreeMap<String, u64>,
+}
+
+pub(super) struct Wish {
+    pub(super) content: Content,
+    pub(super) home: String,
+    pub(super) others: BTreeSet<String>,
+    pub(super) adopt: bool,
+}
+
+pub(super) struct Publisher<'a> {
+    pub(super) cx: &'a Context,
+    pub(super) path: &'a str,
+    pub(super) lease: &'a Lease,
+    pub(super) ledger: &'a mut Ledger,
+}
+
+struct Copy {
+    parameter: Parameter,
+    history: Vec<Version>,
+}
+
+impl Publisher<'_> {
+    /// Returns the version and ARN of the copy at home. Every region is read before any is written.
+    pub(super) async fn publish(&mut self, wish: &Wish) -> Result<(i64, String)> {
+        let mut copies = Vec::new();
+        for region in [&wish.home].into_iter().chain(&wish.others) {
+            cool_down(self.cx, self.ledger.removed.get(region).copied()).await;
+            copies.push(self.read(region).await?);
+        }
+        self.admit(wish, &copies)?;
+
+        let (kind, value) = wish.content.to_ssm();
+        let settled = Some(wish.content.digest());
+        let mut versions = Vec::new();
+        for Copy { parameter, history } in &copies {
+            let known = self.ledger.copies.entry(parameter.region.clone()).or_default();
+            let kept = history.last().filter(|it| *known == settled && it.kind == kind && it.value == value);
+            if kept.is_none() {
+                *known = None;
+            }
+            versions.push(kept.map(|version| version.number));
+        }
+        self.lease.save(&*self.ledger).await?;
+
+        // SSM cannot change a type, so text becomes a list, or a list text, by being made again.
+        for copy in copies.iter_mut().filter(|copy| copy.history.last().is_some_and(|it| it.kind != kind)) {
+            self.delete(&copy.parameter).await?;
+            copy.history.clear();
+        }
+        let description = &describe(&mark(&self.ledger.maker), self.cx);
+        for (Copy { parameter, history }, version) in
+            copies.iter().zip(&mut versions).filter(|it| it.1.is_none())
+        {
+            cool_down(self.cx, self.ledger.removed.get(&parameter.region).copied()).await;
+            self.lease.confirm().await?;
+            let overwrite = !history.is_empty();
+            let write = Write { kind: kind.clone(), value: &value, description, key: None, overwrite };
+            *version = Some(parameter.put(write).await?);
+            self.ledger.copies.insert(parameter.region.clone(), settled.clone());
+        }
+        self.remove_copies(|region| *region != wish.home && !wish.others.contains(region)).await?;
+
+        let home = copies[0].parameter.version(versions[0].unwrap_or_default(), false).await?;
+        Ok((home.version, home.arn))
+    }
+
+    /// Gives up this instance's claim. The copies go with the last one.
+    pub(super) async fn withdraw(&mut self) -> Result<()> {
+        if self.ledger.claims.keys().eq([self.cx.token()]) {
+            self.remove_copies(|_| true).await?;
+        } else {
+            tracing::info!("no parameter is known to be this instance's alone, so none is deleted");
+        }
+        self.ledger.claims.remove(self.cx.token());
+        Ok(())
+    }
+
+    /// Records this instance's claim, if it has a right to the name in every region. `copies` starts at home.
+    fn admit(&mut self, wish: &Wish, copies: &[Copy]) -> Result<()> {
+        let (token, asker, ledger) = (self.cx.token(), Holder::of(self.cx), &mut *self.ledger);
+        let asked = digest(json!([wish.content, wish.others]));
+        let is_new = !ledger.claims.contains_key(token);
+        let is_vacant = copies[0].history.is_empty();
+        if is_new && !is_vacant && !wish.adopt {
+            let neighbour = ledger.claims.values().find(|holder| holder.is_beside(&asker));
+            let is_rename = neighbour.is_some() && ledger.asked == asked;
+            if let Some(holder) = neighbour.or(ledger.claims.values().next()).filter(|_| !is_rename) {
+                return Err(taken(&copies[0].parameter, Some(holder), &asker));
+            }
+        }
+
+        let maker = if ledger.claims.is_empty() { token.to_owned() } else { ledger.maker.clone() };
+        let (kind, _) = wish.content.to_ssm();
+        for Copy { parameter, history } in copies {
+            let Some(latest) = history.last() else { continue };
+            if !wish.adopt && !history.iter().any(|it| it.description.starts_with(&mark(&maker))) {
+                return Err(taken(parameter, None, &asker));
+            }
+            if latest.kind == Kind::SecureString || (latest.kind != kind && !was_made_by(&maker, history)) {
+                return Err(Error::refusal(format!(
+                    "The parameter {parameter} is a {} that this provider did not make, and SSM cannot turn it \
+                     into a {kind}. Choose another Name, or delete the parameter.",
+                    latest.kind
+                )));
+            }
+        }
+
+        if is_new && is_vacant {
+            // The other claims are on a parameter that has been deleted.
+            ledger.claims.clear();
+        }
+        ledger.claims.insert(token.to_owned(), asker);
+        (ledger.maker, ledger.asked) = (maker, asked);
+        Ok(())
+    }
+
+    async fn read(&self, region: &str) -> Result<Copy> {
+        let parameter = Parameter::new(self.cx, region, self.path.to_owned()).await;
+        let may_exist = self.ledger.copies.contains_key(region);
+        let history = parameter.history(|history| !(may_exist && history.is_empty())).await?;
+        Ok(Copy { parameter, history })
+    }
+
+    async fn remove_copies(&mut self, is_unwanted: impl Fn(&String) -> bool) -> Result<()> {
+        let regions: Vec<_> = self.ledger.copies.keys().filter(|it| is_unwanted(it)).cloned().collect();
+        for region in regions {
+            let copy = self.read(&region).await?;
+            if was_made_by(&self.ledger.maker, &copy.history) {
+                self.delete(&copy.parameter).await?;
+            }
+            self.ledger.copies.remove(&region);
+        }
+        Ok(())
+    }
+
+    async fn delete(&mut self, parameter: &Parameter) -> Result<()> {
+        self.ledger.copies.insert(parameter.region.clone(), None);
+        self.lease.confirm().await?;
+        parameter.delete().await?;
+        self.ledger.removed.insert(parameter.region.clone(), millis(self.cx.now()));
+        Ok(())
+    }
+}
+
+/// An adopted parameter has our mark too, but not on its oldest version.
+fn was_made_by(maker: &str, history: &[Version]) -> bool {
+    history.first().is_some_and(|oldest| oldest.description.starts_with(&mark(maker)))
+}
+
+impl Ledger {
+    /// Where the value is or was, and so where it may have readers.
+    pub(super) fn into_regions(self) -> impl Iterator<Item = String> {
+        self.copies.into_keys().chain(self.removed.into_keys())
+    }
+}
+
+impl Record for Ledger {
+    const KIND: &str = "shared";
+
+    fn is_finished(&self) -> bool {
+        self.claims.is_empty()
+    }
+}

@@ -1,0 +1,126 @@
+//! Publishing.
+
+use super::*;
+
+const AS_PUBLISHED: [&str; 2] = ["eu-west-1=a", "us-east-1=a"];
+
+#[tokio::test(start_paused = true)]
+async fn copies_follow_the_regions_and_one_that_is_right_is_not_written_again() {
+    let (world, cidr, id) = published().await;
+    assert_eq!(copies(&world), AS_PUBLISHED);
+    let reply =
+        succeeded(world.send(&cidr.update(&id, shared("a", &[EU]), shared("a", &[AP, REGION]))).await);
+    assert_eq!(copies(&world), ["ap-south-1=a", "us-east-1=a"]);
+    assert_eq!((&reply.data["Name"], &reply.data["Version"]), (&json!(NAME), &json!("1")));
+    world.ok(cidr.delete(&id, json!({}))).await;
+    assert!(world.sandbox.parameters().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_failure_half_way_through_the_regions_converges_on_retry_and_on_rollback() {
+    let (old, new) = (shared("a", &[EU]), shared("b", &[AP]));
+    for (operation, region) in [(GetParameterHistory, AP), (PutParameter, AP), (DeleteParameter, EU)] {
+        for (next, expected) in [(&new, ["ap-south-1=b", "us-east-1=b"]), (&old, AS_PUBLISHED)] {
+            let (world, cidr, id) = published().await;
+            world.sandbox.inject(Fault::access_denied().on(operation).key_prefix(region));
+            failed(world.send(&cidr.update(&id, old.clone(), new.clone())).await, &["is denied", region]);
+            world.ok(cidr.update(&id, json!({}), next.clone())).await;
+            assert_eq!(copies(&world), expected);
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_create_that_died_half_way_is_finished_or_removed() {
+    for is_redelivered in [true, false] {
+        let world = world();
+        let cidr = publisher(&world, "net", "Cidr");
+        let create = cidr.create(shared("a", &[EU]));
+        die_after(&world, PutParameter, &create).await;
+        world
+            .ok(if is_redelivered { create } else { cidr.delete("net-Cidr-MADEUP", shared("a", &[EU])) })
+            .await;
+        assert_eq!(copies(&world), if is_redelivered { &AS_PUBLISHED[..] } else { &[] });
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stale_read_neither_skips_a_rollback_nor_leaves_a_copy() {
+    let (world, cidr, id) = published().await;
+    world.ok(cidr.update(&id, shared("a", &[EU]), shared("b", &[EU, AP]))).await;
+    world.sandbox.inject(Fault::stale_read().on(GetParameterHistory).times(4));
+    world.ok(cidr.update(&id, shared("b", &[EU, AP]), shared("a", &[EU]))).await;
+    assert_eq!(copies(&world), AS_PUBLISHED);
+}
+
+#[tokio::test(start_paused = true)]
+async fn text_can_become_a_list_and_text_again() {
+    let (world, cidr, id) = published().await;
+    for (value, kind) in [(json!(["a", "b"]), "StringList"), (json!("a,b"), "String")] {
+        world.ok(cidr.update(&id, json!({}), shared(value, &[EU]))).await;
+        let copy = world.sandbox.parameter(EU, NAME).unwrap();
+        assert_eq!((copy.kind.as_str(), copy.value.as_str()), (kind, "a,b"));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_renamed_logical_id_keeps_the_value_whether_the_stack_completes_or_rolls_back() {
+    for gone in [0, 1] {
+        let (world, old, old_id) = published().await;
+        let before = world.sandbox.parameters();
+        let new = publisher(&world, "net", "Renamed");
+        let new_id = world.ok(new.create(shared("a", &[EU]))).await;
+        let both = [old.delete(&old_id, json!({})), new.delete(&new_id, json!({}))];
+        world.ok(both[gone].clone()).await;
+        assert_eq!(world.sandbox.parameters(), before);
+        world.ok(both[1 - gone].clone()).await;
+        assert!(world.sandbox.parameters().is_empty());
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn another_owners_name_is_refused_unless_it_is_adopted() {
+    let (world, cidr, id) = published().await;
+    for (stack, value, phrase) in [("other", "a", "Adopt: true"), ("net", "b", "two deployments")] {
+        let (rival, properties) = (publisher(&world, stack, "Rival"), shared(value, &[EU]));
+        let reply =
+            failed(world.send(&rival.create(properties.clone())).await, &["belongs to net/Cidr", phrase]);
+        world.ok(rival.delete(&reply.physical_id, properties)).await;
+        assert_eq!(copies(&world), AS_PUBLISHED);
+    }
+    world.ok(publisher(&world, "heir", "Cidr").create(with(shared("b", &[EU]), "Adopt", true))).await;
+    world.ok(cidr.delete(&id, json!({}))).await;
+    assert_eq!(copies(&world), ["eu-west-1=b", "us-east-1=b"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_strangers_parameter_in_any_region_stops_every_write_and_is_never_deleted() {
+    let world = world();
+    world.sandbox.put_parameter(EU, NAME, "String", "theirs", None);
+    let cidr = publisher(&world, "net", "Cidr");
+    let reply = failed(world.send(&cidr.create(shared("a", &[EU]))).await, &[EU, "did not make it"]);
+    world.ok(cidr.delete(&reply.physical_id, shared("a", &[EU]))).await;
+    assert_eq!(copies(&world), ["eu-west-1=theirs"]);
+
+    let id = world.ok(cidr.create(with(shared("a", &[EU]), "Adopt", true))).await;
+    world.ok(cidr.delete(&id, json!({}))).await;
+    assert_eq!(copies(&world), ["eu-west-1=a"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_ssm_cannot_hold_is_refused_before_any_write() {
+    let world = world();
+    for (properties, phrase) in [
+        (shared("", &[]), "Value is empty"),
+        (shared(json!([]), &[]), "Value is empty"),
+        (shared("é".repeat(2049), &[]), "4098 bytes"),
+        (shared("{{name}}", &[]), "Encode it"),
+        (shared(json!(["a", "b,c"]), &[]), "Value[1]"),
+        (shared("a", &["Ireland"]), "such as eu-west-1"),
+        (with(shared("a", &[]), "Name", "../secrets/db"), "Write a relative name"),
+        (with(shared("a", &[]), "Name", "_readers/net"), "Write a relative name"),
+    ] {
+        failed(world.send(&publisher(&world, "net", "Cidr").create(properties)).await, &[phrase]);
+    }
+    assert!(world.sandbox.parameters().is_empty());
+}
