@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use cfnkit_testing::REGION;
 use serde_json::Value;
 
 use crate::tools::run;
@@ -12,6 +13,7 @@ pub struct Stack<'a> {
     aws: &'a Ministack,
     name: String,
     template: PathBuf,
+    region: &'static str,
     /// Parameters for every deployment.
     pub(crate) standing: &'static [&'static str],
 }
@@ -19,11 +21,16 @@ pub struct Stack<'a> {
 impl Ministack {
     /// Names a stack. Nothing exists until it is [deployed](Stack::deploy).
     pub fn stack(&self, name: &str, template: PathBuf) -> Stack<'_> {
-        Stack { aws: self, name: name.to_owned(), template, standing: &[] }
+        Stack { aws: self, name: name.to_owned(), template, region: REGION, standing: &[] }
     }
 }
 
 impl Stack<'_> {
+    /// The stack with this name and template in another region.
+    pub fn in_region(self, region: &'static str) -> Self {
+        Self { region, ..self }
+    }
+
     /// Creates or updates the stack. Each parameter is `Name=value`.
     #[track_caller]
     pub fn deploy(&self, parameters: &[&str]) {
@@ -37,7 +44,7 @@ impl Stack<'_> {
     pub fn fail_to_deploy(&self, parameters: &[&str], resource: &str) -> String {
         let output = self.sam_deploy(parameters).expect_err("the deployment should have failed");
         self.settle(&self.name);
-        let reply = self.aws.cli(&["cloudformation", "describe-stack-events", "--stack-name", &self.name]);
+        let reply = self.cloudformation(&["describe-stack-events", "--stack-name", &self.name]);
         let mut newest_first = reply["StackEvents"].as_array().into_iter().flatten();
         let failure = newest_first.find(|event| {
             event["LogicalResourceId"] == resource && text(&event["ResourceStatus"]).ends_with("_FAILED")
@@ -50,7 +57,7 @@ impl Stack<'_> {
     pub fn delete(&self) {
         // A deleted stack is found only by its id.
         let id = text(&self.describe(&self.name)["StackId"]);
-        self.aws.cli(&["cloudformation", "delete-stack", "--stack-name", &id]);
+        self.cloudformation(&["delete-stack", "--stack-name", &id]);
         let stack = self.settle(&id);
         assert_eq!(stack["StackStatus"], "DELETE_COMPLETE", "{stack:#}");
     }
@@ -71,6 +78,7 @@ impl Stack<'_> {
     fn sam_deploy(&self, parameters: &[&str]) -> Result<String, String> {
         let mut sam = self.aws.command("sam");
         sam.args(["deploy", "--stack-name", &self.name, "--resolve-s3", "--no-progressbar"]);
+        sam.args(["--region", self.region]);
         sam.args(["--capabilities", "CAPABILITY_IAM", "--template-file"]).arg(&self.template);
         let parameters = [self.standing, parameters].concat();
         if !parameters.is_empty() {
@@ -79,8 +87,12 @@ impl Stack<'_> {
         run(&mut sam)
     }
 
+    fn cloudformation(&self, arguments: &[&str]) -> Value {
+        self.aws.cli(&[&["--region", self.region, "cloudformation"], arguments].concat())
+    }
+
     fn describe(&self, name_or_id: &str) -> Value {
-        self.aws.cli(&["cloudformation", "describe-stacks", "--stack-name", name_or_id])["Stacks"][0].take()
+        self.cloudformation(&["describe-stacks", "--stack-name", name_or_id])["Stacks"][0].take()
     }
 
     fn settle(&self, name_or_id: &str) -> Value {
