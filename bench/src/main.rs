@@ -2,6 +2,7 @@
 
 mod deployment;
 mod direct;
+mod footprint;
 mod lookup;
 mod parameter;
 mod provider;
@@ -65,7 +66,7 @@ async fn main() -> Result<()> {
     }
 
     println!(
-        "Medians of {} runs (at most {SLOW_RUNS} for deployments) on {} {} cores, with {} root certificates.\n",
+        "Medians of {} runs (at most {SLOW_RUNS} for slow work) on {} {} cores, with {} root certificates.\n",
         args.runs,
         std::thread::available_parallelism()?,
         std::env::consts::ARCH,

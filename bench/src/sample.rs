@@ -19,11 +19,14 @@ pub enum Metric {
     TimeGrowth,
     /// Likewise the peak memory.
     MemoryGrowth,
+    /// The rise in peak memory after the first tenth of the requests.
+    MemoryDrift,
+    Size,
 }
 
 impl Metric {
     /// The columns of the report.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 12] = [
         Self::Time,
         Self::Cpu,
         Self::Memory,
@@ -34,6 +37,8 @@ impl Metric {
         Self::Held,
         Self::TimeGrowth,
         Self::MemoryGrowth,
+        Self::MemoryDrift,
+        Self::Size,
     ];
 
     pub fn name(self) -> &'static str {
@@ -48,13 +53,15 @@ impl Metric {
             Self::Held => "Code in `$LATEST`",
             Self::TimeGrowth => "Time, 10 MB / 1 MB",
             Self::MemoryGrowth => "Peak memory, 10 MB / 1 MB",
+            Self::MemoryDrift => "Rise after 1,000",
+            Self::Size => "Size",
         }
     }
 
     pub fn show(self, figure: f64) -> String {
         match self {
             Self::Time | Self::Cpu | Self::Held => format!("{figure:.1} ms"),
-            Self::Memory => format!("{figure:.1} MB"),
+            Self::Memory | Self::MemoryDrift | Self::Size => format!("{figure:.1} MB"),
             Self::TimeGrowth | Self::MemoryGrowth => format!("{figure:.1}x"),
             Self::Overhead => format!("{figure:.1}%"),
             Self::Calls | Self::Entries | Self::Updates => figure.to_string(),

@@ -3,7 +3,9 @@
 use crate::lookup;
 use crate::parameter::Stored;
 use crate::provider::Provider::{self, Cdk, CfnLint, Cfnresponse, Crhelper};
-use crate::sample::Metric::{self, Calls, Cpu, Memory, MemoryGrowth, Overhead, Time, TimeGrowth};
+use crate::sample::Metric::{
+    self, Calls, Cpu, Memory, MemoryDrift, MemoryGrowth, Overhead, Size, Time, TimeGrowth,
+};
 use crate::template::{CHECK, EXPAND};
 use crate::work::Request::{Create, Delete, Update};
 use crate::work::Work;
@@ -71,6 +73,14 @@ pub static SUITE: &[Benchmark] = &[
         peers: &[Cdk],
         targets: &[AtMost(Time, 4000.0)],
     },
+    Benchmark {
+        title: "100 stacks on one bucket, 20 ms a call",
+        work: Work::Notification { request: Create, stacks: 100, latency_ms: 20 },
+        peers: &[],
+        targets: &[AtMost(Time, 25_000.0)],
+    },
+    Benchmark { title: "a function, by way of SNS", work: Work::SnsFunction, peers: &[], targets: &[] },
+    Benchmark { title: "a function on 900 KB", work: Work::LargeFunction, peers: &[], targets: &[] },
     Benchmark {
         title: "a function, called directly",
         work: Work::DirectFunction,
@@ -184,6 +194,13 @@ pub static SUITE: &[Benchmark] = &[
         work: Work::Parameter(Stored::Consumers),
         peers: &[],
         targets: &[AtMost(Calls, 3.0)],
+    },
+    Benchmark { title: "the zipped function", work: Work::Zipped, peers: &[], targets: &[AtMost(Size, 7.0)] },
+    Benchmark {
+        title: "10,000 warm requests",
+        work: Work::Warm,
+        peers: &[],
+        targets: &[AtMost(MemoryDrift, 0.5)],
     },
 ];
 

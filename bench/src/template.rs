@@ -5,11 +5,12 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
 use tokio::process::Command;
 
 use crate::provider::Provider;
 use crate::sample::{Metric, Sample};
-use crate::stage::Setup;
+use crate::stage::{Setup, Stage};
 use crate::usage;
 
 /// Five resources each, which makes 500 and about 1 MB.
@@ -27,25 +28,43 @@ pub struct Job {
 }
 
 pub const CHECK: Job = Job { command: "check", prints: "No findings" };
+pub const EXPAND: Job = Job { command: "expand", prints: "shop-service-99" };
 
 pub async fn once(job: Job, provider: Provider, setup: &Setup) -> Result<Sample> {
-    run(job, provider, setup, SERVICES).await
+    run(job, provider, setup, &template(SERVICES)).await
+}
+
+/// The same template as CloudFormation sends it, through the macro in a cold process.
+pub async fn transform(provider: Provider, setup: &Setup) -> Result<Sample> {
+    let fragment = cfnkit_template::to_json(&cfnkit_template::read(&template(SERVICES))?);
+    let fragment: Value = serde_json::from_str(&fragment)?;
+    if provider == Provider::CfnLint {
+        return run(EXPAND, provider, setup, &fragment.to_string()).await;
+    }
+    let request = json!({"requestId": "1", "transformId": "123456789012::Cfnkit", "fragment": fragment});
+    let (sample, reply) = Stage::new(provider, setup).await?.call(&request).await?;
+    let reply = reply.to_string();
+    ensure!(reply.contains(EXPAND.prints), "it replied {reply:.2000}");
+    // A peer's row has only these, and one table holds both.
+    let keep =
+        |kept: Sample, metric| sample.get(metric).into_iter().fold(kept, |kept, it| kept.with(metric, it));
+    Ok([Metric::Time, Metric::Memory].into_iter().fold(Sample::default(), keep))
 }
 
 /// What ten times the template costs, as a multiple.
 pub async fn growth(job: Job, setup: &Setup) -> Result<Sample> {
-    let small = run(job, Provider::Cfnkit, setup, SERVICES).await?;
-    let large = run(job, Provider::Cfnkit, setup, SERVICES * 10).await?;
+    let small = run(job, Provider::Cfnkit, setup, &template(SERVICES)).await?;
+    let large = run(job, Provider::Cfnkit, setup, &template(SERVICES * 10)).await?;
     let ratio =
         |metric| Option::zip(large.get(metric), small.get(metric)).map(|(large, small)| large / small);
     let (time, memory) = ratio(Metric::Time).zip(ratio(Metric::Memory)).context("a run was not measured")?;
     Ok(Sample::default().with(Metric::TimeGrowth, time).with(Metric::MemoryGrowth, memory))
 }
 
-async fn run(job: Job, provider: Provider, setup: &Setup, services: usize) -> Result<Sample> {
+async fn run(job: Job, provider: Provider, setup: &Setup, source: &str) -> Result<Sample> {
     let folder = tempfile::tempdir()?;
     let (path, printed) = (folder.path().join("template.yaml"), folder.path().join("printed"));
-    fs::write(&path, template(services))?;
+    fs::write(&path, source)?;
     let is_peer = provider == Provider::CfnLint;
     let (program, args) =
         if is_peer { (&setup.lint_python, &["-c", LOAD][..]) } else { (&setup.cli, &[job.command][..]) };

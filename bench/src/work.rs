@@ -11,9 +11,9 @@ use crate::provider::Provider;
 use crate::sample::{Metric, Sample};
 use crate::stage::{Setup, Stage};
 use crate::template::{self, Job};
-use crate::{deployment, direct};
+use crate::{deployment, direct, footprint};
 
-/// Deployments mostly wait on fixed delays, so they take long and vary little.
+/// Deployments and crowds mostly wait on fixed delays, so they take long and vary little.
 pub const SLOW_RUNS: usize = 3;
 
 pub const BUCKET: &str = "uploads";
@@ -23,7 +23,11 @@ pub const DESTINATION: &str = "arn:aws:lambda:us-east-1:123456789012:function:re
 pub enum Work {
     /// A Create of `Custom::Upper`.
     Function,
-    /// The same, as a Terraform data source calls it.
+    /// The same, by way of SNS.
+    SnsFunction,
+    /// A Create of `Custom::Size` on a list of 900 KB, near Lambda's limit for an event.
+    LargeFunction,
+    /// `Custom::Upper`, as a Terraform data source calls it.
     DirectFunction,
     /// A new notification, as the Terraform module asks for it.
     DirectNotification,
@@ -32,15 +36,24 @@ pub enum Work {
     /// A Create of a type that keeps or reads SSM parameters.
     Parameter(Stored),
     /// One request from each of `stacks` stacks at once, each for its own entry on the same bucket.
-    Notification { request: Request, stacks: usize, latency_ms: u64 },
+    Notification {
+        request: Request,
+        stacks: usize,
+        latency_ms: u64,
+    },
     /// Creates of `count` deployments of one function at once.
-    Deployment { count: usize, own_kilobytes: usize },
+    Deployment {
+        count: usize,
+        own_kilobytes: usize,
+    },
     /// A `cfnkit` command on a template of 500 resources and 1 MB.
     Template(Job),
     /// The same, and then on ten times as much.
     TemplateGrowth(Job),
     /// The macro on the 1 MB template.
     Macro,
+    Zipped,
+    Warm,
 }
 
 #[derive(Clone, Copy)]
@@ -52,13 +65,25 @@ pub enum Request {
 
 impl Work {
     pub fn most_runs(self) -> usize {
-        if matches!(self, Self::Deployment { .. }) { SLOW_RUNS } else { usize::MAX }
+        match self {
+            Self::Zipped | Self::Warm => 1,
+            Self::Deployment { .. } | Self::Notification { stacks: 21.., .. } => SLOW_RUNS,
+            _ => usize::MAX,
+        }
     }
 
     pub async fn run(self, provider: Provider, setup: &Setup) -> Result<Sample> {
         let stage = || Stage::new(provider, setup);
         match self {
             Self::Function => function(&stage().await?).await,
+            Self::SnsFunction => {
+                let mut stage = stage().await?;
+                stage.by_sns = true;
+                function(&stage).await
+            }
+            Self::LargeFunction => large_function(&stage().await?).await,
+            Self::Zipped => footprint::zipped(setup),
+            Self::Warm => footprint::warm(&stage().await?).await,
             Self::DirectFunction => direct::function(&stage().await?).await,
             Self::DirectNotification => direct::notification(&stage().await?).await,
             Self::Template(job) => template::once(job, provider, setup).await,
@@ -79,10 +104,18 @@ impl Work {
 }
 
 async fn function(stage: &Stage<'_>) -> Result<Sample> {
-    let events = [stage.sandbox.resource("app", "Name", "Custom::Upper").create(json!({"Value": "hello"}))];
+    compute(stage, "Custom::Upper", "hello".into(), "HELLO").await
+}
+
+async fn large_function(stage: &Stage<'_>) -> Result<Sample> {
+    compute(stage, "Custom::Size", (0..60_000).map(|n| format!("item-{n:07}")).collect(), "60000").await
+}
+
+async fn compute(stage: &Stage<'_>, function: &str, value: Value, expected: &str) -> Result<Sample> {
+    let events = [stage.sandbox.resource("app", "Name", function).create(json!({"Value": value}))];
     let sample = stage.run(&events).await?;
     let data = Value::from(events[0].reply()?.data);
-    ensure!(data["Value"] == "HELLO", "it replied with the data {data}");
+    ensure!(data["Value"] == expected, "it replied with the data {data}");
     Ok(sample)
 }
 
