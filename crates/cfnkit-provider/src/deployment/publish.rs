@@ -74,11 +74,15 @@ impl Session<'_> {
             return Err(Error::new(format!("Function {function} is closed to deployments."))
                 .advise(advice_to_opt_in()));
         }
-        let code = code::wanted(self.cx, self.s3, properties, &self.latest).await?;
-        let candidate = Candidate::new(properties, code, &self.latest, self.cx.token())?;
+        let find_triggers = async {
+            if properties.allow_latest_traffic { Ok(()) } else { triggers::refuse_any(self.lambda).await }
+        };
+        let (code, no_triggers) =
+            tokio::join!(code::wanted(self.cx, self.s3, properties, &self.latest), find_triggers);
+        let candidate = Candidate::new(properties, code?, &self.latest, self.cx.token())?;
         let changes_code = candidate.changes_code_of(&self.latest);
-        if !properties.allow_latest_traffic && (changes_code || !candidate.changes.is_empty()) {
-            triggers::refuse_any(self.lambda).await?;
+        if changes_code || !candidate.changes.is_empty() {
+            no_triggers?;
         }
 
         let mut run = Run {
