@@ -64,3 +64,19 @@ async fn invoke_shows_a_macros_fragment_and_fails_with_its_error() {
     let reports = invoke(&[event]).await.reports(1);
     assert!(reports[0]["Errors"][0].as_str().unwrap().starts_with("Name.Kit::In: In takes two arguments"));
 }
+
+#[tokio::test]
+async fn parameters_only_leaves_the_language_and_says_what_nothing_checks() {
+    let source = TEMPLATE.replace("String, Default: Dev", "AWS::EC2::VPC::Id, AllowEmpty: true");
+    let output = expand(&source, &["--parameters-only"]).await;
+    assert!(
+        output.stdout.contains("Kit::Lower:") && output.stdout.contains("Type: String"),
+        "{}",
+        output.stdout
+    );
+    assert!(output.stderr.contains("nothing checks that it exists"), "{}", output.stderr);
+
+    let output = expand(source.replace("AllowEmpty: true", "Min: 1"), &["--parameters-only"]).await;
+    assert_eq!((output.code, &*output.stdout), (1, ""));
+    assert!(output.stderr.contains("standard input:2:36"), "{}", output.stderr);
+}

@@ -26,7 +26,7 @@ use self::order::Order;
 pub use self::rule::{Finding, Rule};
 use self::stack::Stack;
 use self::types::Types;
-use crate::{Diagnostic, Node, expand_without_values, read};
+use crate::{Diagnostic, Node, expand_without_values, parameters, read};
 
 const NOTIFICATION: &str = "Custom::BucketNotification";
 const DEPLOYMENT: &str = "Custom::LambdaDeployment";
@@ -58,7 +58,16 @@ impl<'c> Checker<'c> {
     fn check_source(&self, source: &str, findings: &mut Vec<Finding>) -> Result<(), Vec<Diagnostic>> {
         let template = read(source).map_err(|error| vec![error])?;
         written::check(&template, &self.types, findings);
-        self.check_plain(&expand_without_values(template)?, findings);
+        let compiled = parameters::are_used(&template).then(|| parameters::compile(&mut template.clone()));
+        let errors = compiled.and_then(Result::err).into_iter().flatten();
+        let plain = expand_without_values(template);
+        // What is wrong inside a condition is the expander's to report.
+        let is_new = |error: &Diagnostic| {
+            plain.as_ref().err().is_none_or(|all| all.iter().all(|it| it.span != error.span))
+        };
+        findings
+            .extend(errors.filter(is_new).map(|diagnostic| Finding { rule: Rule::Parameter, diagnostic }));
+        self.check_plain(&plain?, findings);
         Ok(())
     }
 

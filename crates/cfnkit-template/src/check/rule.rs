@@ -38,6 +38,8 @@ rules! {
     Template = "template",
     /// A function of cfnkit's is written as a YAML tag.
     ShortTag = "short-tag",
+    /// An extended parameter contradicts itself, its type or its condition.
+    Parameter = "parameter",
     /// A type's name is misspelt.
     Type = "type",
     /// A property is unknown, missing or has the wrong kind of value.

@@ -105,10 +105,16 @@ impl<'a> Expander<'a> {
             }
             Ok(Ok(_)) => Unknown::Other,
             // A parameter may be blank, say, just when the value is not needed.
-            Ok(Err(problems)) if parameters.is_empty() || !self.is_unused() => {
-                return Err(self.refusal(&problems, &properties));
+            Ok(Err(_)) if !parameters.is_empty() && self.is_unused(&self.place.guards) => Unknown::Other,
+            // Whether a variable is needed shows only once all of its uses are known.
+            Ok(Err(problems)) if !parameters.is_empty() && self.place.is_in(&["Variables"]) => {
+                let refusal = self.refusal(&problems, &properties);
+                let result = self.defer(callee, properties, Unknown::Other)?;
+                let id = self.generated.read_by(&result);
+                self.generated.refusals.extend(id.map(|id| (id.to_owned(), refusal)));
+                return Ok(result);
             }
-            Ok(Err(_)) => Unknown::Other,
+            Ok(Err(problems)) => return Err(self.refusal(&problems, &properties)),
             Err(unknown) => unknown,
         };
         let problems = self.shapes[function.name].check_template(&properties.to_properties());
@@ -116,10 +122,10 @@ impl<'a> Expander<'a> {
         self.defer(callee, properties, cause)
     }
 
-    fn is_unused(&self) -> bool {
+    pub(super) fn is_unused(&self, guards: &[(String, bool)]) -> bool {
         // A test that was computed leaves its verdict in place of a name.
         let holds = |name: &str| self.evaluator.condition(name).ok().or(name.parse().ok());
-        self.place.guards.iter().any(|(name, needed)| holds(name) == Some(!needed))
+        guards.iter().any(|(name, needed)| holds(name) == Some(!needed))
     }
 
     fn refusal(&self, problems: &Problems, properties: &Node) -> Diagnostic {

@@ -7,6 +7,8 @@ use crate::{Entry, Node, Span};
 /// The most that `Fn::And` and `Fn::Or` take.
 const MAX_OPERANDS: usize = 10;
 
+pub(super) const NAME_IT: &str = "Give the test a name in Conditions, and use that.";
+
 impl<'a> Expander<'a> {
     /// Expands `node`, which stands where a condition belongs.
     pub(super) fn test(&mut self, node: &mut Node<'a>) -> Result {
@@ -50,7 +52,14 @@ impl<'a> Expander<'a> {
 
     /// Expands the first argument of an `Fn::If`, which may be a test in place of a condition's name.
     fn condition_name(&mut self, node: &mut Node<'a>) -> Result {
+        self.refuse_variable_as_condition(node)?;
+        let written = node.clone();
         self.walk(node)?;
+        let key = node.as_call().map_or("", Entry::key);
+        if matches!(key, "Fn::And" | "Fn::Or" | "Fn::Not" | "Fn::Equals") && *node != written {
+            let message = format!("{key} cannot stand in an Fn::If. {NAME_IT}");
+            return Err(self.error(written.span, message));
+        }
         if let Some(id) = self.generated.read_by(node) {
             let test = match self.native_condition(node) {
                 Some(test) => test,
@@ -60,6 +69,26 @@ impl<'a> Expander<'a> {
             *node = Node::text(self.name_condition("In", test), node.span);
         }
         node.as_str().map_or(Ok(()), |name| self.define_condition(name, node.span))
+    }
+
+    /// Expands a resource's or an output's `Condition`, which has to come out as a name.
+    pub(super) fn own_condition(&mut self, node: &mut Node<'a>) -> Result {
+        self.refuse_variable_as_condition(node)?;
+        let is_computed = node.as_call().is_some();
+        self.walk(node)?;
+        let name = node.as_scalar().map(|scalar| scalar.canonical());
+        if is_computed && name.is_some_and(|name| name.parse::<bool>().is_ok() && !self.conditions.has(&name))
+        {
+            return Err(self.error(node.span, format!("This takes the name of a condition. {NAME_IT}")));
+        }
+        Ok(())
+    }
+
+    fn refuse_variable_as_condition(&self, node: &Node) -> Result {
+        let name = node.as_str().filter(|name| self.variables.has(name) && !self.conditions.has(name));
+        name.map_or(Ok(()), |name| {
+            Err(self.error(node.span, format!("{name} is a variable, not a condition. {NAME_IT}")))
+        })
     }
 
     /// Reduces `Fn::Equals` of a native test and `true` or `false` to that test: a condition holds no `Fn::If`.

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::calls::Callee;
+use super::conditions::NAME_IT;
 use super::{Expander, Mode, Result, id};
 use crate::evaluate::Unknown;
 use crate::{Diagnostic, Node, Span, intrinsic};
@@ -11,6 +12,8 @@ use crate::{Diagnostic, Node, Span, intrinsic};
 pub(super) struct Generated<'a> {
     /// Each comes after those that it reads.
     pub calls: Vec<Call<'a>>,
+    /// By id, what is wrong with a call in a variable, should the variable be needed.
+    pub refusals: HashMap<String, Diagnostic>,
     indexes: HashMap<String, usize>,
     conditions: HashMap<String, Node<'a>>,
 }
@@ -133,14 +136,19 @@ impl<'a> Expander<'a> {
     /// The error for the result of the generated resource or condition `id`, where no resource can be read.
     pub(super) fn unavailable(&self, id: &str, span: Span, place: &str) -> Diagnostic {
         let Some(call) = self.generated.index(id).map(|index| &self.generated.calls[index]) else {
-            let fix = "Give the test a name in Conditions, and use that.";
-            return self.error(span, format!("Kit::In on a parameter cannot be used {place}. {fix}"));
+            return self.error(span, format!("Kit::In on a parameter cannot be used {place}. {NAME_IT}"));
         };
+        if let Some(refusal) = self.generated.refusals.get(id) {
+            return self.error(refusal.span, &refusal.message);
+        }
         let reason = match &call.cause {
             Unknown::Deployed(name) if self.mode == Mode::Snippet => format!(
                 "it reads {name}, which it cannot see from there. Use Transform: Cfnkit for the whole template, \
                  or give a parameter that is no secret in the transform's Parameters"
             ),
+            Unknown::Missing(name) if self.mode == Mode::Macro => {
+                format!("CloudFormation does not give {name} to a macro. Use a parameter")
+            }
             Unknown::Missing(name) => {
                 format!("{name} has no value yet. Give it one, as with -p {name}=VALUE")
             }

@@ -22,15 +22,17 @@ use cfnkit_schema::Shape;
 
 use crate::evaluate::{Evaluator, Inputs};
 use crate::limits::Growth;
-use crate::{Diagnostic, Entry, Node, Span, Value};
+use crate::{Diagnostic, Entry, Node, Span, Value, parameters};
 use definitions::Definitions;
 use generated::Generated;
 use names::Names;
+pub(crate) use preflight::wait_for_all;
 pub use resources::is_cfnkit_type;
+pub(crate) use resources::service_token;
 use walk::Place;
 
 /// The macro's name.
-const MACRO: &str = "Cfnkit";
+pub(crate) const MACRO: &str = "Cfnkit";
 
 /// Later errors are mostly echoes of the first, and each costs a search for a suggestion.
 const MAX_ERRORS: usize = 50;
@@ -46,7 +48,7 @@ pub struct Expansion<'a> {
     pub inlined: BTreeSet<String>,
 }
 
-/// Expands variables, functions and deployments. Everything else passes through.
+/// Expands parameters, variables, functions and deployments. Everything else passes through.
 ///
 /// ```
 /// use cfnkit_template::{evaluate::Inputs, expand, read, to_yaml};
@@ -83,6 +85,12 @@ pub(crate) fn run<'a>(
     inputs: &Inputs,
     mode: Mode,
 ) -> Result<Expansion<'a>, Vec<Diagnostic>> {
+    if mode == Mode::Offline {
+        parameters::compile(&mut template)?;
+    }
+    if mode != Mode::Inspect {
+        parameters::enforce(&template, inputs, mode == Mode::Macro)?;
+    }
     let is_declared = template.get_mut("Transform").is_some_and(|transforms| take_own(transforms).is_some());
     if is_declared && template.get("Transform").is_some_and(|rest| rest.items().is_empty()) {
         template.remove("Transform");
@@ -255,6 +263,6 @@ impl<'a> Expander<'a> {
 /// The sections whose members are expanded one by one, so that each may have an error of its own.
 const SECTIONS: [&str; 6] = ["Parameters", "Mappings", "Conditions", "Rules", "Resources", "Outputs"];
 
-fn has_own(transforms: &Node) -> bool {
+pub(crate) fn has_own(transforms: &Node) -> bool {
     take_own(&mut transforms.clone()).is_some()
 }

@@ -13,6 +13,8 @@ use crate::{Diagnostic, Entry, Node, Span, intrinsic};
 /// A function answers at once, so a provider that does not should not hold the stack for the default hour.
 const SERVICE_TIMEOUT: &str = "300";
 
+const LOOP_COLLECTION: &str = "in the collection of an Fn::ForEach";
+
 /// Conditions, each with the outcome that is needed.
 type Guards = Vec<(String, bool)>;
 
@@ -52,7 +54,13 @@ impl<'a> Expander<'a> {
                 continue;
             }
             for member in members(&section.value) {
-                let result = self.find_in_member(&member.value, &mut uses);
+                let result = match intrinsic::loop_name(member.key(), &member.value) {
+                    Some(_) => member.value.items().get(1).map_or(Ok(()), |collection| {
+                        let site = Site::Conditions(LOOP_COLLECTION);
+                        self.find(collection, site, &mut Guards::new(), &mut uses).map_err(|it| it.in_item(1))
+                    }),
+                    None => self.find_in_member(&member.value, &mut uses),
+                };
                 self.report(result.map_err(|error| error.under(member.key()).under(name)));
             }
         }
@@ -61,6 +69,11 @@ impl<'a> Expander<'a> {
         // From the last, so that each call's own uses are all known when its turn comes.
         for index in (0..self.generated.calls.len()).rev() {
             let guards = mem::take(&mut uses.calls[index]);
+            if let Some(refusal) = self.generated.refusals.get(&self.generated.calls[index].id)
+                && !guards.iter().all(|guards| self.is_unused(guards))
+            {
+                self.report(Err(refusal.clone()));
+            }
             if !guards.is_empty() {
                 resources.push(self.resource(index, &guards, &mut uses));
             }
@@ -128,7 +141,22 @@ impl<'a> Expander<'a> {
         }
         let mut entries = node.entries().iter();
         entries.try_for_each(|it| {
-            self.find(&it.value, site, guards, uses).map_err(|error| error.under(it.key()))
+            self.find_in_entry(it, site, guards, uses).map_err(|error| error.under(it.key()))
+        })
+    }
+
+    /// CloudFormation needs some arguments of its own functions before any resource exists.
+    fn find_in_entry(&self, entry: &Entry, site: Site, guards: &mut Guards, uses: &mut Uses) -> Result {
+        let early = |place| if matches!(site, Site::Nothing(_)) { site } else { Site::Conditions(place) };
+        let (indexes, place) = match entry.key() {
+            "Fn::ImportValue" => return self.find(&entry.value, early("in an import's name"), guards, uses),
+            "Fn::FindInMap" if entry.value.as_list().is_some() => (0..3, "as a key of Fn::FindInMap"),
+            key if intrinsic::loop_name(key, &entry.value).is_some() => (1..2, LOOP_COLLECTION),
+            _ => return self.find(&entry.value, site, guards, uses),
+        };
+        entry.value.items().iter().enumerate().try_for_each(|(index, item)| {
+            let site = if indexes.contains(&index) { early(place) } else { site };
+            self.find(item, site, guards, uses).map_err(|error| error.in_item(index))
         })
     }
 

@@ -15,12 +15,14 @@ pub(super) fn go_first(template: &mut Node, is_opted_in: bool, growth: &mut Grow
     let checks =
         section.entries().iter().filter(|it| type_of(&it.value) == "Custom::Preflight" && is_ours(&it.value));
     let checks: Vec<_> = checks.cloned().collect();
-    if checks.is_empty() {
-        return Ok(());
-    }
-    let exempt = needed_by(&checks, section, template.at(&["Metadata", "Cfnkit", "ServiceToken"]));
+    wait_for_all(template, &checks, growth)
+}
+
+pub(crate) fn wait_for_all<'a>(template: &mut Node<'a>, checks: &[Entry<'a>], growth: &mut Growth) -> Result {
+    let Some(section) = template.get("Resources").filter(|_| !checks.is_empty()) else { return Ok(()) };
+    let exempt = needed_by(checks, section, template.at(&["Metadata", "Cfnkit", "ServiceToken"]));
     for resource in resources_mut(template).into_iter().filter(|resource| !exempt.contains(resource.key())) {
-        for check in &checks {
+        for check in checks {
             let earlier = resource.value.get("DependsOn").map_or(0, |names| names.items().len());
             growth.add(check.key().len() + earlier, resource.span)?;
             wait_for(check, &mut resource.value, resource.span);

@@ -36,10 +36,10 @@ pub(super) fn is_custom(resource: &Node) -> bool {
     type_of(resource).starts_with("Custom::") || type_of(resource) == "AWS::CloudFormation::CustomResource"
 }
 
-/// The resources or outputs of a section, those inside `Fn::ForEach` included.
+/// The resources or outputs of a section, each `Fn::ForEach`, and those inside it.
 pub(super) fn members<'n, 'a>(section: &'n Node<'a>) -> Vec<&'n Entry<'a>> {
     let inside = |entry: &'n Entry<'a>| match intrinsic::loop_name(entry.key(), &entry.value) {
-        Some(_) => entry.value.items().last().map(members).unwrap_or_default(),
+        Some(_) => [vec![entry], entry.value.items().last().map(members).unwrap_or_default()].concat(),
         None => vec![entry],
     };
     section.entries().iter().flat_map(inside).collect()
@@ -61,18 +61,21 @@ pub(super) fn resources_mut<'n, 'a>(template: &'n mut Node<'a>) -> Vec<&'n mut E
     resources
 }
 
-pub(super) fn add_service_tokens(template: &mut Node, growth: &mut Growth) -> Result {
+/// The template's own choice of provider, or the export.
+pub(crate) fn service_token<'a>(template: &Node<'a>) -> Node<'a> {
     let own = template.at(&["Metadata", "Cfnkit", "ServiceToken"]).cloned();
+    own.unwrap_or_else(|| Node::call("Fn::ImportValue", Node::text(TOKEN_EXPORT, template.span)))
+}
+
+pub(super) fn add_service_tokens(template: &mut Node, growth: &mut Growth) -> Result {
+    let token = service_token(template);
     for resource in resources_mut(template) {
         if is_cfnkit_type(type_of(&resource.value))
             && let Some(properties) = resource.value.get_or_add("Properties")
             && properties.get("ServiceToken").is_none()
             && !intrinsic::is_call(properties)
         {
-            let token = match &own {
-                Some(token) => growth.copy(token, 0, resource.span)?,
-                None => Node::call("Fn::ImportValue", Node::text(TOKEN_EXPORT, resource.span)),
-            };
+            let token = growth.copy(&token, 0, resource.span)?;
             if let Value::Map(entries) = &mut properties.value {
                 entries.insert(0, Entry::new("ServiceToken", token));
             }

@@ -46,7 +46,7 @@ impl Place<'_> {
         self.steps.len() == 3 && self.is_in(&["Resources"])
     }
 
-    fn is_in(&self, sections: &[&str]) -> bool {
+    pub fn is_in(&self, sections: &[&str]) -> bool {
         matches!(self.steps.first(), Some(Step::Key(section)) if sections.contains(&&**section))
     }
 }
@@ -69,7 +69,11 @@ impl<'a> Expander<'a> {
 
     pub(super) fn entry(&mut self, entry: &mut Entry<'a>) -> Result {
         let is_test = matches!(entry.key(), "Assert" | "RuleCondition") && self.place.is_in(&["Rules"]);
-        if !is_test && entry.key() != "DependsOn" && matches!(entry.value.value, Value::Scalar(_)) {
+        let is_condition = entry.key() == "Condition"
+            && self.place.steps.len() == 2
+            && self.place.is_in(&["Resources", "Outputs"]);
+        let is_checked = is_test || is_condition || entry.key() == "DependsOn";
+        if !is_checked && matches!(entry.value.value, Value::Scalar(_)) {
             return Ok(());
         }
         let Entry { key, value, .. } = entry;
@@ -87,6 +91,7 @@ impl<'a> Expander<'a> {
                 }
                 ("Fn::If", Value::List(arguments)) => this.branches(arguments),
                 ("DependsOn", _) => this.walk(value).and_then(|()| this.check_depends_on(value)),
+                _ if is_condition => this.own_condition(value),
                 _ if is_test => this.test(value),
                 _ => this.walk(value),
             }

@@ -20,7 +20,12 @@ pub(super) struct Condition<'a> {
     pub reads: Vec<String>,
 }
 
-impl Condition<'_> {
+impl<'a> Condition<'a> {
+    /// Its part of the template, in plain CloudFormation.
+    pub fn without_values(&self) -> Result<Node<'a>, Vec<Diagnostic>> {
+        expand_without_values(self.template.clone())
+    }
+
     pub fn holds(&self, inputs: &Inputs) -> Result<bool, Unknown> {
         let plain = expand(self.template.clone(), inputs).map_err(|_| {
             let missing = self.reads.iter().find(|name| !inputs.values.contains_key(*name));
@@ -55,7 +60,7 @@ pub(super) fn read<'a>(
             continue;
         }
         let condition = extract(template, name, all);
-        errors.extend(expand_without_values(condition.template.clone()).err().unwrap_or_default());
+        errors.extend(condition.without_values().err().unwrap_or_default());
         conditions.insert(parameter.name.clone(), condition);
     }
     let mut cleared = HashSet::new();

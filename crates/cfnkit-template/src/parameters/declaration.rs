@@ -25,6 +25,15 @@ pub(super) fn is_extended(declaration: &Node) -> bool {
         || kind(declaration).item == Item::InstanceType
 }
 
+/// Whether `key` is unknown, and nearly an extension's name.
+pub(super) fn is_misspelt_extension(key: &str) -> bool {
+    !keys().any(|known| known == key) && nearest(key, keys()).is_some_and(|near| EXTENSIONS.contains(&near))
+}
+
+fn keys<'k>() -> impl Iterator<Item = &'k str> {
+    EXTENSIONS.into_iter().chain(CONSTRAINTS).chain(OTHERS)
+}
+
 fn kind(declaration: &Node) -> Type {
     Type::named(declaration.get("Type").and_then(Node::as_str).unwrap_or_default())
 }
@@ -54,7 +63,7 @@ pub(super) fn read(template: &Node, entry: &Entry, errors: &mut Vec<Diagnostic>)
         required: reader.flag("Required") == Some(true) || reader.flag("AllowEmpty") == Some(false),
         is_extended: is_extended(written),
         pattern: written.get("AllowedPattern").and_then(text),
-        advice: own.get("ConstraintDescription").and_then(text),
+        advice: written.get("ConstraintDescription").and_then(text),
         ..Parameter::default()
     };
     if parameter.condition.is_some() && parameter.default.as_deref() == Some("") {
@@ -63,7 +72,8 @@ pub(super) fn read(template: &Node, entry: &Entry, errors: &mut Vec<Diagnostic>)
     reader.widget(&mut parameter);
     reader.all_bounds(&mut parameter);
     reader.check_fit(&parameter);
-    if reader.errors.is_empty()
+    if parameter.is_extended
+        && reader.errors.is_empty()
         && let Some(fault) = parameter.default.as_ref().and_then(|default| parameter.fault(default))
     {
         let name = &parameter.name;
@@ -123,8 +133,7 @@ impl Reader<'_, '_> {
                 // YAML reads a bare yes as true.
                 parameter.default = match parameter.default.as_deref() {
                     Some("true") => Some("yes".into()),
-                    Some("false") => Some("no".into()),
-                    None if !parameter.required => Some("no".into()),
+                    Some("false" | "no") | None => (!parameter.required).then(|| "no".into()),
                     _ => parameter.default.take(),
                 };
             }
@@ -194,12 +203,11 @@ impl Reader<'_, '_> {
     }
 
     fn check_keys(&mut self, is_extended: bool) {
-        let known = || EXTENSIONS.into_iter().chain(CONSTRAINTS).chain(OTHERS);
         for key in
-            self.entry.value.entries().iter().map(Entry::key).filter(|key| !known().any(|it| it == *key))
+            self.entry.value.entries().iter().map(Entry::key).filter(|key| !keys().any(|it| it == *key))
         {
-            let near = nearest(key, known());
-            if is_extended || near.is_some_and(|near| EXTENSIONS.contains(&near)) {
+            if is_extended || is_misspelt_extension(key) {
+                let near = nearest(key, keys());
                 let fix = near.map_or("Remove it.".into(), |near| format!("Did you mean {near}?"));
                 self.refuse(key, format!("A parameter has no {key}. {fix}"));
             }

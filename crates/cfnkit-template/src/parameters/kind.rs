@@ -4,13 +4,13 @@
 const SHAPES: [(&str, &str, &str); 9] = [
     (ZONE, "a zone name, such as us-east-1a", "[a-z]{2,}(-[a-z0-9]+){2,}"),
     (INSTANCE_TYPE, "an instance type, such as m7g.large", r"[a-z0-9-]+\.[a-z0-9-]+"),
-    ("AWS::EC2::Image::Id", "an image id (ami-…)", "ami-[0-9a-f]+"),
-    ("AWS::EC2::Instance::Id", "an instance id (i-…)", "i-[0-9a-f]+"),
-    ("AWS::EC2::SecurityGroup::Id", "a security group id (sg-…)", "sg-[0-9a-f]+"),
-    ("AWS::EC2::Subnet::Id", "a subnet id (subnet-…)", "subnet-[0-9a-f]+"),
-    ("AWS::EC2::Volume::Id", "a volume id (vol-…)", "vol-[0-9a-f]+"),
-    ("AWS::EC2::VPC::Id", "a VPC id (vpc-…)", "vpc-[0-9a-f]+"),
-    ("AWS::Route53::HostedZone::Id", "a hosted zone id (Z…)", "Z[0-9A-Z]+"),
+    ("AWS::EC2::Image::Id", "an image id, such as ami-0a1b2c3d", "ami-[0-9a-f]+"),
+    ("AWS::EC2::Instance::Id", "an instance id, such as i-0a1b2c3d", "i-[0-9a-f]+"),
+    ("AWS::EC2::SecurityGroup::Id", "a security group id, such as sg-0a1b2c3d", "sg-[0-9a-f]+"),
+    ("AWS::EC2::Subnet::Id", "a subnet id, such as subnet-0a1b2c3d", "subnet-[0-9a-f]+"),
+    ("AWS::EC2::Volume::Id", "a volume id, such as vol-0a1b2c3d", "vol-[0-9a-f]+"),
+    ("AWS::EC2::VPC::Id", "a VPC id, such as vpc-0a1b2c3d", "vpc-[0-9a-f]+"),
+    ("AWS::Route53::HostedZone::Id", "a hosted zone id, such as Z0A1B2C3D", "Z[0-9A-Z]+"),
 ];
 const NUMBER: &str = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?";
 const ZONE: &str = "AWS::EC2::AvailabilityZone::Name";

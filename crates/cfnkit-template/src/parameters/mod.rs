@@ -11,15 +11,26 @@
 //! ```
 
 mod bounds;
+mod compile;
 mod condition;
 mod declaration;
+mod enforce;
 mod groups;
 mod kind;
+mod leftover;
+mod native;
 mod parameter;
+mod rules;
+mod traps;
 
+use std::collections::HashMap;
+
+pub use self::compile::compile;
 use self::condition::Condition;
+pub(crate) use self::enforce::{are_used, enforce};
 pub use self::groups::Group;
 pub use self::kind::{Item, Type};
+pub use self::leftover::Leftover;
 pub use self::parameter::{Parameter, Widget};
 use crate::evaluate::{Inputs, Unknown};
 use crate::{Diagnostic, Node};
@@ -28,7 +39,7 @@ use crate::{Diagnostic, Node};
 pub struct Parameters<'a> {
     groups: Vec<Group>,
     /// By the name of the parameter that has it.
-    conditions: std::collections::HashMap<String, Condition<'a>>,
+    conditions: HashMap<String, Condition<'a>>,
 }
 
 impl<'a> Parameters<'a> {
@@ -38,6 +49,7 @@ impl<'a> Parameters<'a> {
         let declared = template.get("Parameters").map_or(&[][..], Node::entries);
         let all: Vec<_> = declared.iter().map(|it| declaration::read(template, it, &mut errors)).collect();
         let conditions = condition::read(template, &all, &mut errors);
+        traps::check(template, &all, &mut errors);
         let groups = groups::arrange(template, all, &mut errors);
         errors.sort_by_key(|error| error.span);
         errors.dedup();

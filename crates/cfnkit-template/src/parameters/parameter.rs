@@ -68,7 +68,8 @@ impl Parameter {
 
     /// The value when none is given: the default, or blank with `AllowEmpty` or a `Condition`.
     pub fn fallback(&self) -> Option<&str> {
-        self.default.as_deref().or(self.may_be_left_blank().then_some(""))
+        let blank = if self.widget == Some(Widget::Checkbox) { "no" } else { "" };
+        self.default.as_deref().or(self.may_be_left_blank().then_some(blank))
     }
 
     /// An `AllowedPattern` that [`check`](Self::check) leaves to CloudFormation, such as one that looks ahead.

@@ -61,6 +61,11 @@ impl<'a> Node<'a> {
         Self { value: Value::Scalar(Scalar::text(text)), span }
     }
 
+    /// What YAML makes of `raw` without quotes, such as a number.
+    pub(crate) fn unquoted(raw: String, span: Span) -> Self {
+        Self { value: Value::Scalar(Scalar::unquoted(raw.into())), span }
+    }
+
     /// A list.
     pub fn list(items: Vec<Self>, span: Span) -> Self {
         Self { value: Value::List(items), span }

@@ -4,6 +4,7 @@ mod availability;
 mod quotas;
 
 use cfnkit::{Context, Error, Result};
+use cfnkit_template::parameters::Leftover;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -41,6 +42,10 @@ pub(super) struct Properties {
     #[serde(default)]
     #[schemars(length(max = 500))]
     instance_types: Vec<InstanceType>,
+    /// Parameters' values, and constraints that CloudFormation cannot check. `cfnkit expand` writes these.
+    #[serde(default)]
+    #[schemars(length(max = 200))]
+    parameters: Vec<Leftover>,
     /// How much the whole stack needs. What it holds already is not counted twice.
     #[serde(default)]
     quotas: Needs,
@@ -94,17 +99,28 @@ impl Report {
     }
 }
 
+fn parameters(all: &[Leftover], not_offered: &[String]) -> Report {
+    let problem = |parameter: &Leftover| {
+        let is_missing = parameter.instance_types().iter().any(|name| not_offered.contains(name));
+        let missing = || format!("{} must be an instance type that the region offers.", parameter.name());
+        parameter.check().err().or_else(|| is_missing.then(missing))
+    };
+    Report { problems: all.iter().filter_map(problem).collect(), ..Report::default() }
+}
+
 pub(super) async fn check(cx: &Context, wish: Properties) -> Result<Report> {
     let ec2 = Ec2::new(cx).await?;
     let resource_types = distinct(&wish.resource_types);
-    let named = wish.instance_types.iter().map(|name| &name.0);
+    let chosen: Vec<_> = wish.parameters.iter().flat_map(Leftover::instance_types).collect();
+    let named = wish.instance_types.iter().map(|name| &name.0).chain(&chosen);
     let instance_types = distinct(named.chain(wish.quotas.instance_types()));
     let (resources, instances, quotas) = tokio::join!(
         availability::resource_types(cx, ec2.region(), &resource_types),
         availability::instance_types(&ec2, &instance_types),
         quotas::check(cx, &ec2, &wish.quotas, wish.stack_name.as_deref()),
     );
-    let mut report = resources.merge(instances).merge(quotas);
+    let parameters = parameters(&wish.parameters, &instances.missing_instance_types);
+    let mut report = parameters.merge(resources).merge(instances).merge(quotas);
     if cx.stack_id().is_some() {
         report.shorten();
     }

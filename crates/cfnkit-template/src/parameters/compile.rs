@@ -1,0 +1,183 @@
+//! Extended parameters to a template that CloudFormation accepts.
+
+use super::declaration::{CONSTRAINTS, EXTENSIONS, is_extended};
+use super::groups::INTERFACE;
+use super::leftover::Leftover;
+use super::{Item, Parameter, Parameters};
+use crate::expand::{self, MACRO};
+use crate::{Diagnostic, Entry, Node, Value};
+
+/// The logical id of the `Custom::Preflight` that checks what is left.
+const CHECK: &str = "CfnkitParameters";
+
+/// Rewrites extended parameters as native constraints and rules, and leaves the rest of the language alone.
+///
+/// What those cannot say is given to the macro and to a `Custom::Preflight`. The result is a note on each
+/// thing that nothing will check. A template with no extension, or a compiled one, is not changed.
+pub fn compile(template: &mut Node) -> Result<Vec<String>, Vec<Diagnostic>> {
+    if !super::are_used(template) {
+        return Ok(Vec::new());
+    }
+    let parameters = Parameters::read(template)?;
+    if !is_uncompiled(template) && sections(template).next().is_none() {
+        return Ok(Vec::new());
+    }
+    rewrite(template, &parameters).map_err(|error| vec![error])?;
+    let is_unlisted =
+        |it: &&Parameter| it.is_retyped() && matches!(it.kind.item, Item::Zone | Item::Existing);
+    let note = |Parameter { name, kind, .. }: &Parameter| {
+        format!("{name} may be blank, so it loses the type {}: nothing checks that it exists.", kind.name)
+    };
+    Ok(parameters.iter().filter(is_unlisted).map(note).collect())
+}
+
+pub(super) fn is_uncompiled(template: &Node) -> bool {
+    template.get("Parameters").is_some_and(|all| all.children().any(is_extended))
+}
+
+pub(super) fn sections<'n, 'a>(template: &'n Node<'a>) -> impl Iterator<Item = &'n Node<'a>> {
+    let groups = template.at(&["Metadata", INTERFACE, "ParameterGroups"]).map_or(&[][..], Node::items);
+    groups.iter().filter_map(|group| group.get("Section"))
+}
+
+fn rewrite<'a>(template: &mut Node<'a>, parameters: &Parameters<'a>) -> Result<(), Diagnostic> {
+    carry_sections(template, parameters)?;
+    let (mut leftovers, mut needs_macro) = (Vec::new(), false);
+    for parameter in parameters.iter().filter(|it| it.is_extended) {
+        carry(template, parameter)?;
+        let mut is_left =
+            parameter.count.is_set() || parameter.range.is_set() && !parameter.has_native_range();
+        match parameter.needs_rule().then(|| parameters.rule(parameter)) {
+            Some(Some(rule)) => put(template, &["Rules"], format!("Cfnkit{}", parameter.name), rule)?,
+            Some(None) => is_left = true,
+            None => {}
+        }
+        needs_macro |= is_left && !parameter.no_echo;
+        if is_left || parameter.kind.item == Item::InstanceType {
+            leftovers.push(leftover(parameter));
+        }
+    }
+    if needs_macro {
+        name_transform(template);
+    }
+    if leftovers.is_empty() { Ok(()) } else { add_check(template, leftovers) }
+}
+
+/// Moves the constraints as written into the metadata, where the macro and the form find them.
+fn carry(template: &mut Node, parameter: &Parameter) -> Result<(), Diagnostic> {
+    let declaration = template.get_mut("Parameters").and_then(|all| all.get_mut(&parameter.name));
+    let Some(declaration) = declaration.filter(|it| is_extended(it)) else { return Ok(()) };
+    let is_constraint = |it: &&Entry| EXTENSIONS.contains(&it.key()) || CONSTRAINTS.contains(&it.key());
+    let mut written =
+        Node::map(declaration.entries().iter().filter(is_constraint).cloned().collect(), parameter.span);
+    written.extend(declaration.entry("ConstraintDescription").cloned());
+    parameter.rewrite(declaration);
+    put(template, &["Metadata", "Cfnkit", "Parameters"], parameter.name.clone(), written)
+}
+
+fn carry_sections(template: &mut Node, parameters: &Parameters) -> Result<(), Diagnostic> {
+    let path = ["Metadata", INTERFACE, "ParameterGroups"];
+    let groups = path.iter().try_fold(&mut *template, |node, key| node.get_mut(key));
+    if let Some(Node { value: Value::List(groups), .. }) = groups {
+        groups.iter_mut().for_each(|group| _ = group.remove("Section"));
+    }
+    for section in parameters.groups().iter().filter_map(|group| group.section.as_ref()) {
+        let groups = parameters.groups().iter().filter(|group| group.section.as_ref() == Some(section));
+        let names = groups.flat_map(|group| &group.parameters).map(|it| Node::text(it.name.clone(), it.span));
+        let names = Node::list(names.collect(), template.span);
+        put(template, &["Metadata", "Cfnkit", "Sections"], section.clone(), names)?;
+    }
+    Ok(())
+}
+
+fn leftover<'a>(parameter: &Parameter) -> Node<'a> {
+    let span = parameter.span;
+    let text = |text: &str| Node::text(text.to_owned(), span);
+    let when = |value, otherwise| match &parameter.condition {
+        Some(name) => Node::call_with("Fn::If", vec![text(name), value, text(otherwise)], span),
+        None => value,
+    };
+    let known = serde_json::to_value(Leftover::of(parameter)).unwrap_or_default();
+    let fields = known.as_object().into_iter().flatten().filter_map(|(key, value)| {
+        let number = || value.as_f64().map(|number| Node::unquoted(number.to_string(), span));
+        let flag = || (*value == true).then(|| text("true"));
+        Some(Entry::new(key.clone(), value.as_str().map(text).or_else(number).or_else(flag)?))
+    });
+    let mut node = Node::map(fields.collect(), span);
+    let mut value = Node::call("Ref", text(&parameter.name));
+    if parameter.kind.is_list {
+        value = Node::call_with("Fn::Join", vec![text(","), value], span);
+    }
+    node.set("Value", when(value, ""));
+    if parameter.needs_value() {
+        node.set("Required", when(text("true"), "false"));
+    }
+    node
+}
+
+/// The macro sees no secret, and does not run on an update that keeps the template. A resource does both.
+fn add_check<'a>(template: &mut Node<'a>, leftovers: Vec<Node<'a>>) -> Result<(), Diagnostic> {
+    let is_other = |it: &&Entry| it.value.at(&["Properties", "Parameters"]).is_none();
+    for section in ["Parameters", "Variables", "Resources"] {
+        if let Some(other) = template.get(section).and_then(|all| all.entry(CHECK)).filter(is_other) {
+            let message = "This name is taken by the resource that checks the parameters. Rename it.";
+            return Err(Diagnostic::new(format!("{section}.{CHECK}"), other.span, message));
+        }
+    }
+    let span = leftovers[0].span;
+    let properties = vec![
+        Entry::new("ServiceToken", expand::service_token(template)),
+        Entry::new("Parameters", Node::list(leftovers, span)),
+    ];
+    let kind = Entry::new("Type", Node::text("Custom::Preflight", span));
+    let check = Node::map(vec![kind, Entry::new("Properties", Node::map(properties, span))], span);
+    put(template, &["Resources"], CHECK.into(), check.clone())?;
+    expand::wait_for_all(template, &[Entry::new(CHECK, check)], &mut Default::default())
+}
+
+/// It goes after other custom macros, and before AWS's.
+fn name_transform(template: &mut Node) {
+    let own = Node::text(MACRO, template.span);
+    match template.get_mut("Transform") {
+        Some(named) if expand::has_own(named) => {}
+        Some(named) => {
+            let others = named.as_list().unwrap_or(std::slice::from_ref(named));
+            let is_aws =
+                |it: &Node| it.get("Name").unwrap_or(it).as_str().is_some_and(|it| it.starts_with("AWS::"));
+            let (before, after) = others.split_at(others.iter().position(is_aws).unwrap_or(others.len()));
+            *named = Node::list([before, &[own], after].concat(), named.span);
+        }
+        None => insert_before(template, &["Metadata", "Parameters"], Entry::new("Transform", own)),
+    }
+}
+
+fn insert_before<'a>(template: &mut Node<'a>, later: &[&str], section: Entry<'a>) {
+    if let Value::Map(sections) = &mut template.value {
+        let place = sections.iter().position(|it| later.contains(&it.key()));
+        sections.insert(place.unwrap_or(sections.len()), section);
+    }
+}
+
+/// Sets `key` in the map at `path`, which is made if it is missing.
+fn put<'a>(
+    template: &mut Node<'a>,
+    path: &[&'static str],
+    key: String,
+    value: Node<'a>,
+) -> Result<(), Diagnostic> {
+    let span = value.span;
+    if template.get(path[0]).is_none() {
+        insert_before(template, &["Resources"], Entry::new(path[0], Node::map(Vec::new(), span)));
+    }
+    let map = path.iter().try_fold(template, |node, key| node.get_or_add(key));
+    let map = map.filter(|map| map.as_map().is_some()).ok_or_else(|| {
+        Diagnostic::new(
+            path.join("."),
+            span,
+            "This must be a map, so that the parameters' constraints fit in it.",
+        )
+    })?;
+    map.remove(&key);
+    map.extend([Entry::new(key, value)]);
+    Ok(())
+}

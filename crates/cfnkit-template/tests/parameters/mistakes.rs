@@ -1,0 +1,67 @@
+use cfnkit_schema::Catalog;
+use cfnkit_template::check::{Checker, Rule};
+use cfnkit_template::parameters::compile;
+use cfnkit_template::read;
+
+use crate::around;
+
+/// Asserts that compiling and `check` give the same one error, which starts at `place`.
+#[track_caller]
+fn refused(source: &str, place: &str, expected: &str) -> Rule {
+    let errors = compile(&mut read(source).unwrap()).expect_err(source);
+    let [error] = &errors[..] else { panic!("{errors:?}") };
+    assert!(error.message.contains(expected), "{error}");
+    assert!(source[error.span.range().start..].starts_with(place), "{error:?} in {source}");
+    let findings = Checker::new(&Catalog::default(), &Catalog::default()).check(source);
+    assert_eq!(findings.iter().map(|it| &it.diagnostic).collect::<Vec<_>>(), [error]);
+    findings[0].rule
+}
+
+#[test]
+fn a_declaration_that_cannot_work_is_an_error_at_its_key() {
+    let cases = [
+        ("{Type: AWS::EC2::VPC::Id, Min: 1}", "Min", "does not fit the type AWS::EC2::VPC::Id"),
+        ("{Type: String, MinValue: 1, Required: true}", "MinValue", "does not fit"),
+        ("{Type: Number, Widget: TextArea}", "Widget", "only Type: String"),
+        ("{Type: String, Widget: Slider}", "Widget", "TextArea or Checkbox"),
+        ("{Type: String, Widget: Checkbox, Max: 3}", "Max", "does not fit a Checkbox"),
+        ("{Type: String, Min: 3, Max: 2}", "Min", "Min is above Max"),
+        ("{Type: String, Min: 3, MaxLength: 2}", "Min", "Min is above MaxLength"),
+        ("{Type: String, Min: 3, MinLength: 2}", "Min:", "MinLength says the same"),
+        ("{Type: CommaDelimitedList, Max: 1.5}", "Max", "a whole number"),
+        ("{Type: Number, Max: !Ref Mode}", "Max", "a number"),
+        ("{Type: CommaDelimitedList, Min: 2, Default: a}", "Default", "breaks its own constraint"),
+        ("{Type: String, Required: true, Default: ''}", "Default", "needs a value"),
+        ("{Type: String, Required: maybe}", "Required", "true or false"),
+        ("{Type: String, Required: true, AllowEmpty: true}", "AllowEmpty", "contradicts"),
+        ("{Type: String, AllowEmtpy: true}", "AllowEmtpy", "Did you mean AllowEmpty?"),
+        ("{Type: String, Condition: Simpel}", "Condition", "Did you mean Simple?"),
+        ("{Type: AWS::SSM::Parameter::Value<String>, AllowEmpty: true}", "AllowEmpty", "blank name"),
+        ("{Type: AWS::EC2::InstanceType, NoEcho: true}", "NoEcho", "Remove NoEcho"),
+    ];
+    for (declaration, place, expected) in cases {
+        assert_eq!(refused(&around(declaration), place, expected), Rule::Parameter);
+    }
+}
+
+#[test]
+fn a_cycle_is_spelt_out() {
+    let parameters = "Parameters: {A: {Type: String, Condition: OnB}, B: {Type: String, Condition: OnA}}\n";
+    let source = format!("{parameters}Conditions: {{OnA: !Equals [!Ref A, x], OnB: !Equals [!Ref B, x]}}");
+    refused(&source, "Condition: OnB", "A -> B -> A");
+    let source = format!("{parameters}Conditions: {{OnA: !Equals [x, x], OnB: !Not [!Condition OnB]}}");
+    refused(&source, "!Condition OnB", "OnB -> OnB");
+}
+
+#[test]
+fn a_use_that_the_extension_would_break_is_an_error() {
+    let source = "Parameters: {P: {Type: String, Widget: Checkbox}}\nConditions: {C: !Equals [!Ref P, yes]}";
+    refused(source, "yes", "in quotes");
+    let rule = "Rules: {R: {Assertions: [{Assert: !Equals [{Fn::ValueOf: [P, VpcId]}, x]}]}}";
+    refused(&(around("{Type: AWS::EC2::Subnet::Id, AllowEmpty: true}") + rule), "{Fn::ValueOf", "plain text");
+    refused(
+        &around("{Type: AWS::EC2::InstanceType}").replace("{Queue", "{CfnkitParameters"),
+        "Cfnkit",
+        "taken",
+    );
+}
