@@ -68,8 +68,15 @@ async fn delete(event: &Value, id: &str) -> Result<(), Error> {
     if !is_known && id != FAILED_ID {
         aws::put(&cancellation(event), "").await?;
     }
+    let bucket = text(&properties["Bucket"]);
     if quirk("deletes-neighbour") {
-        aws::delete(&format!("{}/neighbour", text(&properties["Bucket"]))).await?;
+        aws::delete(&format!("{bucket}/neighbour")).await?;
+    }
+    if quirk("deletes-foreign-object") {
+        aws::delete(&format!("{bucket}/somebody-elses")).await?;
+    }
+    if quirk("wipes-notifications") {
+        aws::put(&format!("{bucket}?notification"), "<NotificationConfiguration/>").await?;
     }
     aws::delete(&if quirk("names-at-random") { id.into() } else { path(event, properties) }).await
 }

@@ -5,6 +5,7 @@
 
 mod gateway;
 mod invoker;
+mod neighbours;
 mod report;
 mod scenario;
 mod script;
@@ -52,7 +53,8 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
 /// ```
 ///
 /// Each scenario has a new stack and a new [`Sandbox`], [furnished](Sandbox::furnished_for) for all the
-/// properties but the invalid ones. Tokio's clock must not be paused.
+/// properties but the invalid ones. Each of those buckets has an object and a notification entry named
+/// `somebody-elses`, which must survive. Tokio's clock must not be paused.
 #[must_use = "a rehearsal does nothing until it is run"]
 pub struct Rehearsal<'a> {
     program: OsString,

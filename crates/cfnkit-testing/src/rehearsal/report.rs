@@ -89,6 +89,8 @@ pub enum Harm {
     CleanupFails,
     /// The Delete of the live resource failed.
     DeletionFails,
+    /// Two deliveries of one request succeeded with different physical ids.
+    TwoIds,
     /// Something outlived the stack.
     Orphan,
     /// Something that the stack still uses is gone.
@@ -114,6 +116,7 @@ impl Finding {
             Harm::RollbackFails => "rollback fails",
             Harm::CleanupFails => "cleanup fails, and the stack abandons the resource",
             Harm::DeletionFails => "the stack cannot be deleted",
+            Harm::TwoIds => "one request gets two ids, and the stack deletes only one",
             Harm::Orphan => "orphan left",
             Harm::LiveDeleted => "the live resource is deleted",
             Harm::NotRestored => "rollback leaves the change in place",

@@ -6,7 +6,7 @@ use cfnkit_testing::Harm::*;
 use cfnkit_testing::Scenario::*;
 use cfnkit_testing::{Harm, Rehearsal, Scenario, Verdict};
 
-use crate::{notes, with_verdict};
+use crate::{another_aws, notes, with_verdict};
 
 async fn expect(rehearsal: Rehearsal<'_>, scenario: Scenario, expected: &[Harm], evidence: &str) {
     let report = rehearsal.only([scenario]).run().await.unwrap();
@@ -62,9 +62,9 @@ flaws! {
     creating_after_the_delete_leaves_an_orphan:
         "forgets-cancellation" in OvertakenCreate => [Orphan], "orphan left";
     random_names_leave_an_orphan_in_sequence:
-        "names-at-random" in DuplicatesInSequence => [Orphan], "orphan left";
+        "names-at-random" in DuplicatesInSequence => [TwoIds, Orphan], "orphan left";
     random_names_leave_an_orphan_together:
-        "names-at-random" in DuplicatesTogether => [Orphan], "orphan left";
+        "names-at-random" in DuplicatesTogether => [TwoIds, Orphan], "orphan left";
     a_needless_new_id_deletes_the_resource:
         "new-id-each-time" in Lifecycle => [LiveDeleted], "cleanup's Delete";
     a_new_id_for_no_change_deletes_the_resource:
@@ -79,12 +79,25 @@ flaws! {
         "shares-its-name refuses-existing" in RenamedLogicalId => [LiveDeleted], "after the rollback";
     an_ignored_rollback_leaves_the_change:
         "only-moves-forward" in RolledBackUpdate => [NotRestored], "as the update left it";
+    deleting_a_foreign_object_harms_a_neighbour:
+        "deletes-foreign-object" in Lifecycle => [NeighbourHarmed], "s3://notes/somebody-elses";
+    wiping_the_notifications_harms_a_neighbour:
+        "wipes-notifications" in Lifecycle => [NeighbourHarmed], "notification somebody-elses of bucket notes";
     an_update_without_data_breaks_get_att:
         "forgets-attributes" in NoOpUpdate => [AttributeLost], "did not: Path";
     invalid_properties_must_fail_a_create:
         "accepts-anything" in FailedCreate => [InvalidAccepted], "SUCCESS";
     invalid_properties_must_fail_an_update:
         "accepts-anything" in FailedUpdate => [InvalidAccepted], "SUCCESS";
+}
+
+#[tokio::test]
+async fn two_ids_are_found_where_nothing_is_observed() {
+    let (_aws, server) = another_aws().await;
+    for scenario in [DuplicatesInSequence, DuplicatesTogether] {
+        let rehearsal = notes("names-at-random").endpoint(server.url());
+        expect(rehearsal, scenario, &[TwoIds], "Create succeeded with notes/a-").await;
+    }
 }
 
 #[tokio::test]

@@ -4,7 +4,7 @@ mod flaws;
 mod ready;
 mod sound;
 
-use cfnkit_testing::{Rehearsal, Report, Scenario, Verdict};
+use cfnkit_testing::{Rehearsal, Report, Sandbox, Scenario, Server, Verdict};
 use serde_json::json;
 
 const FLAWED_PROVIDER: &str = env!("CARGO_BIN_EXE_flawed-provider");
@@ -19,6 +19,14 @@ fn notes<'a>(quirks: &str) -> Rehearsal<'a> {
         "Invalid": {"Bucket": "notes", "Name": "a-${Unique}", "Text": ["not", "text"]},
     });
     Rehearsal::new(FLAWED_PROVIDER).args(quirks.split_whitespace()).script(script)
+}
+
+async fn another_aws() -> (Sandbox, Server) {
+    let aws = Sandbox::new();
+    aws.create_bucket("notes");
+    aws.create_bucket("records");
+    let server = aws.serve().await.unwrap();
+    (aws, server)
 }
 
 fn with_verdict(report: &Report, verdict: Verdict) -> Vec<Scenario> {

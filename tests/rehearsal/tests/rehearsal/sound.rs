@@ -1,9 +1,9 @@
 //! A sound provider passes however it works, and what cannot be seen is not called a pass.
 
-use cfnkit_testing::{Harm, Sandbox, Scenario, Server, Verdict};
+use cfnkit_testing::{Harm, Scenario, Verdict};
 use serde_json::json;
 
-use crate::{notes, with_verdict};
+use crate::{another_aws, notes, with_verdict};
 
 #[tokio::test]
 async fn a_provider_that_owes_nothing_to_cfnkit_passes() {
@@ -57,14 +57,6 @@ async fn a_script_keeps_its_spelling_however_it_was_saved() {
 async fn work_in_a_service_that_the_sandbox_lacks_is_unobserved() {
     let report = notes("calls-ssm").only([Scenario::Lifecycle]).run().await.unwrap();
     assert_eq!(report.rows[0].verdict, Verdict::Unobserved, "{report}");
-}
-
-async fn another_aws() -> (Sandbox, Server) {
-    let aws = Sandbox::new();
-    aws.create_bucket("notes");
-    aws.create_bucket("records");
-    let server = aws.serve().await.unwrap();
-    (aws, server)
 }
 
 #[tokio::test]

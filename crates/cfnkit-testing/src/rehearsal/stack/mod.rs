@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::invoker::Invoker;
 use super::script::Script;
 use super::world::World;
-use super::{Finding, Harm, Rehearsal};
+use super::{Finding, Harm, Rehearsal, neighbours};
 use crate::{Event, Resource, Sandbox, ids};
 
 pub(super) const NAME_PREFIX: &str = "cfnkit-rehearsal-";
@@ -80,6 +80,7 @@ pub(super) struct Stack<'a> {
 impl<'a> Stack<'a> {
     pub(super) async fn new(rehearsal: &'a Rehearsal<'a>, script: &Script, name: String) -> io::Result<Self> {
         let sandbox = Sandbox::furnished_for(script.workable());
+        neighbours::add(&sandbox, script);
         sandbox.create_bucket(&rehearsal.state_bucket);
         sandbox.state().endpoint.request_ids = ids::Sequence::random();
         if let Some(furnish) = &rehearsal.furnish {

@@ -37,6 +37,12 @@ impl Stack<'_> {
             };
             return Err(stop(Harm::Hang, detail));
         };
+        if reply.is_success()
+            && let Some(other) = replies.iter().find(|other| other.physical_id != reply.physical_id)
+        {
+            let ids = format!("{} and with {}", reply.physical_id, other.physical_id);
+            self.find(Harm::TwoIds, &format!("{request} succeeded with {ids}"));
+        }
         let which =
             if replies.iter().any(|reply| reply.is_success()) { "one of the replies to " } else { "" };
         let world = self.look().await;
