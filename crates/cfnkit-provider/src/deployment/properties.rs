@@ -1,6 +1,7 @@
 //! What a template says about a deployment.
 
 use cfnkit::Problems;
+use cfnkit_template::lambda::{Given, Sources};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -116,18 +117,13 @@ impl Properties {
 
 impl Code {
     fn check(&self, problems: &mut Problems) {
-        let is_in_s3 = self.s3_bucket.is_some() || self.s3_key.is_some() || self.s3_object_version.is_some();
-        let sources = [is_in_s3, self.image_uri.is_some(), self.zip_file.is_some(), self.from_latest];
-        if sources.into_iter().filter(|is_given| *is_given).count() != 1 {
-            problems.add(
-                "Code",
-                "needs exactly one of S3Bucket with S3Key, ImageUri, ZipFile and FromLatest: true",
-            );
-        } else if is_in_s3 {
-            let parts = [("Code.S3Bucket", &self.s3_bucket), ("Code.S3Key", &self.s3_key)];
-            for (name, _) in parts.iter().filter(|(_, part)| part.as_ref().is_none_or(String::is_empty)) {
-                problems.add(*name, "is required for code in S3");
-            }
-        }
+        let given = |text: &Option<String>| match text.as_deref() {
+            None => Given::No,
+            Some("") => Given::Blank,
+            Some(_) => Given::Yes,
+        };
+        let from_latest = if self.from_latest { Given::Yes } else { Given::No };
+        let s3 = [&self.s3_bucket, &self.s3_key, &self.s3_object_version].map(given);
+        Sources { s3, others: [given(&self.image_uri), given(&self.zip_file), from_latest] }.check(problems);
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use cfnkit_schema::Problems;
+
 use super::conditions::When;
 use super::order::Order;
 use super::resource::{Case, Resource, SAM_FUNCTION, is_opaque};
@@ -9,6 +11,7 @@ use super::stack::Stack;
 use super::text::Text;
 use super::{Finding, Rule};
 use crate::Node;
+use crate::lambda::{Given, Sources};
 
 const TAG: &str = "cfnkit:deployments";
 
@@ -179,24 +182,23 @@ fn is_polled(event: &Node) -> bool {
 pub(super) fn check_source(deployment: &Resource) -> Option<Finding> {
     let code =
         deployment.node.at(&["Properties", "Code"]).filter(|it| it.as_map().is_some() && !is_opaque(it))?;
-    let is_given = |case: &Case| case.value.is_some();
-    let cases = |name| Case { when: When::new(), value: Some(code) }.at(&[name]);
-    let may_have = |name| cases(name).iter().any(is_given);
-    let has = |name| cases(name).iter().all(is_given);
-    let sources = [
-        has("S3Bucket") || has("S3Key"),
-        has("ImageUri"),
-        has("ZipFile"),
-        code.get("FromLatest").is_some_and(Node::is_true),
-    ];
-    let has_none = !["S3Bucket", "S3Key", "ImageUri", "ZipFile", "FromLatest"].into_iter().any(may_have);
-    let message = if has_none || sources.into_iter().filter(|it| *it).count() > 1 {
-        "Code needs exactly one of S3Bucket with S3Key, ImageUri, ZipFile and FromLatest: true.".to_owned()
-    } else {
-        let missing = ["S3Bucket", "S3Key"].into_iter().find(|name| sources[0] && !may_have(name))?;
-        format!("Code.{missing} is required for code in S3.")
+    let given = |name| {
+        let of = |case: Case| match case.value {
+            None => Given::No,
+            Some(flag) if name == "FromLatest" && !flag.is_true() => {
+                flag.as_scalar().map_or(Given::Maybe, |_| Given::No)
+            }
+            Some(text) if text.as_str() == Some("") => Given::Blank,
+            Some(_) => Given::Yes,
+        };
+        let cases = Case { when: When::new(), value: Some(code) }.at(&[name]).into_iter().map(of);
+        cases.reduce(|one, other| if one == other { one } else { Given::Maybe }).unwrap_or(Given::Maybe)
     };
-    Some(deployment.finding_at(Rule::Property, "Code", message))
+    let s3 = ["S3Bucket", "S3Key", "S3ObjectVersion"].map(given);
+    let mut problems = Problems::default();
+    Sources { s3, others: ["ImageUri", "ZipFile", "FromLatest"].map(given) }.check(&mut problems);
+    let problems = problems.into_result().err()?;
+    Some(deployment.finding_at(Rule::Property, "Code", problems.to_string()))
 }
 
 /// A path in place of `Code` itself is found by the catalog.

@@ -3,6 +3,9 @@ use cfnkit_template::check::{Checker, Rule};
 
 use crate::{NONE, findings, found, found_in, only, ready, source};
 
+const ONE_SOURCE: &str =
+    "Code needs exactly one of S3Bucket with S3Key, ImageUri, ZipFile and FromLatest: true.";
+
 const SORTED: &str = "Sorted: {Type: Custom::Sort, Properties: {TOKEN, Values: [b, a]}}";
 
 fn custom(kind: &str, properties: &str) -> String {
@@ -29,6 +32,8 @@ fn a_property_problem_marks_its_own_key_or_item() {
             "Code.S3Key is required for code in S3.",
             "Code",
         ),
+        ("LambdaDeployment", "FunctionName: f, Code: {FromLatest: false}", ONE_SOURCE, "Code"),
+        ("LambdaDeployment", "FunctionName: f, Code: {ImageUri: i, S3ObjectVersion: v}", ONE_SOURCE, "Code"),
     ] {
         assert_eq!(only(&[&custom(kind, properties)]), (message.into(), marked.into()));
     }
