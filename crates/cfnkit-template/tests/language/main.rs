@@ -2,6 +2,7 @@
 
 mod calls;
 mod deployments;
+mod placement;
 mod reading;
 mod resources;
 mod transform;
