@@ -1,15 +1,14 @@
 //! The types that a command knows: the ready provider's, and those of any `--catalog`.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use cfnkit_schema::Catalog;
+
+use crate::text_file;
 
 /// Written by `make generated`.
 const READY: &str = include_str!("../catalog.json");
-const MAX_MEGABYTES: u64 = 16;
 
 #[derive(clap::Args)]
 pub struct Catalogs {
@@ -48,11 +47,5 @@ pub fn read(path: &Path) -> Result<Catalog> {
 }
 
 fn parse(path: &Path) -> Result<Catalog> {
-    let limit = MAX_MEGABYTES << 20;
-    let mut bytes = Vec::new();
-    File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= limit, "it is larger than {MAX_MEGABYTES} MB");
-    let text = str::from_utf8(&bytes).context("it is not UTF-8 text; save it as UTF-8")?;
-    serde_json::from_str(text.trim_start_matches('\u{feff}'))
-        .context("it is not what a provider prints with --describe")
+    serde_json::from_str(&text_file::read(path)?).context("it is not what a provider prints with --describe")
 }

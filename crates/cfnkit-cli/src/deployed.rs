@@ -74,6 +74,10 @@ impl Options {
 }
 
 impl Deployed {
+    pub fn region(&self) -> &str {
+        &self.region
+    }
+
     /// The attributes that `resource_type` gives for `properties`. The call has no `RequestType`, so it can
     /// change nothing.
     pub async fn ask(&self, resource_type: &str, properties: Value) -> Result<Map<String, Value>> {

@@ -5,12 +5,17 @@ mod changes;
 mod commands;
 mod deployed;
 mod event_file;
+mod form;
 mod instances;
+mod preflight;
 mod provider;
 mod report;
 mod seed;
 mod style;
 mod template_file;
+mod text_file;
+mod values;
+mod values_file;
 
 use std::process::ExitCode;
 

@@ -5,12 +5,16 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use anyhow::{Context, Result, ensure};
+use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
+use anyhow::{Context, Result, anyhow, ensure};
 use cfnkit_template::limits::MAX_BYTES;
-use cfnkit_template::{Diagnostic, Span};
+use cfnkit_template::parameters::Parameters;
+use cfnkit_template::{Diagnostic, Node, Span};
 
 use crate::style::inert;
+
+/// Drawing a line costs its whole length for each diagnostic, and minified JSON is all one line.
+const LONGEST_LINE_SHOWN: usize = 4096;
 
 pub struct TemplateFile {
     pub name: String,
@@ -31,6 +35,21 @@ impl TemplateFile {
         Ok(Self { name, source, line_starts: OnceCell::new() })
     }
 
+    /// The template and its parameters, for a command that can do nothing with a faulty one.
+    pub fn parameters(&self) -> Result<(Node<'_>, Parameters<'_>)> {
+        let template = self.accept(cfnkit_template::read(&self.source).map_err(|error| vec![error]))?;
+        let parameters = self.accept(Parameters::read(&template))?;
+        Ok((template, parameters))
+    }
+
+    /// Shows the diagnostics, if there are any, and then fails.
+    pub fn accept<T>(&self, result: Result<T, Vec<Diagnostic>>) -> Result<T> {
+        result.map_err(|errors| {
+            errors.iter().for_each(|error| anstream::eprintln!("{}\n", self.render(error)));
+            anyhow!("{} cannot be used until this is corrected", self.name)
+        })
+    }
+
     /// The line and the column at which `span` starts, each counted from 1.
     pub fn position(&self, span: Span) -> (usize, usize) {
         let start = self.source.floor_char_boundary(span.range().start);
@@ -44,6 +63,11 @@ impl TemplateFile {
         let start = self.source.floor_char_boundary(span.start);
         let (line, line_start) = self.line_at(start);
         let text = self.source[line_start..].lines().next().unwrap_or_default();
+        if text.len() > LONGEST_LINE_SHOWN {
+            let place = Origin::path(&self.name).line(line).char_column(self.position(diagnostic.span).1);
+            let report = Level::ERROR.primary_title(inert(&diagnostic.to_string())).element(place);
+            return Renderer::styled().render(&[report]);
+        }
         let marked = |offset: usize| text.floor_char_boundary(offset.saturating_sub(line_start));
 
         let path = inert(&diagnostic.path);

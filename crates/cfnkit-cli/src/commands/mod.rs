@@ -1,10 +1,13 @@
 //! One module for each command.
 
 mod check;
+mod completions;
 mod consumers;
 mod expand;
 mod invoke;
 mod new;
+mod params;
+mod preflight;
 mod reference;
 mod rehearse;
 mod sandbox;
@@ -42,6 +45,18 @@ pub enum Command {
     ///
     /// Exits with 1 if anything is found, and with 2 if a file cannot be used.
     Check(check::Args),
+    /// Say before launch what the region or a quota would refuse
+    ///
+    /// Asks the provider that is deployed in your account, and lists what could not be checked.
+    ///
+    /// Exits with 1 if a problem is found, and with 2 if the template or the provider cannot be used.
+    Preflight(preflight::Args),
+    /// Ask for a template's parameters, check each answer, and write a parameters file
+    ///
+    /// Ends with the preflight. With no terminal, it checks the values given and names those that are missing.
+    ///
+    /// Exits with 1 if a value or the preflight has a problem, and with 2 if a file cannot be used.
+    Params(params::Args),
     /// List who imports a shared value, and mark those that are out of date
     ///
     /// Asks the provider that is deployed in your account. Whatever reads SSM directly is not listed.
@@ -54,6 +69,8 @@ pub enum Command {
     ///
     /// Pages that an earlier run left in the folder are replaced or removed. No other file is touched.
     Reference(reference::Args),
+    /// Print a script with which your shell completes cfnkit's commands and options
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -65,9 +82,12 @@ impl Command {
             Self::New(args) => new::run(args),
             Self::Sandbox(args) => sandbox::run(args).await,
             Self::Check(args) => check::run(args),
+            Self::Preflight(args) => preflight::run(args).await,
+            Self::Params(args) => params::run(args).await,
             Self::Consumers(args) => consumers::run(args).await,
             Self::Schema(args) => schema::run(args),
             Self::Reference(args) => reference::run(args),
+            Self::Completions(args) => completions::run(args),
         }
     }
 }

@@ -1,12 +1,21 @@
 //! Drives the built `cfnkit` command, with the built provider beside it.
 
+mod account;
 mod bad_input;
+mod check;
+mod completions;
 mod deployments;
+mod direct;
+mod expand;
 mod generated;
 mod invoke;
 mod new;
+mod parameters;
+mod params;
+mod preflight;
 mod rehearse;
 mod sandbox;
+mod terminal;
 
 use std::path::{Path, PathBuf};
 use std::process::Stdio;

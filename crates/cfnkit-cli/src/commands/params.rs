@@ -1,0 +1,105 @@
+//! `cfnkit params`
+
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, anyhow};
+use cfnkit_template::evaluate::Inputs;
+use cfnkit_template::expand_without_values;
+use cfnkit_template::parameters::Parameters;
+
+use crate::form::{self, Form};
+use crate::preflight::{self, Launch};
+use crate::style::{BAD, FAINT, inert};
+use crate::template_file::TemplateFile;
+use crate::values_file::Destination;
+use crate::{deployed, values};
+
+/// What a shell reports for Ctrl-C.
+const INTERRUPTED: u8 = 130;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A template in JSON or YAML
+    template: PathBuf,
+    /// The file to write. If it exists, its values are offered as the answers
+    #[arg(short, long, value_name = "FILE", default_value = "parameters.json")]
+    output: PathBuf,
+    #[command(flatten)]
+    values: values::Options,
+    /// Ask for the Advanced section too
+    #[arg(long)]
+    advanced: bool,
+    /// Call nothing in AWS, and so check nothing against the region
+    #[arg(long)]
+    offline: bool,
+    #[command(flatten)]
+    stack: preflight::Options,
+    #[command(flatten)]
+    provider: deployed::Options,
+}
+
+pub async fn run(args: Args) -> Result<ExitCode> {
+    let file = TemplateFile::read(&args.template)?;
+    let (template, parameters) = file.parameters()?;
+    file.accept(expand_without_values(template.clone()))?;
+    let given = args.values.read(&template)?;
+    let output = Destination::open(&args.output)?;
+    values::note_strays(&template, &output.earlier, &args.output);
+    let provider =
+        if args.offline { Err(anyhow!("--offline was given.")) } else { args.provider.connect().await };
+    let mut answers = Inputs { values: output.earlier.clone(), ..Inputs::default() };
+    answers.values.extend(given.clone());
+    args.stack.complete(&mut answers, provider.as_ref().ok())?;
+
+    if io::stdin().is_terminal() && io::stderr().is_terminal() {
+        let lists = form::Lists::fetch(&parameters, provider.as_ref()).await;
+        match Form::new(&parameters, &mut answers, &given, lists, args.advanced).fill() {
+            Err(error) if form::is_interruption(&error) => {
+                anstream::eprintln!("\nStopped. Nothing was written.");
+                return Ok(INTERRUPTED.into());
+            }
+            filled => filled?,
+        }
+    } else if !are_complete(&parameters, &answers)? {
+        return Ok(ExitCode::FAILURE);
+    }
+
+    // Before the preflight, so that nothing that goes wrong there costs the answers.
+    let own = parameters.iter().filter_map(|it| answers.values.get_key_value(&it.name));
+    let strays = output.earlier.iter().filter(|(name, _)| parameters.get(name).is_none());
+    output.write(own.chain(strays).map(|(name, value)| (name.as_str(), value.as_str())))?;
+    let path = args.output.display();
+    writeln!(
+        anstream::stdout(),
+        "Wrote {path}. {FAINT}Deploy with --parameter-overrides file://{path}{FAINT:#}\n"
+    )?;
+
+    let mut launch = file.accept(Launch::new(&template, &parameters, &answers))?;
+    let asked = match provider {
+        Ok(provider) => launch.ask(&provider, &args.stack).await,
+        Err(error) => Err(error),
+    };
+    if let Err(error) = asked {
+        launch.report.skip("Resource types, instance types, zones and quotas", &format!("{error:#}"));
+    }
+    launch.report.print(&launch.needs)?;
+    Ok(launch.report.exit_code())
+}
+
+/// Names each value that is missing or refused, where nobody can be asked.
+fn are_complete(all: &Parameters, answers: &Inputs) -> Result<bool> {
+    let faults = all.iter().filter_map(|parameter| match preflight::is_missing(all, parameter, answers) {
+        true => Some(format!("{0} has no value. Give it with -p {0}=VALUE.", parameter.name)),
+        false => preflight::fault(all, parameter, answers),
+    });
+    let faults: String = faults.map(|fault| format!("{BAD}error:{BAD:#} {}\n", inert(&fault))).collect();
+    if !faults.is_empty() {
+        writeln!(
+            anstream::stderr(),
+            "{faults}\nNothing was written. In a terminal, these would be asked for."
+        )?;
+    }
+    Ok(faults.is_empty())
+}

@@ -1,0 +1,148 @@
+//! The form of `cfnkit params`: what is asked, and in which order.
+
+mod question;
+
+use std::collections::HashSet;
+
+use anyhow::{Error, Result};
+use cfnkit_template::evaluate::Inputs;
+use cfnkit_template::parameters::{Group, Item, Parameter, Parameters};
+use inquire::{Confirm, InquireError};
+
+use crate::deployed::Deployed;
+use crate::preflight::{self, fault, is_missing, value_of};
+use crate::style::{NOTE, STRONG, inert};
+use crate::values_file::Values;
+use question::Question;
+
+/// The region's own lists, for the kinds of parameter that the template has.
+pub struct Lists(Vec<(Item, Vec<String>)>);
+
+pub struct Form<'f> {
+    all: &'f Parameters<'f>,
+    answers: &'f mut Inputs,
+    lists: Lists,
+    /// Answered, or given on the command line.
+    settled: HashSet<&'f str>,
+    /// Nothing until the user has said.
+    wants_advanced: Option<bool>,
+    /// The group of the last question.
+    heading: Option<&'f Group>,
+}
+
+impl Lists {
+    /// A list that cannot be had is a note, and its parameters are typed in.
+    pub async fn fetch(all: &Parameters<'_>, provider: Result<&Deployed, &Error>) -> Self {
+        let mut lists = Vec::new();
+        for (item, noun) in [(Item::Zone, "Zones"), (Item::InstanceType, "Instance types")] {
+            let Ok(provider) = provider else { break };
+            if all.iter().any(|parameter| parameter.kind.item == item) {
+                match preflight::offered(provider, item).await {
+                    Ok(list) => lists.push((item, list)),
+                    Err(error) => {
+                        let cause = format!("{error:#}");
+                        note(&format!(
+                            "{noun} have to be typed: {}",
+                            cause.lines().next().unwrap_or_default()
+                        ));
+                    }
+                }
+            }
+        }
+        Self(lists)
+    }
+
+    fn of(&self, item: Item) -> Option<&[String]> {
+        self.0.iter().find(|(kind, _)| *kind == item).map(|(_, list)| &list[..])
+    }
+}
+
+impl<'f> Form<'f> {
+    pub fn new(
+        all: &'f Parameters<'f>,
+        answers: &'f mut Inputs,
+        given: &'f Values,
+        lists: Lists,
+        advanced: bool,
+    ) -> Self {
+        let settled = given.keys().map(String::as_str).collect();
+        Self { all, answers, lists, settled, wants_advanced: advanced.then_some(true), heading: None }
+    }
+
+    pub fn fill(mut self) -> Result<()> {
+        // An answer in the advanced section can bring in a parameter that was passed over.
+        while self.pass()? {}
+        anstream::eprintln!();
+        Ok(())
+    }
+
+    /// Goes through the groups once, and gives whether anything was answered.
+    fn pass(&mut self) -> Result<bool> {
+        let (all, before) = (self.all, self.settled.len());
+        let mut visited = HashSet::new();
+        for group in all.groups() {
+            let is_open = |it: &Parameter| !self.settled.contains(&*it.name) && self.applies(it);
+            if group.is_advanced() && self.wants_advanced.is_none() && group.parameters.iter().any(is_open) {
+                anstream::eprintln!();
+                self.wants_advanced =
+                    Some(Confirm::new("Change the advanced settings?").with_default(false).prompt()?);
+                visited.clear();
+            }
+            group.parameters.iter().try_for_each(|parameter| self.visit(parameter, &mut visited))?;
+        }
+        Ok(self.settled.len() > before)
+    }
+
+    fn visit(&mut self, parameter: &'f Parameter, visited: &mut HashSet<&'f str>) -> Result<()> {
+        let (all, name) = (self.all, parameter.name.as_str());
+        if !visited.insert(name) {
+            return Ok(());
+        }
+        for decider in all.deciders(parameter).iter().filter_map(|name| all.get(name)) {
+            self.visit(decider, visited)?;
+        }
+        let is_missing = is_missing(all, parameter, self.answers);
+        let fault = fault(all, parameter, self.answers).filter(|_| !is_missing);
+        if !self.applies(parameter) {
+            if let Some(fault) = fault.filter(|_| self.answers.values.remove(name).is_some()) {
+                note(&format!("{fault} It does not apply, so its value is left out."));
+            }
+            return Ok(());
+        }
+        let group = all.groups().iter().find(|group| group.parameters.iter().any(|it| it.name == name));
+        let is_hidden = group.is_some_and(Group::is_advanced) && self.wants_advanced != Some(true);
+        if (is_hidden || self.settled.contains(name)) && !is_missing && fault.is_none() {
+            return Ok(());
+        }
+
+        self.show_heading(group);
+        let question = Question { parameter, region: self.lists.of(parameter.kind.item) };
+        let answer = question.ask(value_of(parameter, self.answers), fault)?;
+        self.answers.values.insert(name.into(), answer);
+        self.settled.insert(name);
+        Ok(())
+    }
+
+    /// A condition that cannot be evaluated may hold.
+    fn applies(&self, parameter: &Parameter) -> bool {
+        self.all.applies(parameter, self.answers) != Ok(false)
+    }
+
+    fn show_heading(&mut self, group: Option<&'f Group>) {
+        if group.map(std::ptr::from_ref) != self.heading.map(std::ptr::from_ref) {
+            let unnamed = if self.heading.is_some() { "Other parameters" } else { "Parameters" };
+            let label = group.and_then(|group| group.label.as_deref()).unwrap_or(unnamed);
+            anstream::eprintln!("\n{STRONG}{}{STRONG:#}", inert(label));
+            self.heading = group;
+        }
+    }
+}
+
+/// Whether the user pressed Ctrl-C or Esc.
+pub fn is_interruption(error: &Error) -> bool {
+    matches!(error.downcast_ref(), Some(InquireError::OperationInterrupted | InquireError::OperationCanceled))
+}
+
+fn note(text: &str) {
+    anstream::eprintln!("{NOTE}note:{NOTE:#} {}", inert(text));
+}

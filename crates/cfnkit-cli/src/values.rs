@@ -1,0 +1,63 @@
+//! The parameter values that a command is given.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use cfnkit_schema::nearest;
+use cfnkit_template::{Entry, Node};
+
+use crate::style::{NOTE, inert};
+use crate::values_file::{self, Values};
+
+const PSEUDO_PARAMETERS: [&str; 5] =
+    ["AWS::AccountId", "AWS::Partition", "AWS::Region", "AWS::StackName", "AWS::URLSuffix"];
+
+#[derive(clap::Args)]
+#[group(id = "values")]
+pub struct Options {
+    /// The value of a parameter, in place of its Default, or of a pseudo parameter such as AWS::Region
+    #[arg(short, long = "parameter", value_name = "NAME=VALUE", value_parser = assignment)]
+    parameters: Vec<(String, String)>,
+
+    /// A JSON file of values, in any form that the AWS CLI reads; -p overrides it
+    #[arg(long, value_name = "FILE")]
+    parameters_file: Option<PathBuf>,
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+impl Options {
+    pub fn read(&self, template: &Node) -> Result<Values> {
+        let mut values = Values::new();
+        if let Some(path) = &self.parameters_file {
+            values = values_file::read(path)?;
+            note_strays(template, &values, path);
+        }
+        // A misspelt name would leave the parameter's default in the result.
+        if let Some(complaint) = self.parameters.iter().find_map(|(name, _)| stray(template, name)) {
+            bail!(complaint);
+        }
+        values.extend(self.parameters.iter().cloned());
+        Ok(values)
+    }
+}
+
+/// One file often serves several templates, so a name too many in it is no error.
+pub fn note_strays(template: &Node, values: &Values, path: &Path) {
+    for complaint in values.keys().filter_map(|name| stray(template, name)) {
+        anstream::eprintln!("{NOTE}note:{NOTE:#} {}: {complaint}", path.display());
+    }
+}
+
+fn stray(template: &Node, name: &str) -> Option<String> {
+    let declared = template.get("Parameters").into_iter().flat_map(Node::entries).map(Entry::key);
+    let known: Vec<_> = declared.chain(PSEUDO_PARAMETERS).collect();
+    (!known.contains(&name)).then(|| {
+        let fix =
+            nearest(name, known).map_or("remove it".into(), |near| format!("did you mean {}?", inert(near)));
+        format!("the template has no parameter {}; {fix}", inert(name))
+    })
+}
