@@ -93,3 +93,13 @@ async fn a_file_that_cannot_be_used_is_not_a_finding() {
     assert_eq!([missing.code, not_a_catalog.code], [2, 2]);
     assert!(not_a_catalog.stderr.contains("--describe"), "{}", not_a_catalog.stderr);
 }
+
+#[tokio::test]
+async fn a_finding_in_minified_json_has_its_place_but_not_the_line() {
+    let lower = json!({"Type": "Custom::Lower", "Properties": {"ServiceToken": "t", "Valeu": "a"}});
+    let template = json!({"Description": "x".repeat(5000), "Resources": {"It": lower}}).to_string();
+    let shown = check(&[], &template).await.stdout;
+    let place = format!("standard input:1:{}", template.find("\"Valeu").unwrap() + 1);
+    assert!(shown.contains(&place) && shown.contains("Resources.It.Properties.Valeu"), "{shown}");
+    assert!(!shown.contains("ServiceToken"), "{shown}");
+}
