@@ -79,7 +79,8 @@ pub fn find() -> Result<PathBuf> {
         || {
             format!(
                 "found no {BINARY} beside this command or on PATH, and no {LAMBDA_BUILD}.\n\
-             Build it with `cargo build -p {BINARY}`, or name your own with --provider PATH."
+             Name one with --provider PATH, or install the ready one: `cargo install --locked --git URL {BINARY}`, \
+             with the URL of cfnkit's repository. In a checkout, run `cargo build -p {BINARY}`."
             )
         },
     )
