@@ -1,6 +1,7 @@
 # `make demo` needs only Rust. The other targets also need Python 3.11 or later,
 # and install their tools into .tools/.
 
+ARCHITECTURE ?= x86_64
 PYTHON ?= python3
 STACK_NAME ?= cfnkit
 TERRAFORM ?= $(shell command -v tofu || command -v terraform)
@@ -15,7 +16,7 @@ SAM := PATH="$(VENV)/bin:$$PATH" SAM_CLI_TELEMETRY=0 __SAM_CLI_APP_DIR="$(CURDIR
 
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 
-.PHONY: help demo generated test soak test-release test-terraform build lambda deploy lint lint-rust lint-python lint-templates tools lock-tools
+.PHONY: help demo generated test soak test-release test-terraform test-aws test-install package deny build lambda deploy lint lint-rust lint-python lint-templates tools lock-tools
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -47,17 +48,41 @@ test-terraform: $(TOOLS) ## Run the Terraform module and examples, with the tofu
 	CFNKIT_TERRAFORM="$(TERRAFORM)" CFNKIT_TERRAFORM_PLUGINS="$(CURDIR)/$(TERRAFORM_PLUGINS)" \
 		cargo test --locked --workspace --test terraform
 
+# Only the command line counts: a variable in the shell must not choose an account.
+named = $(if $(filter command line,$(origin $(1))),$($(1)))
+
+test-aws: $(TOOLS) ## Run scenarios in your AWS account: make test-aws ACCOUNT=123456789012 REGION=eu-west-1
+	$(if $(and $(call named,ACCOUNT),$(call named,REGION)),,$(error Name the account and region: \
+		make test-aws ACCOUNT=123456789012 REGION=eu-west-1. See docs/testing-on-aws.md))
+	$(if $(call named,ENDPOINT),cargo build --locked --workspace --bin cfnkit-provider,$(MAKE) lambda ARCHITECTURE=x86_64)
+	CFNKIT_TEST_ACCOUNT="$(ACCOUNT)" CFNKIT_TEST_REGION="$(REGION)" CFNKIT_TEST_ENDPOINT="$(call named,ENDPOINT)" \
+		$(if $(call named,ENDPOINT),,CFNKIT_BUILT_TEMPLATE="$(CURDIR)/$(BUILT_TEMPLATE)") \
+		cargo test --locked --workspace --test aws -- --test-threads 1 --nocapture \
+		--skip without_cfnkit $(call named,ONLY)
+
+package: ## Pack the libraries and the command into target/package/, without building them
+	cargo package --locked --allow-dirty --no-verify $(addprefix -p cfnkit,-schema -template -testing -cli) -p cfnkit
+
+test-install: package ## Install the command from its package and by git URL, and use it outside the checkout
+	tools/test-install
+
+deny: ## Check licences, and that there is one TLS stack; needs cargo-deny
+	cargo deny --locked check licenses bans sources
+
 build: lambda ## Build target/lambda/cfnkit-provider/bootstrap and target/release/cfnkit
 	cargo build --locked --release -p cfnkit-cli --features sso
 
 # Every target that needs the provider's release build gets it here, so that it is compiled once.
 lambda: $(TOOLS)
 	@echo "The first release build takes about ten minutes, and SAM prints nothing meanwhile."
-	AWS_EC2_METADATA_DISABLED=true $(SAM) build
+	AWS_EC2_METADATA_DISABLED=true $(SAM) build --parameter-overrides Architecture=$(ARCHITECTURE)
 
-deploy: lambda ## Install the provider in your AWS account; DEPLOY_FLAGS go to `sam deploy`
+# Architecture is always passed: left out, the stack would keep one that the new binary may not have.
+deploy: lambda ## Install the provider in your AWS account; takes ARCHITECTURE, PARAMETERS and DEPLOY_FLAGS
+	$(if $(findstring --parameter-overrides,$(DEPLOY_FLAGS)),$(error Give parameters as PARAMETERS='Name=value ...'))
 	$(SAM) deploy --template-file $(BUILT_TEMPLATE) --stack-name $(STACK_NAME) --resolve-s3 \
-		--capabilities CAPABILITY_IAM --no-fail-on-empty-changeset $(DEPLOY_FLAGS)
+		--capabilities CAPABILITY_IAM --no-fail-on-empty-changeset $(DEPLOY_FLAGS) \
+		--parameter-overrides $(PARAMETERS) Architecture=$(ARCHITECTURE)
 
 # The catalog is moved into place, so that a provider which fails leaves the old one whole.
 generated: ## Rewrite the CLI's catalog and docs/reference/ from the provider's types
@@ -70,7 +95,7 @@ lint: lint-rust lint-python lint-templates ## Check the Rust, the Python and the
 
 lint-rust:
 	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets --test terraform -- -D warnings
+	cargo clippy --locked --workspace --all-targets --test terraform --test aws -- -D warnings
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --workspace --lib --no-deps
 
 # mypy gets one file at a time: each is a program of its own, and they may share a name.

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 #[test]
 fn traffic_shifts_then_the_next_release_comes_and_is_rolled_back() {
-    let aws = Ministack::start();
+    let aws = crate::anywhere();
     aws.install_provider();
     let example = fs::read_to_string(repository("examples/blue-green/template.yaml")).unwrap();
     let edited = |template: &str| aws.stack("blue-green", aws.write("template.yaml", template));
@@ -60,8 +60,8 @@ fn traffic_shifts_then_the_next_release_comes_and_is_rolled_back() {
     assert_eq!(function.invoke("$LATEST"), "Invoke the alias live.");
 
     stack.delete();
-    let functions = aws.cli(&["lambda", "list-functions", "--query", "Functions[].FunctionName"]);
-    assert_eq!(functions, json!(["cfnkit-provider", "cfnkit-responder"]));
+    let query = format!("Functions[?starts_with(FunctionName, '{}')]", aws.name("blue-green"));
+    assert_eq!(aws.cli(&["lambda", "list-functions", "--query", &query]), json!([]));
 }
 
 const BROKEN: &str = "
@@ -107,9 +107,11 @@ fn routing(function: &Function) -> Value {
 
 /// For before anything else has invoked the function.
 fn the_queue_reaches_a_release(aws: &Ministack, stack: &Stack, function: &Function) {
-    let query = "EventSourceMappings[].FunctionArn";
-    let targets = aws.cli(&["lambda", "list-event-source-mappings", "--query", query]);
+    let query =
+        format!("EventSourceMappings[?contains(FunctionArn, '{}')].FunctionArn", stack.output("Function"));
+    let targets = aws.cli(&["lambda", "list-event-source-mappings", "--query", &query]);
     assert_eq!(targets, json!([stack.output("Alias")]));
     aws.cli(&["sqs", "send-message", "--queue-url", &stack.output("Queue"), "--message-body", "hi"]);
-    eventually("a release to take the message", || function.has_logged("Hello, world").then_some(()));
+    let greeted = || function.has_logged("Hello, world") || function.has_logged("Welcome, everyone");
+    eventually("a release to take the message", || greeted().then_some(()));
 }

@@ -1,10 +1,10 @@
 //! Functions as custom resources.
 
-use cfnkit_e2e::{Ministack, repository};
+use cfnkit_e2e::repository;
 
 #[test]
 fn results_reach_the_outputs_and_follow_an_update() {
-    let aws = Ministack::start();
+    let aws = crate::anywhere();
     aws.install_provider();
     let stack = aws.stack("app", repository("tests/templates/functions.yaml"));
 
@@ -21,7 +21,7 @@ fn results_reach_the_outputs_and_follow_an_update() {
 
 #[test]
 fn a_bad_property_rolls_the_stack_back_with_a_reason_that_names_it() {
-    let aws = Ministack::start();
+    let aws = crate::anywhere();
     aws.install_provider();
     let stack = aws.stack("app", repository("tests/templates/functions.yaml"));
 

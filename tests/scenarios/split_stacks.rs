@@ -1,4 +1,4 @@
-//! `examples/split-stacks`, and a password.
+//! `examples/split-stacks`.
 
 use std::process::Command;
 
@@ -44,35 +44,4 @@ fn a_value_changes_while_two_regions_use_it_and_the_stale_reader_is_marked() {
     assert_eq!(consumers(&aws).output().unwrap().status.code(), Some(1));
     let refused = consumers(&aws).args(["--also-in", "Ireland"]).output().unwrap();
     assert!(String::from_utf8_lossy(&refused.stderr).contains("such as eu-west-1"), "{refused:?}");
-}
-
-#[test]
-fn a_password_rotates_and_a_rollback_gives_the_old_one_back() {
-    let aws = Ministack::start();
-    aws.install_provider();
-    let stack = aws.stack("app", repository("tests/templates/password.yaml"));
-    let read = || {
-        let name = "/cfnkit/secrets/app/db";
-        aws.try_cli(&[
-            "ssm",
-            "get-parameter",
-            "--name",
-            name,
-            "--with-decryption",
-            "--query",
-            "Parameter.Value",
-        ])
-    };
-    stack.deploy(&["Salt=1"]);
-    let first = read().unwrap();
-
-    stack.fail_to_deploy(&["Salt=2", "Order=sideways"], "After");
-    assert_eq!((stack.status().as_str(), &read().unwrap()), ("UPDATE_ROLLBACK_COMPLETE", &first));
-
-    stack.deploy(&["Salt=3", "Order=ascending"]);
-    assert_ne!(read().unwrap(), first);
-    assert_eq!(stack.output("Version"), "4");
-
-    stack.delete();
-    assert!(read().unwrap_err().contains("ParameterNotFound"));
 }

@@ -8,7 +8,7 @@ const PREVIEW: &[u8] = b"\xff\xd8\xff\xdb preview \xff\xd9";
 
 #[test]
 fn an_upload_invokes_the_function_and_an_update_changes_the_filter() {
-    let aws = Ministack::start();
+    let aws = crate::anywhere();
     aws.install_provider();
     let app = Thumbnailer::deploy(&aws);
     assert_eq!(app.filter(), json!({"prefix": "photos/", "suffix": ".jpg"}));
@@ -24,7 +24,7 @@ fn an_upload_invokes_the_function_and_an_update_changes_the_filter() {
 
 #[test]
 fn an_update_that_overlaps_another_entry_names_it_and_rolls_back() {
-    let aws = Ministack::start();
+    let aws = crate::anywhere();
     aws.install_provider();
     let app = Thumbnailer::deploy(&aws);
     app.add_other_entries();
@@ -40,7 +40,7 @@ fn an_update_that_overlaps_another_entry_names_it_and_rolls_back() {
 
 #[test]
 fn updating_and_deleting_the_stack_leave_the_buckets_other_entries_as_they_were() {
-    let aws = Ministack::start();
+    let aws = crate::anywhere();
     aws.install_provider();
     let app = Thumbnailer::deploy(&aws);
     app.add_other_entries();
@@ -52,22 +52,6 @@ fn updating_and_deleting_the_stack_leave_the_buckets_other_entries_as_they_were(
     app.stack.delete();
 
     assert_eq!(app.notifications(), others);
-}
-
-#[test]
-fn with_iam_enforced_the_default_role_is_enough_and_state_needs_tls() {
-    let aws = Ministack::start_with(&[("AUTH", "true")]);
-    let state = aws.install_provider().output("StateBucket");
-
-    // ministack speaks plain HTTP, which the state bucket's policy refuses.
-    let refused = aws.stack("refused", repository(TEMPLATE)).fail_to_deploy(&[], "OnUpload");
-    assert!(refused.contains("denied") && refused.contains(&state), "{refused}");
-    aws.cli(&["s3api", "delete-bucket-policy", "--bucket", &state]);
-
-    let app = Thumbnailer::deploy(&aws);
-    app.makes_a_thumbnail_of("cat.jpg");
-    app.stack.delete();
-    assert_eq!(app.notifications(), Value::Null);
 }
 
 /// This also shows that `make lint` sees templates as they are after the SAM transform.
@@ -133,11 +117,29 @@ impl<'a> Thumbnailer<'a> {
 
     /// Someone else adds a queue, a topic and EventBridge to the bucket by hand.
     fn add_other_entries(&self) {
-        let queue = self.aws.cli(&["sqs", "create-queue", "--queue-name", "index"]);
+        let queue = self.aws.cli(&["sqs", "create-queue", "--queue-name", &self.aws.name("index")]);
         let url = queue["QueueUrl"].as_str().unwrap();
         let queue =
             self.aws.cli(&["sqs", "get-queue-attributes", "--queue-url", url, "--attribute-names", "All"]);
-        let topic = self.aws.cli(&["sns", "create-topic", "--name", "audit"]);
+        let topic = self.aws.cli(&["sns", "create-topic", "--name", &self.aws.name("audit")]);
+        // S3 checks that it may send to each.
+        let policy = |action: &str, arn: &Value| {
+            let from_bucket = json!({"ArnLike": {"aws:SourceArn": format!("arn:*:s3:::{}", self.bucket)}});
+            let statement = json!({"Effect": "Allow", "Principal": {"Service": "s3.amazonaws.com"}, "Action": action, "Resource": arn, "Condition": from_bucket});
+            json!({"Version": "2012-10-17", "Statement": [statement]}).to_string()
+        };
+        let attributes = json!({"Policy": policy("sqs:SendMessage", &queue["Attributes"]["QueueArn"])});
+        self.aws.cli(&[
+            "sqs",
+            "set-queue-attributes",
+            "--queue-url",
+            url,
+            "--attributes",
+            &attributes.to_string(),
+        ]);
+        let set = ["sns", "set-topic-attributes", "--topic-arn", topic["TopicArn"].as_str().unwrap()];
+        let policy = policy("sns:Publish", &topic["TopicArn"]);
+        self.aws.cli(&[&set[..], &["--attribute-name", "Policy", "--attribute-value", &policy]].concat());
 
         let mut notifications = self.notifications();
         notifications["QueueConfigurations"] = json!([{

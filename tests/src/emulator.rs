@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use cfnkit_testing::Environment;
+use cfnkit_testing::{Environment, REGION};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -14,7 +14,8 @@ use crate::tools::{installed, run};
 
 /// An empty local AWS on a free loopback port. Dropping it stops it, and shows its log if a test is failing.
 pub struct Emulator {
-    server: Child,
+    /// An [`Account`](crate::Account) has none.
+    server: Option<Child>,
     workspace: Workspace,
 }
 
@@ -32,8 +33,7 @@ impl Emulator {
         configure: impl for<'a> FnOnce(&'a mut Command, &str) -> &'a mut Command,
     ) -> Self {
         let port = free_port().to_string();
-        let endpoint = format!("http://127.0.0.1:{port}");
-        let workspace = Workspace { folder: TempDir::new().expect("a temporary folder"), endpoint };
+        let workspace = Workspace::new(Some(&format!("http://127.0.0.1:{port}")), REGION, String::new());
         let log = File::create(workspace.log()).expect("a log file");
         let server = configure(&mut workspace.command(tool), &port)
             .stdout(log.try_clone().expect("a second handle on the log"))
@@ -42,18 +42,41 @@ impl Emulator {
             .expect("the emulator starts");
 
         // Its own log says when it listens. A connection would not prove whose port it is.
-        let mut aws = Self { server, workspace };
+        let mut aws = Self { server: Some(server), workspace };
         let listening = format!("Running on {}", aws.endpoint());
         eventually(&format!("{tool} to listen"), || {
-            assert!(matches!(aws.server.try_wait(), Ok(None)), "{tool} exited");
+            assert!(matches!(aws.server.as_mut().map(Child::try_wait), Some(Ok(None))), "{tool} exited");
             aws.log().contains(&listening).then_some(())
         });
         aws
     }
 
+    /// The same clients for what is already there: an emulator at `endpoint`, or else AWS.
+    pub(crate) fn attach(endpoint: Option<&str>, region: &str, prefix: String) -> Self {
+        Self { server: None, workspace: Workspace::new(endpoint, region, prefix) }
+    }
+
+    /// What to call a stack, bucket, queue or topic, so that an [`Account`](crate::Account) deletes it.
+    pub fn name(&self, name: &str) -> String {
+        format!("{}{name}", self.workspace.prefix)
+    }
+
+    pub(crate) fn region(&self) -> &str {
+        &self.workspace.region
+    }
+
+    /// Whether it was there before the test, and will be after it.
+    pub(crate) fn is_attached(&self) -> bool {
+        self.server.is_none()
+    }
+
+    pub(crate) fn is_aws(&self) -> bool {
+        self.workspace.endpoint.is_none()
+    }
+
     /// Its URL.
     pub fn endpoint(&self) -> &str {
-        &self.workspace.endpoint
+        self.workspace.endpoint.as_deref().expect("an emulator")
     }
 
     /// An installed tool, set up to reach this emulator and nothing else.
@@ -116,9 +139,10 @@ impl Emulator {
 
 impl Drop for Emulator {
     fn drop(&mut self) {
+        let Some(server) = &mut self.server else { return };
         // The functions that it runs exit when they lose their connection to it.
-        let _ = self.server.kill();
-        let _ = self.server.wait();
+        let _ = server.kill();
+        let _ = server.wait();
         if std::thread::panicking() {
             eprintln!("the emulator's log:\n{}", self.log());
         }
@@ -128,15 +152,23 @@ impl Drop for Emulator {
 /// All that a tool gets to see: a temporary folder and one endpoint.
 struct Workspace {
     folder: TempDir,
-    endpoint: String,
+    /// None is AWS, with this shell's credentials.
+    endpoint: Option<String>,
+    region: String,
+    prefix: String,
 }
 
 impl Workspace {
+    fn new(endpoint: Option<&str>, region: &str, prefix: String) -> Self {
+        let folder = TempDir::new().expect("a temporary folder");
+        Self { folder, endpoint: endpoint.map(str::to_owned), region: region.to_owned(), prefix }
+    }
+
     fn command(&self, tool: &str) -> Command {
         let mut command = self.program(&installed(&format!("venv/bin/{tool}")));
-        if tool == "aws" {
+        if let ("aws", Some(endpoint)) = (tool, &self.endpoint) {
             // For SQS and some other services it ignores AWS_ENDPOINT_URL, and obeys only this.
-            command.args(["--endpoint-url", &self.endpoint]);
+            command.args(["--endpoint-url", endpoint]);
         }
         command
     }
@@ -144,20 +176,30 @@ impl Workspace {
     fn program(&self, program: &Path) -> Command {
         let folder = self.folder.path();
         let mut command = Command::new(program);
+        match &self.endpoint {
+            Some(endpoint) => self.confine(&mut command, endpoint),
+            None => command.env("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS", "true").env("SAM_CLI_TELEMETRY", "0"),
+        };
         command
             .current_dir(folder)
             .stdin(Stdio::null())
+            .envs([("AWS_REGION", &self.region), ("AWS_DEFAULT_REGION", &self.region)])
+            .env("__SAM_CLI_APP_DIR", installed("sam"));
+        command
+    }
+
+    fn confine<'a>(&self, command: &'a mut Command, endpoint: &str) -> &'a mut Command {
+        let folder = self.folder.path();
+        command
             .env_clear()
-            .envs(Environment::loopback(&self.endpoint))
+            .envs(Environment::loopback(endpoint))
             .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
             .envs([("HOME", folder), ("TMPDIR", folder)])
             // Given a Docker engine, ministack removes the containers of other ministacks as it starts.
             .env("DOCKER_HOST", format!("unix://{}/no-docker", folder.display()))
             // Real AWS is HTTPS and the emulators are not, so a call that ignores the endpoint fails here.
-            .env("HTTPS_PROXY", &self.endpoint)
-            .env("__SAM_CLI_APP_DIR", installed("sam"))
-            .env("SAM_CLI_POLL_DELAY", "0.2");
-        command
+            .env("HTTPS_PROXY", endpoint)
+            .env("SAM_CLI_POLL_DELAY", "0.2")
     }
 
     fn log(&self) -> PathBuf {

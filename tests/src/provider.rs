@@ -16,7 +16,9 @@ impl Ministack {
             self.with_code(&repository("template.yaml"), "crates/cfnkit-provider", &built("cfnkit-provider"))
         });
         let mut stack = self.stack("cfnkit", template);
-        stack.standing = &["InstallMacro=false"];
+        if !self.is_aws() {
+            stack.standing = &["InstallMacro=false"];
+        }
         stack.deploy(&[]);
         stack
     }

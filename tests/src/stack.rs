@@ -2,18 +2,18 @@
 
 use std::path::PathBuf;
 
-use cfnkit_testing::REGION;
 use serde_json::Value;
 
+use crate::Ministack;
 use crate::tools::run;
-use crate::{Ministack, eventually};
+use crate::wait::{STACK_PATIENCE, within};
 
 /// A template and the name that it is deployed under.
 pub struct Stack<'a> {
     aws: &'a Ministack,
     name: String,
     template: PathBuf,
-    region: &'static str,
+    region: &'a str,
     /// Parameters for every deployment.
     pub(crate) standing: &'static [&'static str],
 }
@@ -21,7 +21,7 @@ pub struct Stack<'a> {
 impl Ministack {
     /// Names a stack. Nothing exists until it is [deployed](Stack::deploy).
     pub fn stack(&self, name: &str, template: PathBuf) -> Stack<'_> {
-        Stack { aws: self, name: name.to_owned(), template, region: REGION, standing: &[] }
+        Stack { aws: self, name: self.name(name), template, region: self.region(), standing: &[] }
     }
 }
 
@@ -52,6 +52,16 @@ impl Stack<'_> {
         text(&failure.unwrap_or_else(|| panic!("{resource} did not fail: {output}"))["ResourceStatusReason"])
     }
 
+    /// Runs `create-stack` or `update-stack` on the template as it is. Returns the status that it ends in, or
+    /// CloudFormation's refusal.
+    pub fn attempt(&self, operation: &str) -> Result<String, String> {
+        let body = format!("file://{}", self.template.display());
+        let mut call = vec!["--region", self.region, "cloudformation", operation, "--stack-name", &self.name];
+        call.extend(["--template-body", &body, "--capabilities", "CAPABILITY_AUTO_EXPAND"]);
+        self.aws.try_cli(&call)?;
+        Ok(text(&self.settle(&self.name)["StackStatus"]))
+    }
+
     /// Deletes the stack and waits until it is gone.
     #[track_caller]
     pub fn delete(&self) {
@@ -77,7 +87,13 @@ impl Stack<'_> {
 
     fn sam_deploy(&self, parameters: &[&str]) -> Result<String, String> {
         let mut sam = self.aws.command("sam");
-        sam.args(["deploy", "--stack-name", &self.name, "--resolve-s3", "--no-progressbar"]);
+        sam.args(["deploy", "--stack-name", &self.name, "--no-progressbar"]);
+        if self.aws.is_attached() {
+            // SAM's own bucket may be in use, and would stay behind.
+            sam.args(["--s3-bucket", &self.aws.name("code")]);
+        } else {
+            sam.arg("--resolve-s3");
+        }
         sam.args(["--region", self.region]);
         sam.args(["--capabilities", "CAPABILITY_IAM", "--template-file"]).arg(&self.template);
         let parameters = [self.standing, parameters].concat();
@@ -96,10 +112,11 @@ impl Stack<'_> {
     }
 
     fn settle(&self, name_or_id: &str) -> Value {
-        eventually(&format!("stack {} to settle", self.name), || {
+        within(STACK_PATIENCE, || {
             Some(self.describe(name_or_id))
                 .filter(|stack| !text(&stack["StackStatus"]).ends_with("_IN_PROGRESS"))
         })
+        .unwrap_or_else(|| panic!("gave up waiting for stack {} to settle", self.name))
     }
 }
 

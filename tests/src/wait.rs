@@ -5,16 +5,23 @@ use std::time::{Duration, Instant};
 
 /// Only a failing test waits this long, so it can allow for a very busy machine.
 const PATIENCE: Duration = Duration::from_secs(120);
+/// On AWS, a stack can take many minutes to roll back or to go.
+pub(crate) const STACK_PATIENCE: Duration = Duration::from_secs(15 * 60);
 
 /// Calls `check` until it has a result. If it never does, panics with `what` was expected.
 #[track_caller]
-pub fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
+pub fn eventually<T>(what: &str, check: impl FnMut() -> Option<T>) -> T {
+    within(PATIENCE, check).unwrap_or_else(|| panic!("gave up waiting for {what}"))
+}
+
+/// Calls `check` until it has a result, or `patience` runs out.
+pub(crate) fn within<T>(patience: Duration, mut check: impl FnMut() -> Option<T>) -> Option<T> {
     let start = Instant::now();
     loop {
-        if let Some(result) = check() {
+        let result = check();
+        if result.is_some() || start.elapsed() > patience {
             return result;
         }
-        assert!(start.elapsed() < PATIENCE, "gave up waiting for {what}");
         sleep(Duration::from_millis(100));
     }
 }
