@@ -138,16 +138,18 @@ pub(crate) struct Tls {
 
 impl Tls {
     fn generate() -> Result<Self, BoxError> {
+        // P-256 costs a client about as much to check as the RSA-2048 that AWS uses. P-384 costs ten times that.
+        let new_key = || KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256);
         // Python refuses a chain without the key usage and the authority key identifier.
         let mut authority = CertificateParams::default();
         authority.distinguished_name.push(DnType::CommonName, "cfnkit sandbox authority");
         authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         authority.key_usages = vec![KeyUsagePurpose::KeyCertSign];
-        let authority = CertifiedIssuer::self_signed(authority, KeyPair::generate()?)?;
+        let authority = CertifiedIssuer::self_signed(authority, new_key()?)?;
 
         let mut leaf = CertificateParams::new(["127.0.0.1".to_owned(), "localhost".to_owned()])?;
         leaf.use_authority_key_identifier_extension = true;
-        let key = KeyPair::generate()?;
+        let key = new_key()?;
         let leaf = leaf.signed_by(&key, &authority)?;
 
         #[allow(deprecated, reason = "a loopback test server needs no post-quantum key exchange")]

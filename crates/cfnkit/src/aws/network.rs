@@ -8,6 +8,7 @@ use aws_smithy_runtime_api::client::http::{HttpConnector, HttpConnectorFuture};
 use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
 use aws_smithy_runtime_api::client::result::ConnectorError;
 use aws_smithy_types::body::SdkBody;
+use rustls::crypto::ring::kx_group;
 
 #[derive(Debug, Default)]
 pub(super) struct Network(OnceLock<reqwest::Client>);
@@ -20,7 +21,9 @@ impl Network {
         let mut roots = rustls::RootCertStore::empty();
         roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
         #[allow(deprecated, reason = "aws-lc gathers entropy for 25 ms in every new process")]
-        let crypto = rustls::crypto::ring::default_provider();
+        let mut crypto = rustls::crypto::ring::default_provider();
+        // The order that browsers use. Leading with P-384, the default, costs a fifth of a cold start's CPU.
+        crypto.kx_groups = vec![kx_group::X25519, kx_group::SECP256R1, kx_group::SECP384R1];
         let tls = rustls::ClientConfig::builder_with_provider(Arc::new(crypto))
             .with_safe_default_protocol_versions()?
             .with_root_certificates(roots)
