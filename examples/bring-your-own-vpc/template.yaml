@@ -57,7 +57,7 @@ Parameters:
     Default: t3.medium
   Port:
     Type: Number
-    Description: The port on which the nodes reach each other.
+    Description: The port that is open to 10.0.0.0/8.
     Default: 7000
     Min: 1024
     Max: 65535
@@ -80,15 +80,8 @@ Resources:
     Properties:
       GroupDescription: The nodes of the cluster
       VpcId: !Ref Vpc
-
-  BetweenNodes:
-    Type: AWS::EC2::SecurityGroupIngress
-    Properties:
-      GroupId: !GetAtt Nodes.GroupId
-      SourceSecurityGroupId: !GetAtt Nodes.GroupId
-      IpProtocol: tcp
-      FromPort: !Ref Port
-      ToPort: !Ref Port
+      SecurityGroupIngress:
+        - {CidrIp: 10.0.0.0/8, IpProtocol: tcp, FromPort: !Ref Port, ToPort: !Ref Port}
 
   Subnets:
     Type: AWS::SSM::Parameter

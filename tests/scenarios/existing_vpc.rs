@@ -4,7 +4,7 @@
 use cfnkit_e2e::{Emulator, Ministack, repository};
 use serde_json::{Value, json};
 
-fn beside(moto: &Emulator) -> Ministack {
+pub fn beside(moto: &Emulator) -> Ministack {
     Ministack::start_with(&[
         ("AWS_ENDPOINT_URL_EC2", moto.endpoint()),
         ("AWS_ENDPOINT_URL_SERVICE_QUOTAS", moto.endpoint()),
