@@ -4,9 +4,11 @@ use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use aws_sdk_ssm::Client;
-use aws_sdk_ssm::config::retry::RetryConfig;
+use aws_sdk_ssm::config::interceptors::InterceptorContext;
+use aws_sdk_ssm::config::retry::{ClassifyRetry, RetryAction, RetryConfig};
 use aws_sdk_ssm::config::{Builder, Region};
 use aws_sdk_ssm::error::ProvideErrorMetadata;
+use aws_sdk_ssm::operation::put_parameter::PutParameterError;
 pub(crate) use aws_sdk_ssm::types::ParameterType as Kind;
 use cfnkit::aws::{is_denial, quick_calls};
 use cfnkit::{Context, Error, Result};
@@ -57,7 +59,26 @@ pub(crate) async fn client(cx: &Context, region: &str) -> Client {
         .with_initial_backoff(Duration::from_millis(200))
         .with_max_backoff(Duration::from_secs(4));
     let config = Builder::from(cx.aws().await).region(Region::new(region.to_owned()));
-    Client::from_conf(config.retry_config(retries).timeout_config(quick_calls()).build())
+    let config = config.retry_config(retries).retry_classifier(RetryCollisions);
+    Client::from_conf(config.timeout_config(quick_calls()).build())
+}
+
+/// The SDK does not retry a write that SSM turned away because another was under way.
+#[derive(Debug)]
+struct RetryCollisions;
+
+impl ClassifyRetry for RetryCollisions {
+    fn classify_retry(&self, context: &InterceptorContext) -> RetryAction {
+        let error = context.output_or_error().and_then(|it| it.err()?.as_operation_error()?.downcast_ref());
+        match error {
+            Some(PutParameterError::TooManyUpdates(_)) => RetryAction::throttling_error(),
+            _ => RetryAction::NoActionIndicated,
+        }
+    }
+
+    fn name(&self) -> &'static str {
+        "collisions"
+    }
 }
 
 /// The values of the parameters directly under `path`.

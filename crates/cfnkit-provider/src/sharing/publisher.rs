@@ -17,13 +17,21 @@ pub(super) struct Ledger {
     /// The instance whose mark the copies bear.
     maker: String,
     /// By instance token. A retained resource gets no Delete, so its claim keeps the copies for good.
-    claims: BTreeMap<String, Holder>,
+    claims: BTreeMap<String, Claim>,
     /// A digest of the value and regions that were last asked for.
     asked: String,
     /// Every region that may have a copy, with a digest of its value while no write is in doubt.
     copies: BTreeMap<String, Option<String>>,
     /// When each former copy was deleted.
     removed: BTreeMap<String, u64>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Claim {
+    #[serde(flatten)]
+    holder: Holder,
+    /// Where it wants a copy, home included.
+    regions: BTreeSet<String>,
 }
 
 pub(super) struct Wish {
@@ -84,18 +92,18 @@ impl Publisher<'_> {
             *version = Some(parameter.put(write).await?);
             self.ledger.copies.insert(parameter.region.clone(), settled.clone());
         }
-        self.remove_copies(|region| *region != wish.home && !wish.others.contains(region)).await?;
+        self.remove_unwanted(None).await?;
 
         let home = copies[0].parameter.version(versions[0].unwrap_or_default(), false).await?;
         Ok((home.version, home.arn))
     }
 
-    /// Gives up this instance's claim. The copies go with the last one.
+    /// Gives up this instance's claim. Each copy goes with the last claim that wants it.
     pub(super) async fn withdraw(&mut self) -> Result<()> {
-        if self.ledger.claims.keys().eq([self.cx.token()]) {
-            self.remove_copies(|_| true).await?;
+        if self.ledger.claims.contains_key(self.cx.token()) {
+            self.remove_unwanted(Some(self.cx.token())).await?;
         } else {
-            tracing::info!("no parameter is known to be this instance's alone, so none is deleted");
+            tracing::info!("no parameter is known to be this instance's, so none is deleted");
         }
         self.ledger.claims.remove(self.cx.token());
         Ok(())
@@ -108,9 +116,10 @@ impl Publisher<'_> {
         let is_new = !ledger.claims.contains_key(token);
         let is_vacant = copies[0].history.is_empty();
         if is_new && !is_vacant && !wish.adopt {
-            let neighbour = ledger.claims.values().find(|holder| holder.is_beside(&asker));
+            let mut holders = ledger.claims.values().map(|claim| &claim.holder);
+            let neighbour = holders.clone().find(|holder| holder.is_beside(&asker));
             let is_rename = neighbour.is_some() && ledger.asked == asked;
-            if let Some(holder) = neighbour.or(ledger.claims.values().next()).filter(|_| !is_rename) {
+            if let Some(holder) = neighbour.or(holders.next()).filter(|_| !is_rename) {
                 return Err(taken(&copies[0].parameter, Some(holder), &asker));
             }
         }
@@ -135,7 +144,8 @@ impl Publisher<'_> {
             // The other claims are on a parameter that has been deleted.
             ledger.claims.clear();
         }
-        ledger.claims.insert(token.to_owned(), asker);
+        let regions = copies.iter().map(|copy| copy.parameter.region.clone()).collect();
+        ledger.claims.insert(token.to_owned(), Claim { holder: asker, regions });
         (ledger.maker, ledger.asked) = (maker, asked);
         Ok(())
     }
@@ -147,8 +157,11 @@ impl Publisher<'_> {
         Ok(Copy { parameter, history })
     }
 
-    async fn remove_copies(&mut self, is_unwanted: impl Fn(&String) -> bool) -> Result<()> {
-        let regions: Vec<_> = self.ledger.copies.keys().filter(|it| is_unwanted(it)).cloned().collect();
+    /// Removes the copies that no claim wants, leaving aside that of the instance `leaving`.
+    async fn remove_unwanted(&mut self, leaving: Option<&str>) -> Result<()> {
+        let staying = self.ledger.claims.iter().filter(|(token, _)| Some(token.as_str()) != leaving);
+        let wanted: BTreeSet<_> = staying.flat_map(|(_, claim)| &claim.regions).collect();
+        let regions: Vec<_> = self.ledger.copies.keys().filter(|it| !wanted.contains(it)).cloned().collect();
         for region in regions {
             let copy = self.read(&region).await?;
             if was_made_by(&self.ledger.maker, &copy.history) {

@@ -68,9 +68,10 @@ async fn a_crash_after_the_write_does_not_write_twice() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_create_survives_throttling_and_a_lost_answer() {
+async fn a_create_survives_throttling_a_collision_and_a_lost_answer() {
     let world = world();
-    world.sandbox.inject(Fault::slow_down().on(PutParameter).times(7));
+    world.sandbox.inject(Fault::slow_down().on(PutParameter).times(6));
+    world.sandbox.inject(Fault::error(400, "TooManyUpdates", "").on(PutParameter));
     world.sandbox.inject(Fault::reset_after().on(PutParameter));
     world.ok(resource(&world, "app", "Db").create(salted("1"))).await;
     assert_eq!((world.sandbox.pending_faults(), stored(&world).version), (0, 1));

@@ -94,6 +94,18 @@ async fn another_owners_name_is_refused_unless_it_is_adopted() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_move_to_other_regions_keeps_each_copy_until_the_resource_that_wants_it_goes() {
+    for (gone, left) in [(0, ["ap-south-1=a", "us-east-1=a"]), (1, AS_PUBLISHED)] {
+        let (world, old, old_id) = published().await;
+        let heir = publisher(&world, "heir", "Cidr");
+        let heir_id = world.ok(heir.create(with(shared("a", &[AP]), "Adopt", true))).await;
+        assert_eq!(copies(&world), ["ap-south-1=a", "eu-west-1=a", "us-east-1=a"]);
+        world.ok([old.delete(&old_id, json!({})), heir.delete(&heir_id, json!({}))][gone].clone()).await;
+        assert_eq!(copies(&world), left);
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_strangers_parameter_in_any_region_stops_every_write_and_is_never_deleted() {
     let world = world();
     world.sandbox.put_parameter(EU, NAME, "String", "theirs", None);
