@@ -3,6 +3,12 @@ Transform: AWS::Serverless-2016-10-31
 Description: The cfnkit provider. Install it once in each account and region.
 
 Parameters:
+  AlarmTopicArn:
+    Type: String
+    Default: ""
+    Description: The SNS topic that is told when the provider breaks. Empty leaves the alarms silent.
+    AllowedPattern: "(arn:[a-z-]+:sns:[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9_-]+)?"
+    ConstraintDescription: must be a standard topic's ARN, such as arn:aws:sns:eu-west-1:123456789012:alerts
   AllowReturnValue:
     Type: String
     Default: "false"
@@ -10,6 +16,11 @@ Parameters:
       Whether a Custom::GenPasswd may set ReturnValue: true. Whoever may invoke the provider can then
       read every password under /cfnkit/secrets/.
     AllowedValues: ["true", "false"]
+  Architecture:
+    Type: String
+    Default: x86_64
+    Description: What the binary was built for. Give `sam build` the same value, as `make deploy ARCHITECTURE=` does.
+    AllowedValues: [x86_64, arm64]
   CodeBuckets:
     Type: CommaDelimitedList
     Default: aws-sam-cli-managed-default-samclisourcebucket-*,cdk-hnb659fds-assets-*
@@ -63,6 +74,7 @@ Parameters:
     ConstraintDescription: must be ARNs of keys, not of aliases, separated by commas
 
 Conditions:
+  HasAlarmTopic: !Not [!Equals [!Ref AlarmTopicArn, ""]]
   HasCodeBuckets: !Not [!Equals [!Select [0, !Ref CodeBuckets], ""]]
   HasDeploymentPolicies: !Not [!Equals [!Select [0, !Ref DeploymentPolicyArns], ""]]
   HasLookupPolicies: !Not [!Equals [!Select [0, !Ref LookupPolicyArns], ""]]
@@ -85,7 +97,7 @@ Resources:
       CodeUri: crates/cfnkit-provider
       Handler: bootstrap
       Runtime: provided.al2023
-      Architectures: [x86_64]
+      Architectures: [!Ref Architecture]
       MemorySize: 512
       EphemeralStorage:
         Size: 512 # A deployment holds the function's own zip here, of up to 250 MB.
@@ -378,7 +390,7 @@ Resources:
       CodeUri: crates/cfnkit-provider
       Handler: bootstrap
       Runtime: provided.al2023
-      Architectures: [x86_64]
+      Architectures: [!Ref Architecture]
       MemorySize: 256
       Timeout: 60
       Role: !GetAtt ResponderRole.Arn
@@ -420,6 +432,61 @@ Resources:
     Properties:
       LogGroupName: /aws/lambda/cfnkit-responder
       RetentionInDays: 90
+
+  # Lambda counts a FAILED reply as a success, and a direct caller's typo as an error. So the logs say what broke.
+  ProviderFaults:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref ProviderLogs
+      FilterPattern: '{ $.level = "ERROR" || $.cause = "Panic" || $.cause = "Deadline" }'
+      MetricTransformations:
+        - MetricNamespace: cfnkit
+          MetricName: Faults
+          MetricValue: "1"
+
+  ResponderFaults:
+    Type: AWS::Logs::MetricFilter
+    Properties:
+      LogGroupName: !Ref ResponderLogs
+      FilterPattern: '{ $.cause = "Death" }'
+      MetricTransformations:
+        - MetricNamespace: cfnkit
+          MetricName: Faults
+          MetricValue: "1"
+
+  FaultsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: cfnkit-faults
+      AlarmDescription: The cfnkit provider crashed, ran out of time or could not answer. See docs/runbook.md.
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+      Namespace: cfnkit
+      MetricName: Faults
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+
+  # A binary that cannot start logs nothing, but then the responder fails too.
+  ResponderAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: cfnkit-responder-errors
+      AlarmDescription: The cfnkit responder failed, so a stack may be waiting. See docs/runbook.md.
+      AlarmActions: !If [HasAlarmTopic, [!Ref AlarmTopicArn], !Ref AWS::NoValue]
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions:
+        - Name: FunctionName
+          Value: !Ref Responder
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
 
   # It outlives the stack, and has no fixed name that would stand in the way of the next install.
   StateBucket:

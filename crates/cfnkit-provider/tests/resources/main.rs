@@ -5,6 +5,7 @@ mod functions;
 mod lookups;
 mod notification;
 mod password;
+mod provider_stack;
 mod sharing;
 mod stored;
 mod terraform;
