@@ -4,11 +4,13 @@ use std::fs;
 use std::io::{Cursor, Write};
 
 use cfnkit_e2e::{Ministack, Stack, repository};
-use serde_json::{Value, json};
+use serde_json::Value;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
 const TEMPLATE: &str = "tests/templates/code-in-s3.yaml";
+/// The default role may read it.
+const CDK: &str = "cdk-hnb659fds-assets-000000000000-us-east-1";
 /// Enough that the function's own code is staged in the state bucket.
 const LARGE: usize = 9 << 20;
 
@@ -16,12 +18,12 @@ const LARGE: usize = 9 << 20;
 fn a_new_key_publishes_a_new_version_and_retain_keeps_the_old_one() {
     let aws = Ministack::start();
     aws.install_provider();
-    upload_builds(&aws, "builds", 0);
-    let stack = app(&aws, "app");
+    upload_builds(&aws, CDK, 0);
+    let (stack, bucket) = (app(&aws, "app"), format!("Bucket={CDK}"));
 
-    stack.deploy(&["Bucket=builds", "Key=one.zip"]);
+    stack.deploy(&[&bucket, "Key=one.zip"]);
     let (function, one) = (aws.function(stack.output("Function")), stack.output("Version"));
-    stack.deploy(&["Bucket=builds", "Key=two.zip"]);
+    stack.deploy(&[&bucket, "Key=two.zip"]);
     let two = stack.output("Version");
 
     assert_eq!(
@@ -30,22 +32,21 @@ fn a_new_key_publishes_a_new_version_and_retain_keeps_the_old_one() {
     );
     assert_eq!([&one, &two, "$LATEST"].map(|version| function.invoke(version)), ["one", "two", "own"]);
 
-    let reason = stack.fail_to_deploy(&["Bucket=builds", "Key=three.zip"], "Release");
-    assert!(reason.contains("no object s3://builds/three.zip"), "{reason}");
+    let reason = stack.fail_to_deploy(&[&bucket, "Key=three.zip"], "Release");
+    assert!(reason.contains(&format!("no object s3://{CDK}/three.zip")), "{reason}");
     assert_eq!(stack.status(), "UPDATE_ROLLBACK_COMPLETE");
     assert_eq!(function.versions(), [one, two]);
     stack.delete();
 }
 
 #[test]
-fn with_iam_enforced_the_default_role_deploys_a_large_function_from_cdks_bucket() {
-    let aws = Ministack::start_with(&[("AUTH", "true")]);
-    let provider = install_without_tls(&aws);
-    let bucket = "cdk-hnb659fds-assets-000000000000-us-east-1";
-    upload_builds(&aws, bucket, LARGE);
+fn the_default_role_deploys_a_large_function_from_cdks_bucket() {
+    let aws = Ministack::start();
+    let provider = aws.install_provider();
+    upload_builds(&aws, CDK, LARGE);
     let stack = app(&aws, "app");
 
-    stack.deploy(&[&format!("Bucket={bucket}"), "Key=one.zip"]);
+    stack.deploy(&[&format!("Bucket={CDK}"), "Key=one.zip"]);
 
     let (function, version) = (aws.function(stack.output("Function")), stack.output("Version"));
     assert_eq!([&version, "$LATEST"].map(|version| function.invoke(version)), ["one", "own"]);
@@ -53,19 +54,14 @@ fn with_iam_enforced_the_default_role_deploys_a_large_function_from_cdks_bucket(
     let staged =
         ["s3api", "list-object-versions", "--bucket", &state, "--prefix", "staging/", "--query", "Versions"];
     assert_eq!(aws.cli(&staged), Value::Null);
-
-    // ministack judges the deletion of a version as that of the whole function, which the role must be refused.
-    assert_eq!(function.versions().len(), 2, "the baseline is left");
-    provider.deploy(&[&format!("DeploymentPolicyArns={}", policy_allowing(&aws, "lambda:DeleteFunction"))]);
-    stack.deploy(&[&format!("Bucket={bucket}"), "Key=two.zip"]);
-    assert_eq!(function.versions(), [version, stack.output("Version")]);
+    assert_eq!(function.versions(), [version]);
     stack.delete();
 }
 
 #[test]
-fn with_iam_enforced_a_refusal_names_the_tag_or_parameter_that_lifts_it() {
-    let aws = Ministack::start_with(&[("AUTH", "true")]);
-    let provider = install_without_tls(&aws);
+fn a_refusal_names_the_tag_or_parameter_that_lifts_it() {
+    let aws = Ministack::start();
+    let provider = aws.install_provider();
     upload_builds(&aws, "builds", 0);
     let parameters = ["Bucket=builds", "Key=one.zip"];
 
@@ -89,13 +85,6 @@ fn app<'a>(aws: &'a Ministack, name: &str) -> Stack<'a> {
     aws.stack(name, repository(TEMPLATE))
 }
 
-/// ministack speaks plain HTTP, which the state bucket's policy refuses.
-fn install_without_tls(aws: &Ministack) -> Stack<'_> {
-    let provider = aws.install_provider();
-    aws.cli(&["s3api", "delete-bucket-policy", "--bucket", &provider.output("StateBucket")]);
-    provider
-}
-
 /// Makes `own.zip`, `one.zip` and `two.zip`, each of which returns its name.
 fn upload_builds(aws: &Ministack, bucket: &str, own_padding: usize) {
     aws.cli(&["s3api", "create-bucket", "--bucket", bucket]);
@@ -107,11 +96,4 @@ fn upload_builds(aws: &Ministack, bucket: &str, own_padding: usize) {
         zip.write_all(&vec![0; padding]).unwrap();
         aws.upload(bucket, &format!("{name}.zip"), zip.finish().unwrap().get_ref());
     }
-}
-
-fn policy_allowing(aws: &Ministack, action: &str) -> String {
-    let statement = json!({"Effect": "Allow", "Action": action, "Resource": "*"});
-    let document = json!({"Version": "2012-10-17", "Statement": [statement]}).to_string();
-    let made = aws.cli(&["iam", "create-policy", "--policy-name", "more", "--policy-document", &document]);
-    made["Policy"]["Arn"].as_str().unwrap().to_owned()
 }

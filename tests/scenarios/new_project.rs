@@ -37,7 +37,7 @@ fn a_new_project_passes_its_test_answers_its_events_and_deploys() {
     let replies = succeed(cfnkit(&project).args(["invoke", "--provider"]).arg(&binary).args(events));
     assert_eq!(replies.matches("SUCCESS").count(), 3, "{replies}");
 
-    let aws = Ministack::start_with(&[("AUTH", "true")]);
+    let aws = Ministack::start();
     let template = project.join("template.yaml");
     succeed(aws.command("cfn-lint").arg(&template));
     let stack = aws.stack("notes", aws.with_code(&template, ".", &binary));

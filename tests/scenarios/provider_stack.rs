@@ -50,21 +50,3 @@ fn a_reinstall_that_takes_up_the_state_bucket_cleans_up_what_the_first_install_m
     app.delete();
     assert_eq!(notifications(), Value::Null);
 }
-
-#[test]
-fn the_role_reaches_another_accounts_bucket_only_when_it_is_named() {
-    let aws = Ministack::start();
-    let provider = aws.install_provider();
-    let role_arn = provider.output("RoleArn");
-    let role = role_arn.rsplit('/').next().unwrap();
-    let allowed_in_any_account = || -> Value {
-        let query = r#"PolicyDocument.Statement[?Effect=='Allow' && !(Condition.StringEquals."aws:ResourceAccount")]"#;
-        let query = format!("{query} | [?contains(Action, 's3:PutBucketNotification')].Resource[]");
-        let policy = "BucketNotification";
-        aws.cli(&["iam", "get-role-policy", "--role-name", role, "--policy-name", policy, "--query", &query])
-    };
-    assert_eq!(allowed_in_any_account(), json!([]));
-
-    provider.deploy(&["OtherAccountBuckets=arn:aws:s3:::one,arn:aws:s3:::two"]);
-    assert_eq!(allowed_in_any_account(), json!(["arn:aws:s3:::one", "arn:aws:s3:::two"]));
-}

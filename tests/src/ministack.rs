@@ -2,10 +2,10 @@
 
 use std::ops::Deref;
 
-use crate::Emulator;
+use crate::{Emulator, repository};
 
-/// An [`Emulator`] that can also deploy stacks and run functions.
-pub struct Ministack(Emulator);
+/// An [`Emulator`] that can also deploy stacks and run functions. It holds each function to its IAM role.
+pub struct Ministack(pub(crate) Emulator);
 
 impl Ministack {
     /// Starts it and waits until it listens.
@@ -13,10 +13,12 @@ impl Ministack {
         Self::start_with(&[])
     }
 
-    /// Starts it with more of ministack's environment variables, such as `AUTH`.
+    /// Starts it with more environment variables.
     pub fn start_with(settings: &[(&str, &str)]) -> Self {
-        Self(Emulator::start("ministack", |ministack, port| {
+        Self(Emulator::start("python", |ministack, port| {
             ministack
+                .arg(repository("tests/src/ministack_with_iam.py"))
+                .env("AUTH", "true")
                 .envs([("BIND_HOST", "127.0.0.1"), ("MINISTACK_HOST", "127.0.0.1"), ("GATEWAY_PORT", port)])
                 .envs([("LAMBDA_EXECUTOR", "local"), ("SFTP_ENABLED", "0"), ("IOT_MTLS_ENABLED", "0")])
                 .envs(settings.iter().copied())

@@ -1,0 +1,63 @@
+"""Runs ministack, with its IAM put right where it judges the provider's calls otherwise than AWS does."""
+# mypy: ignore-errors
+
+import json
+import os
+
+from ministack import app
+from ministack.core import iam_actions, iam_evaluator, responses
+from ministack.services import tagging
+from ministack.services.cloudformation import provisioners
+
+
+def corrects(module, name):
+    """Replaces a function with one that is given the original first. A name that has gone is an error."""
+    original = getattr(module, name)
+    return lambda correction: setattr(
+        module, name, lambda *given, **named: correction(original, *given, **named)
+    )
+
+
+@corrects(iam_actions, "extract_resource_arn")
+def resource(original, service, method, path, headers, body, query, region, account):
+    arn = original(service, method, path, headers, body, query, region, account)
+    # It ignores the qualifier, and so takes the deletion of a version for that of its function.
+    if service == "lambda" and method == "DELETE" and "Qualifier" in query:
+        return f"{arn}:{iam_actions._query_param(query, 'Qualifier')}"
+    # It ignores the path, and so asks for access to every parameter.
+    if headers.get("x-amz-target") == "AmazonSSM.GetParametersByPath":
+        return f"arn:aws:ssm:{region}:{account}:parameter{json.loads(body)['Path']}"
+    return arn
+
+
+@corrects(tagging, "resource_tags")
+def tags(original, arn):
+    # It finds no tags for a version, which has its function's.
+    return original(":".join(arn.split(":")[:7]) if ":function:" in arn else arn)
+
+
+@corrects(iam_actions, "_lambda_action")
+def action(original, method, path):
+    # It takes a read of a function's concurrency for a write.
+    return (
+        "GetFunctionConcurrency"
+        if method == "GET" and path.endswith("/concurrency")
+        else original(method, path)
+    )
+
+
+@corrects(iam_evaluator, "_resolve_condition_key")
+def condition(original, key, context):
+    # Its plain HTTP stands for AWS's HTTPS, unless a test wants to see it refused.
+    is_secure = key.lower() == "aws:securetransport" and "WITHOUT_TLS" not in os.environ
+    return "true" if is_secure else original(key, context)
+
+
+@corrects(provisioners, "_physical_name")
+def name(original, stack, logical_id, **options):
+    # It gives stacks of one name in two regions the same role, so that the second overwrites the first's.
+    is_role = logical_id.endswith("Role")
+    return original(stack, f"{logical_id}-{responses.get_region()}" if is_role else logical_id, **options)
+
+
+app.main()
