@@ -77,3 +77,13 @@ pub(crate) fn references<'n>(node: &'n Node, found: &mut impl FnMut(&'n str)) {
 pub(crate) fn loop_name<'n>(key: &str, value: &'n Node) -> Option<&'n str> {
     key.starts_with("Fn::ForEach::").then(|| value.items().first()?.as_str())?
 }
+
+/// The name of one item of a `Transform`, in either of its spellings.
+pub(crate) fn macro_name<'n>(transform: &'n Node) -> Option<&'n str> {
+    transform.get("Name").unwrap_or(transform).as_str()
+}
+
+/// The names in a template's `Transform`.
+pub(crate) fn macros<'n>(template: &'n Node) -> impl Iterator<Item = &'n str> {
+    template.get("Transform").into_iter().flat_map(Node::one_or_many).filter_map(macro_name)
+}

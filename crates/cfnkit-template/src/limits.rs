@@ -9,7 +9,7 @@ pub const MAX_BYTES: usize = 16 << 20;
 pub const MAX_DEPTH: usize = 200;
 
 /// The most that YAML aliases may add to a template, in bytes, and the most that expansion may.
-pub const MAX_GROWTH: usize = 16 << 20;
+pub(crate) const MAX_GROWTH: usize = 16 << 20;
 
 /// What a value counts for beside its text, since it takes memory however short it is.
 const NODE_BYTES: usize = 32;

@@ -57,10 +57,10 @@ fn succeed(text: &str) -> Result<String, String> {
 
 fn inputs(request: &Node) -> Inputs {
     let text = |node: &Node| {
-        let items = node.as_list().unwrap_or(std::slice::from_ref(node)).iter().filter_map(Node::as_str);
+        let items = node.one_or_many().iter().filter_map(Node::as_str);
         items.collect::<Vec<_>>().join(",")
     };
-    let given = request.get("templateParameterValues").map_or(&[][..], Node::entries);
+    let given = request.entries_of("templateParameterValues");
     let pseudo = [("AWS::Region", "region"), ("AWS::AccountId", "accountId")];
     let pseudo = pseudo.into_iter().filter_map(|(name, field)| Some((name, request.get(field)?)));
     let values = given.iter().map(|entry| (entry.key(), &entry.value)).chain(pseudo);

@@ -38,6 +38,7 @@ Resources:
   Vpc: {Type: AWS::EC2::VPC}
   Gateway: {Type: AWS::EC2::InternetGateway, Condition: IsProd}
   Address: {Type: AWS::EC2::EIP}
+  Managed: {Type: AWS::EC2::EIP, Properties: {IpamPoolId: !ImportValue pool}}
   OwnAddress: {Type: AWS::EC2::EIP, Properties: {PublicIpv4Pool: ipv4pool-ec2-1}}";
     let counts = |needs: &Needs| (needs.vpcs, needs.internet_gateways, needs.elastic_ips);
 

@@ -36,7 +36,7 @@ struct Search<'c, 't> {
 
 impl<'t> Conditions<'t> {
     pub fn of(template: &'t Node<'t>) -> Self {
-        let section = |name| template.get(name).map_or(&[][..], Node::entries);
+        let section = |name| template.entries_of(name);
         let allowed = section("Parameters").iter().filter_map(|parameter| {
             let values = parameter.value.get("AllowedValues")?.as_list()?;
             Some((Text::unknown(parameter.key()), values.iter().map(Text::of).collect()))

@@ -4,7 +4,7 @@ use std::collections::{HashSet, VecDeque};
 
 use super::references::{self, Wanted};
 use super::resource::Resource;
-use super::stack::{Stack, one_or_many};
+use super::stack::Stack;
 use crate::Node;
 use crate::intrinsic::owner;
 
@@ -54,7 +54,7 @@ impl<'s, 't> Order<'s, 't> {
 }
 
 pub(super) fn depends_on<'t>(resource: &Resource<'t>) -> impl Iterator<Item = &'t str> {
-    resource.node.get("DependsOn").into_iter().flat_map(one_or_many).filter_map(Node::as_str)
+    resource.node.get("DependsOn").into_iter().flat_map(Node::one_or_many).filter_map(Node::as_str)
 }
 
 fn needs(resource: &Resource) -> Vec<String> {

@@ -161,7 +161,7 @@ fn grants<'t>(stack: &Stack<'t>) -> HashMap<Lambda, Vec<Grant<'t>>> {
 /// The name and the bucket of each of a SAM function's events of the type `S3`.
 pub(super) fn sam_s3_events<'t>(function: &Resource<'t>) -> impl Iterator<Item = (&'t str, &'t Node<'t>)> {
     let events = function.node.at(&["Properties", "Events"]).map_or(&[][..], Node::entries);
-    let of_s3 = events.iter().filter(|event| event.value.get("Type").and_then(Node::as_str) == Some("S3"));
+    let of_s3 = events.iter().filter(|event| event.value.type_name() == "S3");
     of_s3.filter_map(|event| Some((event.key(), event.value.at(&["Properties", "Bucket"])?)))
 }
 

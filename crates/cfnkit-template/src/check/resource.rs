@@ -32,7 +32,7 @@ pub(super) struct Case<'t> {
 impl<'t> Resource<'t> {
     pub fn new(entry: &'t Entry<'t>, globals: Option<&'t Node<'t>>) -> Self {
         let node = &entry.value;
-        let kind = node.get("Type").and_then(Node::as_str).unwrap_or_default();
+        let kind = node.type_name();
         Self {
             id: entry.key(),
             kind,

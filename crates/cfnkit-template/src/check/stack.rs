@@ -7,7 +7,7 @@ use cfnkit_schema::adds_fields;
 use super::conditions::Conditions;
 use super::resource::{Resource, is_opaque};
 use super::text::Text;
-use crate::{Entry, Node};
+use crate::{Entry, Node, intrinsic};
 
 pub(super) struct Stack<'t> {
     pub template: &'t Node<'t>,
@@ -33,7 +33,7 @@ impl<'t> Stack<'t> {
     pub fn of(template: &'t Node<'t>) -> Self {
         let globals = template.at(&["Globals", "Function"]);
         let (mut resources, mut looped) = (Vec::new(), Vec::new());
-        for entry in template.get("Resources").map_or(&[][..], Node::entries) {
+        for entry in template.entries_of("Resources") {
             if adds_fields(entry.key()) {
                 in_loop(entry, &mut |entry| looped.push(Resource::new(entry, globals)));
             } else {
@@ -76,8 +76,7 @@ impl<'t> Stack<'t> {
 
     /// The template's macros.
     pub fn transforms(&self) -> impl Iterator<Item = &str> {
-        let listed = self.template.get("Transform").into_iter().flat_map(one_or_many);
-        listed.filter_map(|it| it.get("Name").unwrap_or(it).as_str())
+        intrinsic::macros(self.template)
     }
 
     /// Whether a macro that is neither AWS's nor ours may change anything.
@@ -136,10 +135,6 @@ impl<'t> Stack<'t> {
         let named = || self.by_name.get(&(property, name.clone())).map(|index| self.resources[*index].id);
         found.map(|it| it.id).or_else(named).map_or(name.clone(), Text::unknown)
     }
-}
-
-pub(super) fn one_or_many<'t>(node: &'t Node<'t>) -> &'t [Node<'t>] {
-    node.as_list().unwrap_or(std::slice::from_ref(node))
 }
 
 fn in_loop<'t>(entry: &'t Entry<'t>, visit: &mut impl FnMut(&'t Entry<'t>)) {

@@ -61,7 +61,7 @@ impl<'c> Types<'c> {
             let token = parameter.and_then(Node::as_str).unwrap_or(token.as_str());
             token.contains("cfnkit-service-token") || token.contains("/cfnkit/service-token")
         });
-        let given = resource.node.get("Properties").map_or(&[][..], Node::entries);
+        let given = resource.node.entries_of("Properties");
         let fits =
             || given.iter().any(|it| !it.key().starts_with("Service")) && known.check(resource).is_empty();
         if !(is_ours || name.len().abs_diff(meant.len()) <= 1 && fits()) {

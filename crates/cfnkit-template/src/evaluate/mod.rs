@@ -38,6 +38,8 @@ pub enum Unknown {
     Secret(String),
     /// It is read from what has this name: a resource, or a parameter that is kept in SSM.
     Deployed(String),
+    /// CloudFormation would fail on it, for the reason that these sentences give.
+    Invalid(&'static str),
     /// It needs an import or a dynamic reference, or is malformed or too large.
     Other,
 }
@@ -52,7 +54,7 @@ pub struct Evaluator<'a> {
 impl<'a> Evaluator<'a> {
     /// An evaluator for the parameters, conditions and mappings of a plain template.
     pub fn new(template: &Node<'a>, inputs: &Inputs) -> Self {
-        let section = |name| template.get(name).map_or(&[][..], Node::entries).iter();
+        let section = |name| template.entries_of(name).iter();
         let copy = |name| section(name).map(|entry| (entry.key().to_owned(), entry.value.clone())).collect();
         let pseudo = inputs.values.iter().filter(|(name, _)| name.starts_with("AWS::"));
         let declared =
@@ -87,7 +89,7 @@ impl<'a> Evaluator<'a> {
 }
 
 fn parameter(name: &str, declaration: &Node, inputs: &Inputs) -> Result<Value, Unknown> {
-    let kind = declaration.get("Type").and_then(Node::as_str).unwrap_or_default();
+    let kind = declaration.type_name();
     if !inputs.read_secrets && declaration.get("NoEcho").is_some_and(Node::is_true) {
         return Err(Unknown::Secret(name.into()));
     }

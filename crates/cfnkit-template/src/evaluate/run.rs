@@ -11,6 +11,11 @@ use crate::{Entry, Node};
 
 type Known<T = Value> = Result<T, Unknown>;
 
+const NO_ITEM: Unknown =
+    Unknown::Invalid("The list of an Fn::Select has no item at its index. Count from 0, or add the item.");
+const NO_KEY: Unknown =
+    Unknown::Invalid("The mapping of an Fn::FindInMap has no such key. Correct the key, or add it.");
+
 pub(crate) struct Run<'e, 'a> {
     evaluator: &'e Evaluator<'a>,
     conditions: HashMap<&'e str, Known<bool>>,
@@ -109,16 +114,19 @@ impl<'e, 'a> Run<'e, 'a> {
                 if separator.is_empty() { Err(Unknown::Other) } else { Ok(text.split(&separator).collect()) }
             }
             ("Fn::Select", [index, list]) => {
-                let index = self.text(index)?.parse().map_err(|_| Unknown::Other)?;
-                self.list(list)?.into_iter().nth(index).ok_or(Unknown::Other)
+                let index = self.text(index)?.parse().map_err(|_| NO_ITEM)?;
+                self.list(list)?.into_iter().nth(index).ok_or(NO_ITEM)
             }
             ("Fn::Length", _) => Ok(self.list(argument)?.len().to_string().into()),
             ("Fn::FindInMap", [name, first, second, options @ ..]) => {
                 let mapping = self.evaluator.mappings.get(&self.text(name)?).ok_or(Unknown::Other)?;
-                let found = [self.text(first)?, self.text(second)?].iter().try_fold(mapping, |map, key| {
-                    map.entries().iter().find(|entry| entry.key.canonical() == *key).map(|entry| &entry.value)
-                });
-                self.value(found.or_else(|| options.first()?.get("DefaultValue")).ok_or(Unknown::Other)?)
+                let keys = [self.text(first)?, self.text(second)?];
+                match keys.iter().try_fold(mapping, |map, key| look_up(map, key)) {
+                    Err(Unknown::Invalid(_)) => {
+                        self.value(options.first().and_then(|it| it.get("DefaultValue")).ok_or(NO_KEY)?)
+                    }
+                    found => self.value(found?),
+                }
             }
             _ => Err(Unknown::Other),
         }
@@ -187,4 +195,11 @@ impl<'e, 'a> Run<'e, 'a> {
         self.depth -= 1;
         result
     }
+}
+
+fn look_up<'n, 'a>(map: &'n Node<'a>, key: &str) -> Known<&'n Node<'a>> {
+    let found = map.entries().iter().find(|entry| entry.key.canonical() == key);
+    // An include, a loop or a variable may yet bring the key.
+    let is_open = || intrinsic::is_call(map) || map.entries().iter().any(|it| it.key().starts_with("Fn::"));
+    found.map(|entry| &entry.value).ok_or_else(|| if is_open() { Unknown::Other } else { NO_KEY })
 }

@@ -87,6 +87,9 @@ impl<'a> Expander<'a> {
         let Callee::Function(function) = callee else {
             return self.defer(callee, properties, Unknown::Other);
         };
+        if function.name == "In" {
+            self.refuse_list_operands(&properties)?;
+        }
         if let Some(native) = self.native_form(function.name, &properties) {
             return Ok(native);
         }
@@ -96,30 +99,59 @@ impl<'a> Expander<'a> {
         self.growth.add(cost, span).map_err(|error| self.error(span, error.message))?;
 
         let shape = self.shapes.entry(function.name).or_insert_with(|| function.properties());
-        let cause = match known.map(|known| function.call_with(shape, &known, "")) {
+        let is_from_parameters = !parameters.is_empty();
+        let refusal = match known.map(|known| function.call_with(shape, &known, "")) {
             Ok(Ok(result)) if !has_dynamic_reference(&result) => {
                 self.inlined.extend(parameters.into_iter().map(str::to_owned));
                 let bytes = texts(&result).map(str::len).sum();
                 self.growth.add(bytes, span).map_err(|error| self.error(span, error.message))?;
                 return Ok(literal(result, span));
             }
-            Ok(Ok(_)) => Unknown::Other,
-            // A parameter may be blank, say, just when the value is not needed.
-            Ok(Err(_)) if !parameters.is_empty() && self.is_unused(&self.place.guards) => Unknown::Other,
-            // Whether a variable is needed shows only once all of its uses are known.
-            Ok(Err(problems)) if !parameters.is_empty() && self.place.is_in(&["Variables"]) => {
-                let refusal = self.refusal(&problems, &properties);
-                let result = self.defer(callee, properties, Unknown::Other)?;
-                let id = self.generated.read_by(&result);
-                self.generated.refusals.extend(id.map(|id| (id.to_owned(), refusal)));
-                return Ok(result);
-            }
-            Ok(Err(problems)) => return Err(self.refusal(&problems, &properties)),
-            Err(unknown) => unknown,
+            Ok(Ok(_)) => return self.check_and_defer(function, properties, Unknown::Other),
+            Ok(Err(problems)) => self.refusal(&problems, &properties),
+            Err(Unknown::Invalid(why)) => self.error(span, why),
+            Err(unknown) => return self.check_and_defer(function, properties, unknown),
         };
+        // A parameter may be blank, say, just when the value is not needed.
+        if is_from_parameters && self.is_unused(&self.place.guards) {
+            return self.check_and_defer(function, properties, Unknown::Other);
+        }
+        if !is_from_parameters || !self.place.is_in(&["Variables"]) {
+            return Err(refusal);
+        }
+        // Whether a variable is needed shows only once all of its uses are known.
+        let result = self.defer(callee, properties, Unknown::Other)?;
+        let id = self.generated.read_by(&result);
+        self.generated.refusals.extend(id.map(|id| (id.to_owned(), refusal)));
+        Ok(result)
+    }
+
+    fn check_and_defer(
+        &mut self,
+        function: &'static Function,
+        properties: Node<'a>,
+        cause: Unknown,
+    ) -> Result<Node<'a>> {
         let problems = self.shapes[function.name].check_template(&properties.to_properties());
         problems.into_result().map_err(|problems| self.refusal(&problems, &properties))?;
-        self.defer(callee, properties, cause)
+        self.defer(Callee::Function(function), properties, cause)
+    }
+
+    /// `In` compares single values, and a parameter's type says that it is none, even before it has a value.
+    fn refuse_list_operands(&self, properties: &Node) -> Result {
+        let items = properties.get("Values").into_iter().flat_map(Node::items);
+        let mut references =
+            properties.get("Value").into_iter().chain(items).filter_map(|it| intrinsic::argument(it, "Ref"));
+        references.try_for_each(|reference| {
+            match reference.as_str().filter(|name| self.names.is_list(name)) {
+                Some(name) => {
+                    let message =
+                        format!("{name} is a list, where In needs one value. Write [value, !Ref {name}].");
+                    Err(self.error(reference.span, message))
+                }
+                None => Ok(()),
+            }
+        })
     }
 
     pub(super) fn is_unused(&self, guards: &[(String, bool)]) -> bool {

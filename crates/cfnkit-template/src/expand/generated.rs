@@ -118,6 +118,12 @@ impl<'a> Expander<'a> {
                 ["$", "&"].iter().any(|sign| text.contains(&format!("{sign}{{{name}}}")))
             });
         }
+        if self.place.is_in(&["Variables"]) {
+            // The name that is read may be the item, or be made from it, as Queue${Item} is.
+            intrinsic::references(properties, &mut |read| {
+                varies |= read.split(['{', '}']).any(|part| self.names.loop_items.contains(part));
+            });
+        }
         if varies {
             let name = callee.name();
             return Err(format!(
@@ -158,6 +164,7 @@ impl<'a> Expander<'a> {
             Unknown::Deployed(name) => {
                 format!("{name} is known only during deployment. Use parameters and literals")
             }
+            Unknown::Invalid(why) => return self.error(span, *why),
             Unknown::Other => "its value is known only during deployment. Use parameters and literals".into(),
         };
         self.error(span, format!("Kit::{} cannot be used {place}: {reason}.", call.callee.name()))

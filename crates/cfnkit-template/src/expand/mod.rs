@@ -5,6 +5,7 @@
 
 mod calls;
 mod conditions;
+mod cycles;
 mod definitions;
 mod deployment;
 mod generated;
@@ -22,13 +23,13 @@ use cfnkit_schema::Shape;
 
 use crate::evaluate::{Evaluator, Inputs};
 use crate::limits::Growth;
-use crate::{Diagnostic, Entry, Node, Span, Value, parameters};
+use crate::{Diagnostic, Entry, Node, Span, Value, intrinsic, parameters};
 use definitions::Definitions;
 use generated::Generated;
 use names::Names;
 pub(crate) use preflight::wait_for_all;
 pub use resources::is_cfnkit_type;
-pub(crate) use resources::service_token;
+pub(crate) use resources::{is_custom, service_token};
 use walk::Place;
 
 /// The macro's name.
@@ -118,7 +119,7 @@ pub(crate) fn snippet<'a>(
 
 /// Takes this macro out of one transform or a list of them. What is left is a list, perhaps an empty one.
 fn take_own<'a>(transforms: &mut Node<'a>) -> Option<Node<'a>> {
-    let is_own = |transform: &Node| transform.get("Name").unwrap_or(transform).as_str() == Some(MACRO);
+    let is_own = |transform: &Node| intrinsic::macro_name(transform) == Some(MACRO);
     if let Value::List(items) = &mut transforms.value {
         return Some(items.remove(items.iter().position(is_own)?));
     }
@@ -228,7 +229,8 @@ impl<'a> Expander<'a> {
         }
         if self.errors.is_empty() {
             let result = preflight::go_first(template, self.is_opted_in, &mut self.growth)
-                .and_then(|()| resources::add_service_tokens(template, &mut self.growth));
+                .and_then(|()| resources::add_service_tokens(template, &mut self.growth))
+                .and_then(|()| cycles::check(template, &self.generated));
             self.report(result);
         }
     }

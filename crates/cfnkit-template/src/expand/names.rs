@@ -1,6 +1,6 @@
 //! What a `Ref` may name, so that a misspelt variable is found before deployment.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use cfnkit_schema::nearest;
 
@@ -17,11 +17,15 @@ pub(super) struct Names {
     /// Whether a loop or another macro may add any name at all.
     is_open: bool,
     has_sam: bool,
+    /// The names that loops give to their items, which a variable may read.
+    pub loop_items: HashSet<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
-    Parameter,
+    Parameter {
+        is_list: bool,
+    },
     Resource,
     /// A resource from which SAM or a module makes others, whose ids start with its own.
     Family,
@@ -29,9 +33,10 @@ enum Kind {
 
 impl Names {
     pub fn new(template: &Node, mode: Mode) -> Self {
-        let section = |name| template.get(name).map_or(&[][..], Node::entries);
+        let section = |name| template.entries_of(name);
         let kind = |resource: &Entry| if has_family(&resource.value) { Kind::Family } else { Kind::Resource };
-        let parameters = section("Parameters").iter().map(|it| (it.key().to_owned(), Kind::Parameter));
+        let parameter = |it: &Entry| Kind::Parameter { is_list: it.value.type_name().contains("List") };
+        let parameters = section("Parameters").iter().map(|it| (it.key().to_owned(), parameter(it)));
         let resources = section("Resources").iter().map(|it| (it.key().to_owned(), kind(it)));
         let kinds: HashMap<_, _> = parameters.chain(resources).collect();
 
@@ -40,22 +45,31 @@ impl Names {
                 .as_str()
                 .is_some_and(|name| name.starts_with("AWS::Serverless") || name == "AWS::LanguageExtensions")
         };
-        let has_other_macro = template.get("Transform").is_some_and(|all| match all.as_list() {
-            Some(transforms) => !transforms.iter().all(is_known),
-            None => !is_known(all),
-        });
+        let has_other_macro =
+            template.get("Transform").is_some_and(|all| !all.one_or_many().iter().all(is_known));
         let adds_names =
             template.entries().iter().chain(section("Resources")).any(|it| it.key().starts_with("Fn::"));
         let has_sam = kinds.values().any(|kind| *kind == Kind::Family);
-        Self { kinds, is_open: mode == Mode::Snippet || has_other_macro || adds_names, has_sam }
+        let mut loop_items = HashSet::new();
+        if template.get("Variables").is_some() {
+            find_loop_items(template, &mut loop_items);
+        }
+        loop_items.retain(|item| !kinds.contains_key(item));
+        Self { kinds, is_open: mode == Mode::Snippet || has_other_macro || adds_names, has_sam, loop_items }
     }
 
     pub fn kind_of(&self, name: &str) -> Option<&'static str> {
-        self.kinds.get(name).map(|kind| if *kind == Kind::Parameter { "parameter" } else { "resource" })
+        self.kinds
+            .get(name)
+            .map(|kind| if matches!(kind, Kind::Parameter { .. }) { "parameter" } else { "resource" })
     }
 
     pub fn is_parameter(&self, name: &str) -> bool {
-        name.starts_with("AWS::") && name != "AWS::NoValue" || self.kinds.get(name) == Some(&Kind::Parameter)
+        name.starts_with("AWS::") && name != "AWS::NoValue" || self.kind_of(name) == Some("parameter")
+    }
+
+    pub fn is_list(&self, name: &str) -> bool {
+        name == "AWS::NotificationARNs" || self.kinds.get(name) == Some(&Kind::Parameter { is_list: true })
     }
 
     fn may_exist(&self, name: &str) -> bool {
@@ -68,8 +82,14 @@ impl Names {
     }
 }
 
+fn find_loop_items(node: &Node, found: &mut HashSet<String>) {
+    let names = node.entries().iter().filter_map(|entry| intrinsic::loop_name(entry.key(), &entry.value));
+    found.extend(names.map(str::to_owned));
+    node.children().for_each(|child| find_loop_items(child, found));
+}
+
 pub(super) fn has_family(resource: &Node) -> bool {
-    let kind = resource.get("Type").and_then(Node::as_str).unwrap_or_default();
+    let kind = resource.type_name();
     kind.starts_with("AWS::Serverless::") || kind.ends_with("::MODULE")
 }
 
@@ -107,7 +127,7 @@ impl Expander<'_> {
     }
 
     pub(super) fn check_depends_on(&self, names: &Node) -> Result {
-        for node in names.as_list().unwrap_or(std::slice::from_ref(names)) {
+        for node in names.one_or_many() {
             if let Some(name) =
                 node.as_str().filter(|name| self.variables.has(name) && self.place.is_attribute())
             {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::Result;
 use super::names::{has_family, prefixes};
-use super::resources::{resources_mut, type_of};
+use super::resources::{depends_on, resources_mut};
 use crate::limits::Growth;
 use crate::{Entry, Node, Span, intrinsic};
 
@@ -12,8 +12,10 @@ pub(super) fn go_first(template: &mut Node, is_opted_in: bool, growth: &mut Grow
     let Some(section) = template.get("Resources") else { return Ok(()) };
     // With a token of its own, in a template that does not use the language, it may be anyone's type.
     let is_ours = |resource: &Node| is_opted_in || resource.at(&["Properties", "ServiceToken"]).is_none();
-    let checks =
-        section.entries().iter().filter(|it| type_of(&it.value) == "Custom::Preflight" && is_ours(&it.value));
+    let checks = section
+        .entries()
+        .iter()
+        .filter(|it| it.value.type_name() == "Custom::Preflight" && is_ours(&it.value));
     let checks: Vec<_> = checks.cloned().collect();
     wait_for_all(template, &checks, growth)
 }
@@ -70,8 +72,4 @@ fn wait_for<'a>(check: &Entry<'a>, resource: &mut Node<'a>, span: Span) {
         _ if depends_on(resource).contains(&id) => {}
         _ => resource.set("DependsOn", Node::list([depends_on(resource), &[id]].concat(), span)),
     }
-}
-
-fn depends_on<'n, 'a>(resource: &'n Node<'a>) -> &'n [Node<'a>] {
-    resource.get("DependsOn").map_or(&[], |names| names.as_list().unwrap_or(std::slice::from_ref(names)))
 }

@@ -28,12 +28,13 @@ pub fn is_cfnkit_type(name: &str) -> bool {
     name.strip_prefix("Custom::").is_some_and(is_served)
 }
 
-pub(super) fn type_of<'n>(resource: &'n Node) -> &'n str {
-    resource.get("Type").and_then(Node::as_str).unwrap_or_default()
+pub(crate) fn is_custom(resource: &Node) -> bool {
+    resource.type_name().starts_with("Custom::")
+        || resource.type_name() == "AWS::CloudFormation::CustomResource"
 }
 
-pub(super) fn is_custom(resource: &Node) -> bool {
-    type_of(resource).starts_with("Custom::") || type_of(resource) == "AWS::CloudFormation::CustomResource"
+pub(super) fn depends_on<'n, 'a>(resource: &'n Node<'a>) -> &'n [Node<'a>] {
+    resource.get("DependsOn").map_or(&[], Node::one_or_many)
 }
 
 /// The resources or outputs of a section, each `Fn::ForEach`, and those inside it.
@@ -70,7 +71,7 @@ pub(crate) fn service_token<'a>(template: &Node<'a>) -> Node<'a> {
 pub(super) fn add_service_tokens(template: &mut Node, growth: &mut Growth) -> Result {
     let token = service_token(template);
     for resource in resources_mut(template) {
-        if is_cfnkit_type(type_of(&resource.value))
+        if is_cfnkit_type(resource.value.type_name())
             && let Some(properties) = resource.value.get_or_add("Properties")
             && properties.get("ServiceToken").is_none()
             && !intrinsic::is_call(properties)

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::{Expander, Result};
 use crate::intrinsic::{self, Piece};
-use crate::{Entry, Node};
+use crate::{Entry, Node, Value};
 
 impl<'a> Expander<'a> {
     /// Writes each variable into the text, or else adds it to the map of local names.
@@ -41,6 +41,11 @@ impl<'a> Expander<'a> {
                         Some(text) if is_inert(&rewritten, &text) => {
                             rewritten.push_str(&text);
                             continue;
+                        }
+                        None if matches!(value.value, Value::Scalar(_)) => {
+                            let message =
+                                format!("The variable {name} has no value. For empty text, write ''.");
+                            return Err(self.error(span, message));
                         }
                         None if !intrinsic::is_call(&value) => {
                             let message =

@@ -46,6 +46,17 @@ impl Place<'_> {
         self.steps.len() == 3 && self.is_in(&["Resources"])
     }
 
+    /// Whether this is a resource's map of `Variables`, such as a function's environment, whose keys are free.
+    fn is_environment(&self) -> bool {
+        let mut steps = &self.steps[..];
+        while let [outer @ .., Step::Key(key), Step::Index(_)] = steps
+            && key == "Fn::If"
+        {
+            steps = outer;
+        }
+        matches!(steps, [_, _, .., Step::Key(key)] if key == "Variables")
+    }
+
     pub fn is_in(&self, sections: &[&str]) -> bool {
         matches!(self.steps.first(), Some(Step::Key(section)) if sections.contains(&&**section))
     }
@@ -147,6 +158,15 @@ impl<'a> Expander<'a> {
         let Some(Entry { key, value, .. }) = node.as_call() else { return Ok(()) };
         match (&*key.raw, value.as_str()) {
             ("Variable", Some(name)) if !self.could_be_variable(name) => {}
+            ("Variable", Some(name)) if self.place.is_environment() => {
+                let is_map = |it: &Node| {
+                    it.as_map().is_some() && !intrinsic::is_call(it)
+                        || intrinsic::argument(it, "Fn::If").is_some()
+                };
+                if let Some(map) = self.variable(name, node.span)?.filter(is_map) {
+                    *node = map;
+                }
+            }
             ("Variable" | "Fn::Variable", Some(name)) => *node = self.required_variable(name, node.span)?,
             ("Fn::Variable", None) => return Err(self.error(node.span, "This takes the name of a variable.")),
             ("Ref", Some(name)) => match self.variable(name, node.span)? {
@@ -168,7 +188,10 @@ impl<'a> Expander<'a> {
     }
 
     fn could_be_variable(&self, name: &str) -> bool {
-        let is_expected = self.is_opted_in || self.place.in_arguments || !self.place.locals.is_empty();
+        let is_expected = self.mode == Mode::Snippet
+            || !self.variables.is_empty()
+            || self.place.in_arguments
+            || !self.place.locals.is_empty();
         is_expected && !name.starts_with('$')
     }
 

@@ -15,7 +15,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::evaluate::Inputs;
 use crate::expand::{self, Mode};
-use crate::{Diagnostic, Entry, Node};
+use crate::{Diagnostic, Entry, Node, intrinsic};
 use stack::{Known, Stack};
 
 /// The type that each of SAM's is sure to become.
@@ -55,7 +55,7 @@ impl Needs {
         let template = expand::run(template, inputs, Mode::Inspect)?.template;
         let stack = Stack::new(&template, inputs);
         let mut needs = Self::default();
-        for name in transforms(&template) {
+        for name in intrinsic::macros(&template) {
             match name {
                 // Its loops are listed one by one.
                 "AWS::LanguageExtensions" => {}
@@ -68,7 +68,7 @@ impl Needs {
                 _ => needs.skip(name, "What this macro adds or changes is not known."),
             }
         }
-        for resource in template.get("Resources").map_or(&[][..], Node::entries) {
+        for resource in template.entries_of("Resources") {
             if let Err(why) = needs.add(&stack, resource) {
                 needs.skip(resource.key(), &why);
             }
@@ -82,10 +82,7 @@ impl Needs {
         }
         let resource = &entry.value;
         let kind = resource.get("Type").and_then(Node::as_str).ok_or("It has no Type.")?;
-        if kind.starts_with("Custom::") || kind == "AWS::CloudFormation::CustomResource" {
-            return Ok(());
-        }
-        if !stack.exists(resource)? {
+        if expand::is_custom(resource) || !stack.exists(resource)? {
             return Ok(());
         }
         self.add_type(kind)?;
@@ -94,7 +91,8 @@ impl Needs {
             "AWS::EC2::InternetGateway" => self.internet_gateways += 1,
             "AWS::EC2::EIP" => {
                 let pool = stack.text(resource, &["Properties", "PublicIpv4Pool"])?;
-                self.elastic_ips += u32::from(pool.is_none_or(|pool| pool == "amazon"));
+                let is_from_ipam = stack.at(resource, &["Properties", "IpamPoolId"])?.is_some();
+                self.elastic_ips += u32::from(!is_from_ipam && pool.is_none_or(|pool| pool == "amazon"));
             }
             _ => self.add_instances(stack, kind, resource)?,
         }
@@ -123,10 +121,4 @@ impl Needs {
     fn skip(&mut self, what: &str, why: &str) {
         self.unknown.push(format!("{what}: {why}"));
     }
-}
-
-fn transforms<'n>(template: &'n Node) -> impl Iterator<Item = &'n str> {
-    let all =
-        template.get("Transform").map_or(&[][..], |it| it.as_list().unwrap_or(std::slice::from_ref(it)));
-    all.iter().filter_map(|transform| transform.get("Name").unwrap_or(transform).as_str())
 }

@@ -22,7 +22,7 @@ pub(super) struct Stack<'n, 'a> {
 impl<'n, 'a> Stack<'n, 'a> {
     pub fn new(template: &'n Node<'a>, inputs: &Inputs) -> Self {
         let evaluator = |read_secrets| Evaluator::new(template, &Inputs { read_secrets, ..inputs.clone() });
-        let entries = template.get("Resources").map_or(&[][..], Node::entries);
+        let entries = template.entries_of("Resources");
         let mut stack = Self {
             conditions: evaluator(true),
             values: evaluator(false),
@@ -34,7 +34,7 @@ impl<'n, 'a> Stack<'n, 'a> {
             ("AWS::AutoScaling::LaunchConfiguration", "LaunchConfigurationName"),
         ] {
             for resource in entries.iter().map(|entry| &entry.value) {
-                if resource.get("Type").and_then(Node::as_str) == Some(kind)
+                if resource.type_name() == kind
                     && stack.exists(resource) == Ok(true)
                     && let Ok(Some(name)) = stack.text(resource, &["Properties", key])
                 {
@@ -100,6 +100,7 @@ fn explain(what: &str, unknown: &Unknown) -> String {
         Unknown::Missing(name) => format!("Its {what} needs a value for {name}. Give it with -p."),
         Unknown::Secret(name) => format!("Its {what} comes from {name}, which is NoEcho."),
         Unknown::Deployed(name) => format!("Its {what} comes from {name}, which is read during deployment."),
+        Unknown::Invalid(why) => format!("Its {what} cannot be worked out. {why}"),
         Unknown::Other => format!("Its {what} is not known before deployment."),
     }
 }

@@ -5,7 +5,7 @@ use super::groups::INTERFACE;
 use super::leftover::Leftover;
 use super::{Item, Parameter, Parameters};
 use crate::expand::{self, MACRO};
-use crate::{Diagnostic, Entry, Node, Value};
+use crate::{Diagnostic, Entry, Node, Value, intrinsic};
 
 /// The logical id of the `Custom::Preflight` that checks what is left.
 const CHECK: &str = "CfnkitParameters";
@@ -44,11 +44,15 @@ fn rewrite<'a>(template: &mut Node<'a>, parameters: &Parameters<'a>) -> Result<(
     carry_sections(template, parameters)?;
     let (mut leftovers, mut needs_macro) = (Vec::new(), false);
     for parameter in parameters.iter().filter(|it| it.is_extended) {
+        let rule_name = format!("Cfnkit{}", parameter.name);
+        if parameter.needs_rule() {
+            check_rule_is_free(template, parameter, &rule_name)?;
+        }
         carry(template, parameter)?;
         let mut is_left =
             parameter.count.is_set() || parameter.range.is_set() && !parameter.has_native_range();
         match parameter.needs_rule().then(|| parameters.rule(parameter)) {
-            Some(Some(rule)) => put(template, &["Rules"], format!("Cfnkit{}", parameter.name), rule)?,
+            Some(Some(rule)) => put(template, &["Rules"], rule_name, rule)?,
             Some(None) => is_left = true,
             None => {}
         }
@@ -61,6 +65,16 @@ fn rewrite<'a>(template: &mut Node<'a>, parameters: &Parameters<'a>) -> Result<(
         name_transform(template);
     }
     if leftovers.is_empty() { Ok(()) } else { add_check(template, leftovers) }
+}
+
+/// A rule from an earlier compilation may be replaced, but not one of the author's.
+fn check_rule_is_free(template: &Node, parameter: &Parameter, name: &str) -> Result<(), Diagnostic> {
+    let is_compiled = template.at(&["Metadata", "Cfnkit", "Parameters", &parameter.name]).is_some();
+    let other = template.get("Rules").and_then(|all| all.entry(name)).filter(|_| !is_compiled);
+    other.map_or(Ok(()), |other| {
+        let message = format!("This name is taken by the rule that checks {}. Rename it.", parameter.name);
+        Err(Diagnostic::new(format!("Rules.{name}"), other.span, message))
+    })
 }
 
 /// Moves the constraints as written into the metadata, where the macro and the form find them.
@@ -108,7 +122,8 @@ fn leftover<'a>(parameter: &Parameter) -> Node<'a> {
     if parameter.kind.is_list {
         value = Node::call_with("Fn::Join", vec![text(","), value], span);
     }
-    node.set("Value", when(value, ""));
+    // The region need not offer a type that goes unused. Any other value must be valid even then.
+    node.set("Value", if parameter.kind.item == Item::InstanceType { when(value, "") } else { value });
     if parameter.needs_value() {
         node.set("Required", when(text("true"), "false"));
     }
@@ -141,9 +156,8 @@ fn name_transform(template: &mut Node) {
     match template.get_mut("Transform") {
         Some(named) if expand::has_own(named) => {}
         Some(named) => {
-            let others = named.as_list().unwrap_or(std::slice::from_ref(named));
-            let is_aws =
-                |it: &Node| it.get("Name").unwrap_or(it).as_str().is_some_and(|it| it.starts_with("AWS::"));
+            let others = named.one_or_many();
+            let is_aws = |it: &Node| intrinsic::macro_name(it).is_some_and(|it| it.starts_with("AWS::"));
             let (before, after) = others.split_at(others.iter().position(is_aws).unwrap_or(others.len()));
             *named = Node::list([before, &[own], after].concat(), named.span);
         }

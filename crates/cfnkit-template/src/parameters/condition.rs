@@ -41,7 +41,7 @@ pub(super) fn read<'a>(
     all: &[Parameter],
     errors: &mut Vec<Diagnostic>,
 ) -> HashMap<String, Condition<'a>> {
-    let section = |name| template.get(name).map_or(&[][..], Node::entries);
+    let section = |name| template.entries_of(name);
     let mut conditions = HashMap::new();
     let mut places = Vec::new();
     for (parameter, entry) in all.iter().zip(section("Parameters")) {
@@ -96,7 +96,7 @@ fn comes_round<'c>(
 }
 
 fn extract<'a>(template: &Node<'a>, name: &str, all: &[Parameter]) -> Condition<'a> {
-    let section = |name| template.get(name).map_or(&[][..], Node::entries).iter();
+    let section = |name| template.entries_of(name).iter();
     let definitions: HashMap<_, _> = (["Conditions", "Variables"].into_iter())
         .flat_map(|name| section(name).map(move |it| ((name, it.key()), &it.value)))
         .collect();

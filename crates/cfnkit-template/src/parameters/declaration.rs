@@ -35,7 +35,7 @@ fn keys<'k>() -> impl Iterator<Item = &'k str> {
 }
 
 fn kind(declaration: &Node) -> Type {
-    Type::named(declaration.get("Type").and_then(Node::as_str).unwrap_or_default())
+    Type::named(declaration.type_name())
 }
 
 fn text(node: &Node) -> Option<String> {
@@ -184,8 +184,22 @@ impl Reader<'_, '_> {
     }
 
     fn check_fit(&mut self, parameter: &Parameter) {
-        if parameter.kind.name.is_empty() {
-            self.refuse("Type", "A parameter needs a Type, such as String.");
+        let Type { name, item, is_list } = &parameter.kind;
+        if *item == Item::Text && !is_list && name != "String" {
+            self.refuse("Type", "A parameter needs a Type, such as String, Number or CommaDelimitedList.");
+        }
+        if self.entry.value.get("Default").is_some_and(|default| default.as_scalar().is_none()) {
+            self.refuse(
+                "Default",
+                "This must be one value. Join a list's items by commas, and write a blank as ''.",
+            );
+        }
+        if self.written.get("AllowedValues").is_some_and(|values| values.as_list().is_none()) {
+            self.refuse("AllowedValues", "This must be a list.");
+        }
+        if parameter.required && [parameter.length.max, parameter.count.max].contains(&Some(0.0)) {
+            let key = if self.written.get("Max").is_some() { "Max" } else { "MaxLength" };
+            self.refuse(key, "No required value fits this. Raise it.");
         }
         if parameter.required && parameter.allow_empty {
             self.refuse("AllowEmpty", "This contradicts Required. Keep one of them.");

@@ -46,7 +46,7 @@ impl<'a> Parameters<'a> {
     /// Reads them. Only a parameter or group that uses an extension can be an error.
     pub fn read(template: &Node<'a>) -> Result<Self, Vec<Diagnostic>> {
         let mut errors = Vec::new();
-        let declared = template.get("Parameters").map_or(&[][..], Node::entries);
+        let declared = template.entries_of("Parameters");
         let all: Vec<_> = declared.iter().map(|it| declaration::read(template, it, &mut errors)).collect();
         let conditions = condition::read(template, &all, &mut errors);
         traps::check(template, &all, &mut errors);

@@ -25,8 +25,8 @@ impl Parameter {
             declaration.set("Type", text(if self.kind.is_list { "CommaDelimitedList" } else { "String" }));
         }
 
-        let mut allowed: Vec<_> = self.allowed_values.iter().map(|value| text(value)).collect();
         if self.widget == Some(Widget::Checkbox) {
+            let allowed = self.allowed_values.iter().map(|value| text(value)).collect();
             declaration.set("Default", text(self.default.as_deref().unwrap_or("no")));
             return declaration.set("AllowedValues", Node::list(allowed, span));
         }
@@ -34,6 +34,8 @@ impl Parameter {
         if is_open && self.default.is_none() {
             declaration.set("Default", text(""));
         }
+        // As written, so that they are read as the Default is.
+        let mut allowed = declaration.get("AllowedValues").map_or(&[][..], Node::items).to_vec();
         if is_open && !allowed.is_empty() && !allowed.contains(&text("")) {
             allowed.push(text(""));
             declaration.set("AllowedValues", Node::list(allowed, span));

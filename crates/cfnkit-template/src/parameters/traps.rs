@@ -5,7 +5,7 @@ use crate::{Diagnostic, Kind, Node, intrinsic};
 
 pub(super) fn check(template: &Node, all: &[Parameter], errors: &mut Vec<Diagnostic>) {
     for section in ["Conditions", "Rules"] {
-        for entry in template.get(section).map_or(&[][..], Node::entries) {
+        for entry in template.entries_of(section) {
             let found = find(&entry.value, all);
             errors.extend(found.map(|error| error.under(entry.key()).under(section)));
         }

@@ -125,6 +125,21 @@ impl<'a> Node<'a> {
         self.as_map().unwrap_or_default()
     }
 
+    /// The entries of the map at `key`, such as a section of a template.
+    pub(crate) fn entries_of(&self, key: &str) -> &[Entry<'a>] {
+        self.get(key).map_or(&[], Self::entries)
+    }
+
+    /// The items of a list, or else this alone, as `DependsOn` and `Transform` are read.
+    pub(crate) fn one_or_many(&self) -> &[Self] {
+        self.as_list().unwrap_or(std::slice::from_ref(self))
+    }
+
+    /// The `Type` of a resource or a parameter. Empty if it has none.
+    pub(crate) fn type_name(&self) -> &str {
+        self.get("Type").and_then(Self::as_str).unwrap_or_default()
+    }
+
     /// The items of a list, or the values of a map.
     pub fn children(&self) -> impl Iterator<Item = &Self> {
         self.items().iter().chain(self.entries().iter().map(|entry| &entry.value))

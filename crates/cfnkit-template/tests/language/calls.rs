@@ -152,6 +152,31 @@ fn a_bad_call_is_refused_with_its_path() {
 }
 
 #[test]
+fn in_refuses_a_list_parameter_as_one_value() {
+    for arguments in ["[!Ref Zones, [a]]", "[a, [!Ref Zones]]"] {
+        let source = with_condition(&format!("{{Kit::In: {arguments}}}"));
+        assert_refused(&source, "Zones is a list, where In needs one value");
+        assert!(expand_without_values(read(&source).unwrap()).is_err());
+    }
+    assert_eq!(output("{Kit::In: [a, !Ref Zones]}"), "true");
+}
+
+#[test]
+fn a_select_or_a_lookup_that_finds_nothing_is_refused_where_it_is_needed() {
+    for (value, expected) in [
+        ("!Select [3, !Ref Zones]", "no item at its index"),
+        ("!FindInMap [Sizes, !Ref Env, Name]", "no such key"),
+    ] {
+        assert_refused(&with_output(&format!("{{Kit::Lower: {value}}}")), expected);
+        assert_eq!(output(&format!("!If [IsDev, a, {{Kit::Lower: {value}}}]"))["Fn::If"][1], "a");
+    }
+    assert_eq!(output("{Kit::Lower: !FindInMap [Sizes, dev, Other, {DefaultValue: B}]}"), "b");
+    let included = with_output("{Kit::Lower: !FindInMap [Sizes, prod, Name]}")
+        .replace("Sizes: {", "Sizes: {Fn::Transform: {Name: AWS::Include}, ");
+    assert_eq!(generated(&plain(&included)).len(), 1);
+}
+
+#[test]
 fn a_generated_resource_exists_only_when_something_that_reads_it_does() {
     let call = "{Kit::Upper: {Kit::Trim: !Ref Queue}}";
     let conditions = |value: &str| {

@@ -68,3 +68,20 @@ fn a_variable_may_fail_on_a_parameter_only_where_it_is_not_needed() {
     }
     assert!(expand("a", "!Equals [!Ref Slug, a]").unwrap_err().contains(": Old"));
 }
+
+#[test]
+fn a_call_cannot_wait_for_a_resource_that_needs_it() {
+    let own = with_property("{Kit::Lower: !GetAtt Q.Arn}");
+    assert_refused(&own, "Resources.Q.Properties.Name.Kit::Lower: This call waits for a resource");
+    assert!(expand_without_values(read(&own).unwrap()).is_err());
+    let pair = "Resources: {A: {Type: T, Properties: {N: {Kit::Trim: !Ref B}}}, B: {Type: T, DependsOn: A}}";
+    assert_refused(pair, ": Kit::Trim -> B -> A -> Kit::Trim.");
+    assert_eq!(generated(&plain(&pair.replace("DependsOn: A", "DependsOn: B"))).len(), 1);
+
+    let function = |property: &str| {
+        let properties = format!("{{{property}: {{X: {{Kit::Lower: !Ref F}}}}}}");
+        format!("Resources: {{F: {{Type: AWS::Serverless::Function, Properties: {properties}}}}}")
+    };
+    assert_refused(&function("Environment"), "Kit::Lower -> F -> Kit::Lower");
+    assert_eq!(generated(&plain(&function("Events"))).len(), 1);
+}

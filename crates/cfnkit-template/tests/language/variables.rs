@@ -1,4 +1,4 @@
-use crate::{assert_refused, plain, yaml};
+use crate::{assert_refused, generated, plain, yaml};
 
 const HEAD: &str = "
 Parameters: {Stage: {Type: String}}
@@ -96,4 +96,47 @@ fn variables_that_multiply_or_nest_without_end_are_refused() {
     assert_refused(&chain(60, &|n| format!("!Sub ${{V{0}}}${{V{0}}}", n - 1)), "over 16 MB");
     assert_refused(&chain(300, &|n| format!("[!Ref V{}]", n - 1)), "200 levels");
     assert_refused(&chain(5000, &|n| format!("{{Kit::Lower: !Sub '${{V{}}}'}}", n + 1)), "200 levels");
+}
+
+#[test]
+fn a_null_variable_is_not_called_a_list() {
+    assert_refused("{Variables: {A: , B: !Sub 'x${A}'}}", "The variable A has no value");
+}
+
+#[test]
+fn a_variable_cannot_call_a_function_on_the_item_of_a_loop() {
+    let with = |value: &str| {
+        let queue = "{'Q${Item}': {Type: T, Properties: {Name: !Ref V}}}";
+        format!(
+            "Variables: {{V: {value}}}\nResources: {{Log: {{Type: T}}, Fn::ForEach::L: [Item, [a], {queue}]}}"
+        )
+    };
+    for value in ["!Ref Item", "!Sub 'x-${Item}'", "!Ref 'Q&{Item}'", "!GetAtt [!Sub 'Q${Item}', Arn]"] {
+        assert_refused(
+            &with(&format!("{{Kit::Upper: {value}}}")),
+            "Variables.V.Kit::Upper: This differs in each turn",
+        );
+    }
+    for value in ["{Kit::Uuid: {}}", "{Kit::Upper: !Sub ['${Item}', {Item: !Ref Log}]}"] {
+        assert_eq!(generated(&plain(&with(value))).len(), 1);
+    }
+}
+
+#[test]
+fn an_environment_variable_named_variable_stays_one() {
+    let environment = |head: &str, value: &str| {
+        let source = format!(
+            "{head}\nResources: {{F: {{Type: T, Properties: {{Environment: {{Variables: {value}}}}}}}}}"
+        );
+        plain(&source)["Resources"]["F"]["Properties"]["Environment"]["Variables"].take()
+    };
+    let variables = "Variables: {App: shop, Shared: {A: b}}";
+    for head in ["Transform: Cfnkit", variables] {
+        for value in ["{Variable: x}", "{Variable: App}", "!If [C, {Variable: x}, {}]"] {
+            assert_eq!(environment(head, value), yaml(value));
+        }
+    }
+    assert_eq!(environment(variables, "{Variable: Shared}"), yaml("{A: b}"));
+    assert_eq!(environment(variables, "{A: {Variable: App}}"), yaml("{A: shop}"));
+    assert_eq!(plain("{Transform: Cfnkit, Metadata: {Variable: x}}"), yaml("{Metadata: {Variable: x}}"));
 }

@@ -29,6 +29,10 @@ fn what_has_a_native_form_needs_no_provider() {
             json!({"Type": "String", "AllowedValues": ["a", ""], "Default": ""}),
         ),
         (
+            "{Type: String, AllowedValues: [yes, 1], Default: yes, AllowEmpty: true}",
+            json!({"Type": "String", "AllowedValues": [true, 1, ""], "Default": true}),
+        ),
+        (
             "{Type: String, Min: 3, AllowedPattern: 'a+|b', AllowEmpty: true}",
             json!({"Type": "String", "AllowedPattern": r"(?=(?:[\s\S]{3,})$)(?:a+|b)|^$", "Default": ""}),
         ),
@@ -125,4 +129,14 @@ fn a_compiled_or_plain_template_is_not_changed() {
     }
     let expanded = expand(read(&sloppy).unwrap(), &inputs(&[("P", "b")])).unwrap();
     assert_eq!(expanded.template, read(&sloppy).unwrap());
+}
+
+#[test]
+fn the_preflight_checks_a_value_that_is_given_though_it_does_not_apply() {
+    let value = |declaration| {
+        with(declaration)["Resources"]["CfnkitParameters"]["Properties"]["Parameters"][0]["Value"].take()
+    };
+    assert_eq!(value("{Type: Number, Max: 5, NoEcho: true, Condition: Simple}"), json!({"Ref": "P"}));
+    let unused_type = json!({"Fn::If": ["Simple", {"Ref": "P"}, ""]});
+    assert_eq!(value("{Type: AWS::EC2::InstanceType, Condition: Simple}"), unused_type);
 }

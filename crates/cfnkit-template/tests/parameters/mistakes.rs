@@ -22,6 +22,10 @@ fn a_declaration_that_cannot_work_is_an_error_at_its_key() {
     let cases = [
         ("{Type: AWS::EC2::VPC::Id, Min: 1}", "Min", "does not fit the type AWS::EC2::VPC::Id"),
         ("{Type: String, MinValue: 1, Required: true}", "MinValue", "does not fit"),
+        ("{Type: Strng, Required: true}", "Type: Strng", "such as String"),
+        ("{Type: String, Required: true, Max: 0}", "Max", "No required value fits"),
+        ("{Type: CommaDelimitedList, Min: 2, Default: [a]}", "Default", "by commas"),
+        ("{Type: String, Required: true, AllowedValues: a}", "AllowedValues", "must be a list"),
         ("{Type: Number, Widget: TextArea}", "Widget", "only Type: String"),
         ("{Type: String, Widget: Slider}", "Widget", "TextArea or Checkbox"),
         ("{Type: String, Widget: Checkbox, Max: 3}", "Max", "does not fit a Checkbox"),
@@ -64,4 +68,10 @@ fn a_use_that_the_extension_would_break_is_an_error() {
         "Cfnkit",
         "taken",
     );
+}
+
+#[test]
+fn an_authors_rule_is_never_replaced() {
+    let rules = "Rules: {CfnkitP: {Assertions: [{Assert: !Equals [!Ref Mode, busy]}]}}";
+    refused(&(around("{Type: CommaDelimitedList, Required: true}") + rules), "CfnkitP", "taken by the rule");
 }

@@ -8,7 +8,7 @@ mod globals;
 use std::collections::HashSet;
 
 use super::names::suggestion;
-use super::resources::{resources_mut, type_of};
+use super::resources::resources_mut;
 use super::{MAX_ERRORS, Mode, Result};
 use crate::limits::Growth;
 use crate::{Diagnostic, Entry, Node, intrinsic};
@@ -52,9 +52,9 @@ const CONVERTED: [&str; 9] = [
 const OPTIONS: [&str; 5] = ["AllowLatestTraffic", "CodeSha256", "Refresh", "ServiceTimeout", "ServiceToken"];
 
 pub(super) fn rewrite(template: &mut Node, mode: Mode, growth: &mut Growth) -> Vec<Diagnostic> {
-    let section = |name| template.get(name).map_or(&[][..], Node::entries).iter();
+    let section = |name| template.entries_of(name).iter();
     let is_function = |it: &&Entry| {
-        matches!(type_of(&it.value), FUNCTION | "AWS::Lambda::Function") && !is_marked(&it.value)
+        matches!(it.value.type_name(), FUNCTION | "AWS::Lambda::Function") && !is_marked(&it.value)
     };
     let targets = section("Resources").filter(is_function).chain(section("Parameters"));
     let targets = targets.map(|entry| entry.key().to_owned()).collect();
@@ -115,7 +115,7 @@ impl<'a> Rewriter<'_, 'a> {
         for entry in mark.entries() {
             let fail = |message: String| Diagnostic::new(entry.key(), entry.span, message);
             match (entry.key(), entry.value.as_str()) {
-                ("DeploymentOf", _) if type_of(resource) != FUNCTION => {
+                ("DeploymentOf", _) if resource.type_name() != FUNCTION => {
                     return Err(fail(format!("Only an {FUNCTION} can be marked as a deployment.")));
                 }
                 ("DeploymentOf", Some(id)) if self.targets.contains(id) => {
@@ -171,7 +171,7 @@ impl<'a> Rewriter<'_, 'a> {
 
 /// An error for each thing that a version cannot have.
 fn refusals(resource: &Node) -> Vec<Diagnostic> {
-    let own = resource.get("Properties").map_or(&[][..], Node::entries);
+    let own = resource.entries_of("Properties");
     let properties = own.iter().filter(|entry| !is_honoured(entry.key())).map(|entry| ("Properties.", entry));
     let refuse = |(within, entry): (&str, &Entry)| {
         let name = entry.key();
