@@ -1,12 +1,22 @@
 //! Real stacks on ministack. The scenarios share one test binary so that they run side by side.
 
+mod account;
 mod blue_green;
+mod bring_your_own_vpc;
 mod code_in_s3;
 mod existing_vpc;
 mod functions;
 mod language;
+mod launch;
 mod new_project;
+mod password;
+mod permissions;
 mod provider_stack;
 mod responder;
 mod split_stacks;
 mod thumbnailer;
+
+/// Where a scenario runs that `make test-aws` also runs on an account.
+fn anywhere() -> cfnkit_e2e::Ministack {
+    cfnkit_e2e::Ministack::start()
+}
