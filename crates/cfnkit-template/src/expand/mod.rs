@@ -140,6 +140,8 @@ struct Expander<'a> {
     place: Place<'a>,
     /// The maps, lists and definitions that the walk is inside.
     depth: usize,
+    /// The rest of a long chain would only give the same error again, every 200 levels.
+    is_too_deep: bool,
     growth: Growth,
     inlined: BTreeSet<String>,
     errors: Vec<Diagnostic>,
@@ -159,6 +161,7 @@ impl<'a> Expander<'a> {
             shapes: HashMap::new(),
             place: Place::default(),
             depth: 0,
+            is_too_deep: false,
             growth: Growth::default(),
             inlined: BTreeSet::new(),
             errors: Vec::new(),
@@ -245,7 +248,7 @@ impl<'a> Expander<'a> {
     }
 
     fn has_given_up(&self) -> bool {
-        self.errors.len() >= MAX_ERRORS || self.growth.is_spent()
+        self.errors.len() >= MAX_ERRORS || self.is_too_deep || self.growth.is_spent()
     }
 
     fn error(&self, span: Span, message: impl Into<String>) -> Diagnostic {

@@ -68,7 +68,10 @@ impl<'a> Expander<'a> {
         if matches!(node.value, Value::Scalar(_)) {
             return Ok(());
         }
-        check_depth(self.depth, node.span).map_err(|error| self.error(error.span, error.message))?;
+        if let Err(error) = check_depth(self.depth, node.span) {
+            self.is_too_deep = true;
+            return Err(self.error(error.span, error.message));
+        }
         self.depth += 1;
         let result = match &mut node.value {
             Value::List(items) => self.items(items, |this, _, item| this.walk(item)),

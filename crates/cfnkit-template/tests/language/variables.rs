@@ -1,4 +1,4 @@
-use crate::{assert_refused, generated, plain, yaml};
+use crate::{assert_refused, generated, plain, try_expand, yaml};
 
 const HEAD: &str = "
 Parameters: {Stage: {Type: String}}
@@ -95,7 +95,9 @@ fn variables_that_multiply_or_nest_without_end_are_refused() {
     assert_refused(&chain(60, &|n| format!("[!Ref V{0}, !Ref V{0}]", n - 1)), "over 16 MB");
     assert_refused(&chain(60, &|n| format!("!Sub ${{V{0}}}${{V{0}}}", n - 1)), "over 16 MB");
     assert_refused(&chain(300, &|n| format!("[!Ref V{}]", n - 1)), "200 levels");
-    assert_refused(&chain(5000, &|n| format!("{{Kit::Lower: !Sub '${{V{}}}'}}", n + 1)), "200 levels");
+    let errors =
+        try_expand(&chain(5000, &|n| format!("{{Kit::Lower: !Sub '${{V{}}}'}}", n + 1)), &[]).unwrap_err();
+    assert!(errors.contains("200 levels") && errors.lines().count() == 1, "{errors}");
 }
 
 #[test]
