@@ -9,6 +9,7 @@ mod direct;
 mod expand;
 mod generated;
 mod invoke;
+mod manual;
 mod new;
 mod parameters;
 mod params;
