@@ -27,7 +27,7 @@ fn resources(parameters: &[(&str, &str)]) -> Value {
     let values = place.iter().chain(parameters).map(|&(name, value)| (name.into(), value.into())).collect();
     let evaluator = Evaluator::new(&template, &Inputs { values, ..Inputs::default() });
     let all = template.get("Resources").unwrap().entries().iter();
-    all.map(|it| (it.key(), evaluator.value(&it.value).expect(it.key()))).collect()
+    all.map(|it| (it.key(), evaluator.value(&it.value).unwrap())).collect()
 }
 
 /// A policy may write a list of one as the item alone.
