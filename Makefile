@@ -22,7 +22,7 @@ help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 demo: ## Run the sample events through the real binary, on the sandbox
-	cargo build --locked -p cfnkit-provider -p cfnkit-cli
+	cargo build --locked --workspace --bin cfnkit --bin cfnkit-provider
 	target/debug/cfnkit invoke $(foreach step,create update delete,events/bucket-notification/$(step).json)
 	target/debug/cfnkit invoke $(foreach step,create-blue create-green update delete-replaced delete-blue delete-green,\
 		events/lambda-deployment/$(step).json)

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context as _, Result, bail};
 use cfnkit_schema::nearest;
 use cfnkit_template::{Entry, Node};
 
@@ -16,17 +16,12 @@ const PSEUDO_PARAMETERS: [&str; 5] =
 #[group(id = "values")]
 pub struct Options {
     /// The value of a parameter, in place of its Default, or of a pseudo parameter such as AWS::Region
-    #[arg(short, long = "parameter", value_name = "NAME=VALUE", value_parser = assignment)]
-    parameters: Vec<(String, String)>,
+    #[arg(short, long = "parameter", value_name = "NAME=VALUE")]
+    parameters: Vec<String>,
 
     /// A JSON file of values, in any form that the AWS CLI reads; -p overrides it
     #[arg(long, value_name = "FILE")]
     parameters_file: Option<PathBuf>,
-}
-
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
-    Ok((name.to_owned(), value.to_owned()))
 }
 
 impl Options {
@@ -36,11 +31,15 @@ impl Options {
             values = values_file::read(path)?;
             note_strays(template, &values, path);
         }
-        // A misspelt name would leave the parameter's default in the result.
-        if let Some(complaint) = self.parameters.iter().find_map(|(name, _)| stray(template, name)) {
-            bail!(complaint);
+        for assignment in &self.parameters {
+            // Not a value parser, whose error would quote what may be a secret.
+            let (name, value) = assignment.split_once('=').context("write each -p as NAME=VALUE")?;
+            // A misspelt name would leave the parameter's default in the result.
+            if let Some(complaint) = stray(template, name) {
+                bail!(complaint);
+            }
+            values.insert(name.to_owned(), value.to_owned());
         }
-        values.extend(self.parameters.iter().cloned());
         Ok(values)
     }
 }

@@ -40,11 +40,11 @@ pub struct Args {
     #[arg(value_parser = name)]
     name: String,
 
-    /// Depend on this checkout of cfnkit, in place of the registry's version
+    /// Depend on this checkout of cfnkit, in place of the one that this command was built from
     #[arg(long, value_name = "FOLDER", conflicts_with = "git")]
     path: Option<PathBuf>,
 
-    /// Depend on this git repository of cfnkit, in place of the registry's version
+    /// Depend on this git repository of cfnkit, in place of the one that this command was built from
     #[arg(long, value_name = "URL", value_parser = git_url)]
     git: Option<String>,
 }
@@ -71,20 +71,19 @@ pub fn run(args: Args) -> Result<ExitCode> {
 impl Args {
     /// Where Cargo finds `package`. A JSON string is also a TOML string.
     fn source(&self, package: &str) -> Result<String> {
-        Ok(match (&self.path, &self.git) {
-            (Some(checkout), _) => {
-                let folder = checkout.join("crates").join(package);
-                ensure!(
-                    folder.join("Cargo.toml").is_file(),
-                    "{} has no crates/{package}/Cargo.toml. Give --path the root of a cfnkit checkout.",
-                    checkout.display()
-                );
-                let folder = folder.canonicalize()?;
-                format!("path = {}", json!(folder.to_str().context("Cargo needs --path to be UTF-8")?))
-            }
-            (None, Some(url)) => format!("git = {}", json!(url)),
-            (None, None) => format!("version = {}", json!(env!("CARGO_PKG_VERSION"))),
-        })
+        if let Some(url) = &self.git {
+            return Ok(format!("git = {}", json!(url)));
+        }
+        let checkout =
+            self.path.as_deref().unwrap_or(Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../..")));
+        let folder = checkout.join("crates").join(package);
+        ensure!(
+            folder.join("Cargo.toml").is_file(),
+            "{} has no crates/{package}/Cargo.toml. Give --path the root of a cfnkit checkout, or --git its URL.",
+            checkout.display()
+        );
+        let folder = folder.canonicalize()?;
+        Ok(format!("path = {}", json!(folder.to_str().context("Cargo needs --path to be UTF-8")?)))
     }
 }
 

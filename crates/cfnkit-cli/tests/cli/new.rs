@@ -11,10 +11,10 @@ async fn new(home: &TempDir, args: &[&str]) -> Output {
 }
 
 #[tokio::test]
-async fn cfnkit_comes_from_the_registry_unless_a_checkout_or_a_repository_is_named() {
+async fn cfnkit_comes_from_its_own_checkout_unless_another_or_a_repository_is_named() {
     let checkout = fs::canonicalize(format!("{EVENTS}/..")).unwrap().display().to_string();
     for (options, source) in [
-        (vec![], format!("version = \"{}\"", env!("CARGO_PKG_VERSION"))),
+        (vec![], format!("path = \"{checkout}/crates/cfnkit\"")),
         (vec!["--path", &checkout], format!("path = \"{checkout}/crates/cfnkit\"")),
         (vec!["--git", r#"file:///my-provider/a"b\c"#], r#"git = "file:///my-provider/a\"b\\c""#.into()),
     ] {
