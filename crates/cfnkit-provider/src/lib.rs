@@ -20,7 +20,10 @@ pub fn provider() -> Provider {
         .resource(sharing::SharedValues::new)
         .resource(sharing::Imports::new)
         .query(sharing::consumers());
-    functions::queries().chain(lookups::queries()).fold(provider, Provider::query).transform(cfnkit_template::transform)
+    functions::queries()
+        .chain(lookups::queries())
+        .fold(provider, Provider::query)
+        .transform(cfnkit_template::transform)
 }
 
 fn region(aws: &SdkConfig) -> Result<String> {

@@ -153,11 +153,13 @@ impl Tls {
         let leaf = leaf.signed_by(&key, &authority)?;
 
         #[allow(deprecated, reason = "a loopback test server needs no post-quantum key exchange")]
-        let config =
-            rustls::ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
-                .with_safe_default_protocol_versions()?
-                .with_no_client_auth()
-                .with_single_cert(vec![leaf.der().clone()], key.into())?;
+        let mut crypto = rustls::crypto::ring::default_provider();
+        // By default it would make every client that offers X25519 start again with P-384.
+        crypto.kx_groups.sort_by_key(|group| group.name() != rustls::NamedGroup::X25519);
+        let config = rustls::ServerConfig::builder_with_provider(crypto.into())
+            .with_safe_default_protocol_versions()?
+            .with_no_client_auth()
+            .with_single_cert(vec![leaf.der().clone()], key.into())?;
         Ok(Self { acceptor: Arc::new(config).into(), ca_pem: authority.pem() })
     }
 }

@@ -189,8 +189,9 @@ impl Session<'_> {
                 continue;
             }
             self.run().baseline = Some(published.version.clone());
-            self.lease.save(self.journal).await?;
-            self.settle().await?;
+            let (lease, journal) = (self.lease, self.journal.clone());
+            let (saved, settled) = tokio::join!(lease.save(&journal), self.settle());
+            saved.and(settled)?;
             return Ok(published.version);
         }
         Err(interference(self.lambda.function))

@@ -67,13 +67,15 @@ impl<'a> Session<'a> {
     pub(super) async fn settle(&mut self) -> Result<()> {
         let started = Instant::now();
         loop {
+            // Seen within a twentieth of the time that it takes, however long that is.
+            let pause =
+                sleep((started.elapsed() / 20).clamp(Duration::from_millis(50), Duration::from_secs(2)));
             self.latest = self.lambda.get(None).await?.ok_or_else(|| missing(self.lambda.function))?;
             self.is_outdated = self.latest.status == Status::Busy;
             if !self.is_outdated {
                 return Ok(());
             }
-            // Seen within a twentieth of the time that it takes, however long that is.
-            sleep((started.elapsed() / 20).clamp(Duration::from_millis(50), Duration::from_secs(2))).await;
+            pause.await;
         }
     }
 
