@@ -53,7 +53,9 @@ fn install_provider(aws: &Ministack) -> String {
 fn failures_stay_in_the_plan_a_type_change_replaces_and_nothing_is_left() {
     let aws = Ministack::start();
     let state = install_provider(&aws);
-    aws.cli(&["sqs", "create-queue", "--queue-name", "jobs"]);
+    let grant = json!({"Effect": "Allow", "Principal": {"Service": "s3.amazonaws.com"}, "Action": "sqs:SendMessage", "Resource": "*"});
+    let attributes = json!({"Policy": json!({"Statement": [grant]}).to_string()});
+    aws.cli(&["sqs", "create-queue", "--queue-name", "jobs", "--attributes", &attributes.to_string()]);
     let root = Root::of(&aws, "root", CONFIGURATION);
     let notify = |bucket| {
         let queue = "arn:aws:sqs:us-east-1:000000000000:jobs";

@@ -35,9 +35,15 @@ fn the_command_for_the_aws_cli_makes_an_entry() {
     let thumbnailer = aws.function("thumbnailer".into());
     let code = format!("fileb://{}", repository("examples/terraform/placeholder.zip").display());
     let role = "arn:aws:iam::123456789012:role/thumbnailer";
+    let trust = r#"{"Statement": [{"Effect": "Allow", "Principal": {"Service": "lambda.amazonaws.com"}, "Action": "sts:AssumeRole"}]}"#;
+    aws.cli(&["iam", "create-role", "--role-name", "thumbnailer", "--assume-role-policy-document", trust]);
     thumbnailer.call(
         "create-function",
         &["--runtime=python3.13", "--handler=index.handler", "--role", role, "--zip-file", &code],
+    );
+    thumbnailer.call(
+        "add-permission",
+        &["--statement-id=s3", "--action=lambda:InvokeFunction", "--principal=s3.amazonaws.com"],
     );
     aws.cli(&["s3api", "create-bucket", "--bucket", "uploads"]);
     let script = snippets("sh").into_iter().find(|it| it.contains("aws lambda invoke")).unwrap();
