@@ -4,6 +4,7 @@ mod arn;
 mod deployment;
 mod functions;
 mod lookups;
+mod mark;
 mod notification;
 mod parameter;
 mod password;

@@ -4,10 +4,10 @@ use cfnkit::{Error, Result};
 use serde_json::Value;
 
 use super::code::Source;
-use super::journal::mark;
 use super::properties::Properties;
 use super::settings::{FRAGILE, Fields};
 use super::snapshot::{DESCRIPTION, Package, Snapshot};
+use crate::mark::mark;
 
 const LONGEST_DESCRIPTION: usize = 256;
 

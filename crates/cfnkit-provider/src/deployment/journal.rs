@@ -81,11 +81,6 @@ impl Run {
     }
 }
 
-/// Ends the description of every version that the instance publishes. The form can never change.
-pub(super) fn mark(token: &str) -> String {
-    format!("[cfnkit:{token}]")
-}
-
 impl Record for Journal {
     const KIND: &str = "function";
 

@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 use super::candidate::Candidate;
 use super::code::{self, Upload};
-use super::journal::{Run, mark};
+use super::journal::Run;
 use super::lambda::{Accepted, Rejected, Update, advice_to_opt_in};
 use super::properties::Properties;
 use super::restore::Baseline;
@@ -16,6 +16,7 @@ use super::settings::Fields;
 use super::snapshot::{CODE, DESCRIPTION, Package, Snapshot, Status};
 use super::stash::{Stash, needs_staging};
 use super::triggers;
+use crate::mark::mark;
 
 /// Code does not go in with less time than this left to take it out again.
 const LEAST_FOR_CODE: Duration = Duration::from_secs(8);

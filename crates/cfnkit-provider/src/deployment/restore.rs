@@ -4,12 +4,13 @@ use cfnkit::{Error, Result};
 use serde_json::Value;
 
 use super::code::Upload;
-use super::journal::{Run, mark};
+use super::journal::Run;
 use super::lambda::Update;
 use super::session::{Session, TRIES_TO_RESTORE};
 use super::settings::Fields;
 use super::snapshot::{CODE, DESCRIPTION, Snapshot, Status};
 use super::stash::Stash;
+use crate::mark::mark;
 
 const KEY: &str = "KmsKeyArn";
 

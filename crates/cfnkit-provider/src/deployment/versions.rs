@@ -2,10 +2,10 @@
 
 use cfnkit::{Error, Result};
 
-use super::journal::mark;
 use super::properties::Properties;
 use super::session::Session;
 use super::snapshot::{DESCRIPTION, Snapshot, Status};
+use crate::mark::mark;
 
 impl Session<'_> {
     /// This instance's version, which is published now unless an earlier request did.

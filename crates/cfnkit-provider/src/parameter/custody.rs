@@ -59,11 +59,6 @@ pub(crate) async fn cool_down(cx: &Context, removed: Option<u64>) {
     }
 }
 
-/// How every description starts that is written for the parameter that the instance `maker` made.
-pub(crate) fn mark(maker: &str) -> String {
-    format!("[cfnkit:{maker}]")
-}
-
 pub(crate) fn describe(mark: &str, cx: &Context) -> String {
     format!("{mark} Written for {}.", cx.label())
 }

@@ -8,6 +8,6 @@ mod custody;
 mod name;
 mod ssm;
 
-pub(crate) use self::custody::{Holder, cool_down, describe, locked, mark, taken};
+pub(crate) use self::custody::{Holder, cool_down, describe, locked, taken};
 pub(crate) use self::name::{Name, Region};
 pub(crate) use self::ssm::{DELETE, GET, HISTORY, Kind, LIST, PUT, Parameter, Version, Write, client, list};

@@ -6,7 +6,8 @@ use cfnkit::{Context, Error, Result};
 
 use super::ledger::{Claim, Generation, Inputs, Ledger};
 use super::recipe::Recipe;
-use crate::parameter::{Holder, Kind, Parameter, Version, Write, cool_down, describe, mark, taken};
+use crate::mark::mark;
+use crate::parameter::{Holder, Kind, Parameter, Version, Write, cool_down, describe, taken};
 
 pub(super) struct Keeper<'a> {
     pub(super) cx: &'a Context,

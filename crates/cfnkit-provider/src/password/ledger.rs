@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use cfnkit::state::Record;
 use serde::{Deserialize, Serialize};
 
-use crate::parameter::{Holder, Version, mark};
+use crate::mark::mark;
+use crate::parameter::{Holder, Version};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]

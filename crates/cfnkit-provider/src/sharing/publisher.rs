@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::content::Content;
-use crate::parameter::{Holder, Kind, Parameter, Version, Write, cool_down, describe, mark, taken};
+use crate::mark::mark;
+use crate::parameter::{Holder, Kind, Parameter, Version, Write, cool_down, describe, taken};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
