@@ -7,7 +7,7 @@ STACK_NAME ?= cfnkit
 TERRAFORM ?= $(shell command -v tofu || command -v terraform)
 
 VENV := $(CURDIR)/.tools/venv
-TOOLS := .tools/venv/installed
+TOOLS := .tools/venv/installed .tools/sam/metadata.json
 TERRAFORM_PLUGINS := .tools/terraform/plugins
 BUILT_TEMPLATE := .aws-sam/build/template.yaml
 
@@ -126,12 +126,15 @@ lint-templates: $(TOOLS)
 
 tools: $(TOOLS) ## Install SAM, cargo-lambda, the emulators and the linters into .tools/
 
-$(TOOLS): tools/requirements.txt tools/constraints.txt
+.tools/venv/installed: tools/requirements.txt tools/constraints.txt
 	$(PYTHON) -m venv .tools/venv
 	"$(VENV)/bin/pip" install --quiet -r tools/requirements.txt -c tools/constraints.txt
-	mkdir -p .tools/sam
-	echo '{"lastVersionCheck": 32503680000}' > .tools/sam/metadata.json
 	touch $@
+
+# SAM skips its version check if the last one is in the future. It ignores a time that is not a float.
+.tools/sam/metadata.json: Makefile
+	mkdir -p $(@D)
+	echo '{"lastVersionCheck": 32503680000.0}' > $@
 
 lock-tools: ## Pin what tools/requirements.txt depends on
 	$(PYTHON) -m venv --clear .tools/lock
