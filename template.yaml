@@ -282,7 +282,6 @@ Resources:
                   - lambda:GetFunction
                   - lambda:GetPolicy
                   - lambda:ListAliases
-                  - lambda:ListTags
                   - lambda:ListVersionsByFunction
                   - lambda:PublishVersion
                   - lambda:UpdateFunctionCode
@@ -311,9 +310,12 @@ Resources:
                   - !GetAtt Responder.Arn
                   - !Sub ${Responder.Arn}:*
               # A deleted function has no tag, so the calls above cannot tell it from an untagged one.
-              - Sid: SeeThatAFunctionIsGone
+              # GetFunction reads the tags as its caller, and that read must not depend on the tags.
+              - Sid: SeeAnyFunction
                 Effect: Allow
-                Action: lambda:GetFunctionConcurrency
+                Action:
+                  - lambda:GetFunctionConcurrency
+                  - lambda:ListTags
                 Resource: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:*
               # These only read, and IAM cannot narrow most to a resource. Lambda checks a VpcConfig as its caller.
               - Sid: FindTriggersAndNetworks
@@ -325,6 +327,11 @@ Resources:
                   - ec2:GetSecurityGroupsForVpc
                   - lambda:ListEventSourceMappings
                 Resource: "*"
+              # Gives an image's digest and manifest, but not its layers.
+              - Sid: ResolveImageTags
+                Effect: Allow
+                Action: ecr:BatchGetImage
+                Resource: !Sub arn:${AWS::Partition}:ecr:${AWS::Region}:*:repository/*
               # Another account's layer also has to be shared with this one.
               - Sid: UseLayers
                 Effect: Allow

@@ -3,12 +3,13 @@ Transform: AWS::Serverless-2016-10-31
 Description: Two releases of one function share its traffic, for as long as you like.
 
 Parameters:
-  GreenWeight:
+  # Rename this for each release, so that a new release does not inherit the last one's weight.
+  Release2Weight:
     Type: Number
     Default: 0.1
     MinValue: 0
     MaxValue: 1
-    Description: The share of the traffic that the newer release gets.
+    Description: The share of the traffic that green gets.
 
 Resources:
   # The role, and the settings that a release leaves out. No traffic reaches this code.
@@ -68,7 +69,7 @@ Resources:
       RoutingConfig:
         AdditionalVersionWeights:
           - FunctionVersion: !GetAtt Release2.Version # green
-            FunctionWeight: !Ref GreenWeight
+            FunctionWeight: !Ref Release2Weight
 
   Requests:
     Type: AWS::SQS::Queue

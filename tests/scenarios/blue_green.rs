@@ -30,7 +30,7 @@ fn traffic_shifts_then_the_next_release_comes_and_is_rolled_back() {
     let revision = || function.call("get-function-configuration", &["--query", "RevisionId"]);
     let untouched = revision();
     for weight in [0.5, 1.0] {
-        stack.deploy(&[&format!("GreenWeight={weight}")]);
+        stack.deploy(&[&format!("Release2Weight={weight}")]);
         assert_eq!(function.routing("live"), json!([first, {&second: weight}]));
     }
     assert_eq!(function.versions().len(), 2);
@@ -39,19 +39,20 @@ fn traffic_shifts_then_the_next_release_comes_and_is_rolled_back() {
     // The stack fails after the next release is published and the alias has moved to it.
     let next = next_release(&example);
     let stack = edited(&replace(&next, "\nOutputs:", &format!("{BROKEN}\nOutputs:")));
-    stack.fail_to_deploy(&["GreenWeight=0.1"], "Broken");
+    stack.fail_to_deploy(&[], "Broken");
     assert_eq!(stack.status(), "UPDATE_ROLLBACK_COMPLETE");
     assert_eq!(function.routing("live"), json!([first, {&second: 1.0}]));
     assert_eq!(function.versions().len(), 2);
 
     let stack = edited(&next);
-    stack.deploy(&["GreenWeight=0.1"]);
+    // No weight is passed, and the new release does not inherit the last one's weight of 1.
+    stack.deploy(&[]);
     let [blue, third] = releases(&function);
     assert_eq!(blue, second);
     assert_eq!(function.routing("live"), json!([second, {&third: 0.1}]));
     assert_eq!(function.invoke(&third), "Howdy, partner");
 
-    stack.deploy(&["GreenWeight=0"]);
+    stack.deploy(&["Release3Weight=0"]);
     assert_eq!(function.routing("live")[0], second);
     assert_eq!(function.routing("live")[1][&third].as_f64().unwrap_or_default(), 0.0);
     assert_eq!(function.invoke("live"), "Welcome, everyone");
@@ -76,6 +77,7 @@ const BROKEN: &str = "
 fn next_release(template: &str) -> String {
     let edits = [
         ("  Release1:", "  Release3:"),
+        ("Release2Weight", "Release3Weight"),
         ("AUDIENCE: world", "AUDIENCE: partner"),
         ("Hello", "Howdy"),
         ("Release2.Version # green", "Release3.Version # green"),

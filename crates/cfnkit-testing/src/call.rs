@@ -38,6 +38,8 @@ pub enum Operation {
     Invoke,
     /// A download from the `Code.Location` that `GetFunction` gave.
     DownloadCode,
+    /// ECR's `BatchGetImage`, for one image by tag.
+    BatchGetImage,
     /// CloudFormation's `DescribeStacks`.
     DescribeStacks,
     /// CloudFormation's `DescribeType`.

@@ -17,6 +17,7 @@ pub(crate) fn identify(request: &Request<Bytes>) -> Call {
         None => lambda::identify_download(request).or_else(|| s3::identify(request)),
         Some("s3") => s3::identify(request),
         Some("lambda") => lambda::identify(request),
+        Some("ecr") => lambda::identify_registry(request),
         Some("ssm") => ssm::identify(request),
         Some(service) => inventory::identify(service, request).or_else(|| stacks::identify(request)),
     };
@@ -40,6 +41,7 @@ pub(crate) fn perform(
     match (call.operation, signed_service(request)) {
         (Operation::Unsupported, _) => Err(Refusal::unsupported(&call.resource)),
         (Operation::DescribeStacks, _) => Ok(stacks::describe(state.is_rolling_back)),
+        (Operation::BatchGetImage, _) => state.lambda.store.get_image(call, request),
         (Operation::DownloadCode, _) => state.lambda.store.download(request, now),
         (_, None | Some("s3")) => state.s3.perform(call, request, stale),
         (_, Some("ssm")) => state.ssm.perform(call, request, stale),

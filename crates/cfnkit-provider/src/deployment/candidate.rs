@@ -42,14 +42,8 @@ impl Candidate {
         let mark = mark(token);
         let room = LONGEST_DESCRIPTION - mark.len() - 1;
         let text: String = description.as_str().unwrap_or_default().chars().take(room).collect();
-        Ok(Self {
-            settings,
-            changes,
-            package,
-            source,
-            is_signed,
-            description: format!("{text} {mark}").trim_start().into(),
-        })
+        let description = if text.is_empty() { mark } else { format!("{text} {mark}") };
+        Ok(Self { settings, changes, package, source, is_signed, description })
     }
 
     pub(super) fn changes_code_of(&self, baseline: &Snapshot) -> bool {

@@ -1,4 +1,4 @@
-//! A deployment's code. Its hash is checked before it reaches `$LATEST`, unless it is an image given by tag.
+//! A deployment's code. Its hash is checked before it reaches `$LATEST`.
 
 use std::io::{BufReader, Cursor, Write};
 
@@ -12,6 +12,7 @@ use sha2::{Digest as _, Sha256};
 use zip::write::SimpleFileOptions;
 use zip::{DateTime, ZipArchive, ZipWriter};
 
+use super::image;
 use super::properties::Properties;
 use super::snapshot::{Package, Snapshot};
 
@@ -77,6 +78,7 @@ pub(super) async fn wanted(
         )));
     }
     let mut is_signed = false;
+    let mut image = own.image.as_ref().map(|_| latest.location.clone());
     let (sha256, source) = match (&code.s3_bucket, &code.s3_key, &code.zip_file, &code.image_uri) {
         (Some(bucket), Some(key), ..) => {
             if cx.state_bucket() == Some(bucket) {
@@ -94,23 +96,34 @@ pub(super) async fn wanted(
             let zip = zip(file_name(properties, latest)?, text)?;
             (BASE64_STANDARD.encode(Sha256::digest(&zip)), Some(Source::Zip(zip)))
         }
-        // Only Lambda can say what a tag stands for.
-        (.., Some(uri)) => (String::new(), Some(Source::Image(uri.clone()))),
+        (.., Some(uri)) => {
+            let uri = checked_image(cx, properties, uri).await?;
+            image = Some(uri.clone());
+            (String::new(), Some(Source::Image(uri)))
+        }
         _ => (own.sha256.clone(), None),
     };
-    let digest = code.image_uri.as_ref().and_then(|uri| Some(uri.split_once("@sha256:")?.1));
-    if let Some(known) = digest.or(Some(sha256.as_str())).filter(|it| !it.is_empty()) {
-        expect_hash(properties, known)?;
+    if code.image_uri.is_none() {
+        expect_hash(properties, &sha256)?;
     }
     let architecture = properties.architectures.iter().flatten().next().unwrap_or(&own.architecture).clone();
     let kms_key = code.source_kms_key_arn.clone().or(own.kms_key.clone()).filter(|key| !key.is_empty());
-    let image = code.image_uri.clone().or(own.image.as_ref().map(|_| latest.location.clone()));
     Ok(Wanted { package: Package { sha256, image, architecture, kms_key }, source, is_signed })
 }
 
-pub(super) fn expect_hash(properties: &Properties, actual: &str) -> Result<()> {
-    match properties.code_sha256.as_deref().map(|expected| expected.trim_start_matches("sha256:")) {
-        Some(expected) if !expected.is_empty() && expected != actual => Err(Error::new(format!(
+/// The URI to give Lambda. With a `CodeSha256` it is by digest, as the tag could move after the check.
+async fn checked_image(cx: &Context, properties: &Properties, uri: &str) -> Result<String> {
+    if properties.expected_hash().is_none() {
+        return Ok(uri.to_owned());
+    }
+    let pinned = image::pin(cx, uri).await?;
+    expect_hash(properties, &pinned.sha256)?;
+    Ok(pinned.uri)
+}
+
+fn expect_hash(properties: &Properties, actual: &str) -> Result<()> {
+    match properties.expected_hash() {
+        Some(expected) if expected != actual => Err(Error::new(format!(
             "The code's hash is {actual}, but CodeSha256 expects {expected}. Point Code at the build that you \
              meant, or correct CodeSha256."
         ))),

@@ -7,6 +7,7 @@
 mod baseline;
 mod candidate;
 mod code;
+mod image;
 mod journal;
 mod lambda;
 mod properties;
@@ -128,6 +129,7 @@ impl Resource for Deployments {
         "ec2:DescribeSubnets",
         "ec2:DescribeVpcs",
         "ec2:GetSecurityGroupsForVpc",
+        "ecr:BatchGetImage",
         "s3:DeleteObjectVersion",
         "s3:GetObject",
         "s3:GetObjectVersion",

@@ -85,6 +85,11 @@ impl Function {
 }
 
 impl Properties {
+    /// `CodeSha256` in the form that Lambda reports. A blank one expects nothing.
+    pub(super) fn expected_hash(&self) -> Option<&str> {
+        self.code_sha256.as_deref().map(|hash| hash.trim_start_matches("sha256:")).filter(|it| !it.is_empty())
+    }
+
     pub(super) fn check(&self, region: &str, problems: &mut Problems) {
         let name = self.function.name();
         let is_name = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);

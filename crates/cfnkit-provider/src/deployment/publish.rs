@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use cfnkit::{Error, Result};
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep};
 
 use super::baseline::Baseline;
 use super::candidate::Candidate;
@@ -19,6 +19,8 @@ use super::triggers;
 
 /// Code does not go in with less time than this left to take it out again.
 const LEAST_FOR_CODE: Duration = Duration::from_secs(8);
+/// The pauses between reads of a function whose tags Lambda could not read, in seconds.
+const TAG_RETRY_PAUSES: [u64; 5] = [1, 2, 4, 8, 15];
 
 impl Session<'_> {
     /// Publishes this instance's version and restores `$LATEST`, which it also does after a failure.
@@ -32,12 +34,12 @@ impl Session<'_> {
                 .await
                 .map_err(|_| too_slow(self.lambda.function))??;
         }
+        self.require_opt_in().await?;
         let mut candidate = self.prepare(properties).await?;
         let mut baseline = Baseline { snapshot: self.latest.clone(), code: None };
         // The other half of the time is for the restore.
         let budget = self.cx.time_left() / 2;
-        let published =
-            tokio::time::timeout(budget, self.publish(properties, &mut candidate, &mut baseline)).await;
+        let published = tokio::time::timeout(budget, self.publish(&mut candidate, &mut baseline)).await;
         let published = published.unwrap_or_else(|_| Err(too_slow(self.lambda.function)));
         if let Err(error) = &published
             && error.is_lost_lease()
@@ -60,17 +62,34 @@ impl Session<'_> {
         Ok((version, found))
     }
 
+    /// Only a new deployment needs the tag, so tags that cannot be read never hold up a restore or a Delete.
+    async fn require_opt_in(&mut self) -> Result<()> {
+        for pause in TAG_RETRY_PAUSES.map(Duration::from_secs) {
+            if self.latest.is_opted_in.is_ok() || pause > self.cx.time_left() / 4 {
+                break;
+            }
+            sleep(pause).await;
+            self.settle().await?;
+        }
+        match &self.latest.is_opted_in {
+            Ok(true) => Ok(()),
+            Ok(false) => {
+                Err(Error::new(format!("Function {} is closed to deployments.", self.lambda.function))
+                    .advise(advice_to_opt_in()))
+            }
+            Err(error) => Err(error
+                .clone()
+                .advise("Check that the provider's role is allowed lambda:ListTags, and deploy again.")),
+        }
+    }
+
     /// Every check that needs no write, and then the record that writes are about to begin.
     async fn prepare(&mut self, properties: &Properties) -> Result<Candidate> {
-        let (function, given) = (self.lambda.function, &properties.function.function_name);
+        let given = &properties.function.function_name;
         if !self.latest.arn.trim_end_matches(":$LATEST").ends_with(given) {
             return Err(Error::new(format!(
                 "{given} is in another account. Use a provider in that account."
             )));
-        }
-        if !self.latest.is_opted_in {
-            return Err(Error::new(format!("Function {function} is closed to deployments."))
-                .advise(advice_to_opt_in()));
         }
         // On Managed Instances, the unqualified ARN stands for `$LATEST.PUBLISHED`, and `$LATEST` never runs.
         let is_safe =
@@ -101,12 +120,7 @@ impl Session<'_> {
         Ok(candidate)
     }
 
-    async fn publish(
-        &mut self,
-        properties: &Properties,
-        candidate: &mut Candidate,
-        baseline: &mut Baseline,
-    ) -> Result<String> {
+    async fn publish(&mut self, candidate: &mut Candidate, baseline: &mut Baseline) -> Result<String> {
         let own = &baseline.snapshot;
         if candidate.changes_code_of(own) {
             baseline.code = Some(self.stash(self.cx.token()).fetch(own).await?);
@@ -127,7 +141,6 @@ impl Session<'_> {
             self.apply_code(Upload { source, package: candidate.package.clone() }, &own.package).await?;
             if candidate.package.image.is_some() {
                 candidate.package.sha256 = self.applied_digest()?;
-                code::expect_hash(properties, &candidate.package.sha256)?;
             }
         }
 

@@ -28,7 +28,8 @@ pub(super) struct Snapshot {
     pub(super) reference: Option<ResolvedS3Object>,
     pub(super) size: u64,
     pub(super) status: Status,
-    pub(super) is_opted_in: bool,
+    /// Whether the function has the [`OPT_IN`] tag, or why Lambda could not read its tags.
+    pub(super) is_opted_in: Result<bool>,
 }
 
 /// What `UpdateFunctionCode` sets.
@@ -63,6 +64,15 @@ impl Snapshot {
             _ => Status::Ready,
         };
         let code = code.unwrap_or_else(|| aws_sdk_lambda::types::FunctionCodeLocation::builder().build());
+        // GetFunction succeeds even when it cannot read the tags.
+        let is_opted_in = match output.tags_error {
+            Some(error) => Err(Error::new(format!(
+                "Lambda could not read the tags of function {function}: {}: {}.",
+                error.error_code,
+                error.message.trim_end_matches('.')
+            ))),
+            None => Ok(output.tags.is_some_and(|tags| tags.get(OPT_IN.0).is_some_and(|it| it == OPT_IN.1))),
+        };
         Ok(Self {
             fields: Settings::read(&found).into_fields(function),
             package: Package {
@@ -77,7 +87,7 @@ impl Snapshot {
             arn: found.function_arn.unwrap_or_default(),
             revision: found.revision_id.unwrap_or_default(),
             status,
-            is_opted_in: output.tags.is_some_and(|tags| tags.get(OPT_IN.0).is_some_and(|it| it == OPT_IN.1)),
+            is_opted_in,
         })
     }
 

@@ -125,6 +125,10 @@ impl Store {
         resolved
     }
 
+    pub(super) fn digest(&self, uri: &str) -> Option<&String> {
+        self.images.get(uri)
+    }
+
     pub(super) fn accept(&mut self, code: Code) -> Result<Package> {
         match &code {
             Code::Zip(bytes) => {
@@ -134,7 +138,7 @@ impl Store {
                 Ok(Package { sha256, code: Code::Zip(bytes.clone()), resolved_image: None, reference: None })
             }
             Code::Image(uri) => {
-                let digest = self.images.get(uri).ok_or_else(|| {
+                let digest = self.digest(uri).ok_or_else(|| {
                     LambdaError::invalid(format!(
                         "Source image {uri} does not exist. Provide a valid source image."
                     ))

@@ -26,6 +26,8 @@ pub(super) struct Hosted {
     pub(super) aliases: BTreeMap<String, Alias>,
     pub(super) grants: Vec<Grant>,
     pub(super) environment_hidden: bool,
+    /// Until when `GetFunction` gives `TagsError` in place of the tags.
+    pub(super) tags_hidden_until: SystemTime,
     pub(super) code_signing_enforced: bool,
     /// What `GetFunction` gave just before the latest call to update it, for a stale read.
     pub(super) before_update: Value,
@@ -60,6 +62,7 @@ impl Hosted {
             aliases: BTreeMap::new(),
             grants: Vec::new(),
             environment_hidden: false,
+            tags_hidden_until: now,
             code_signing_enforced: false,
             before_update: Value::Null,
             next_failure: None,

@@ -10,6 +10,7 @@ mod inspect;
 mod links;
 mod outside;
 mod read;
+mod registry;
 mod route;
 mod settings;
 mod switches;
@@ -26,6 +27,7 @@ use tokio::sync::watch;
 pub use code::{Code, code_sha256, signed_zip, zip};
 pub use error::LambdaError;
 pub use inspect::Snapshot;
+pub(crate) use registry::identify_registry;
 pub(crate) use route::{identify, identify_download};
 
 use crate::call::{Call, Operation};

@@ -58,7 +58,9 @@ pub(super) fn get_function(
     }
     let mut output = json!({"Configuration": configuration(function, version, now), "Code": code});
     output["Configuration"]["FunctionArn"] = qualified(&function.name, qualifier).into();
-    if version.is_none() && !function.tags.is_empty() {
+    if now < function.tags_hidden_until {
+        output["TagsError"] = json!({"ErrorCode": "TooManyRequestsException", "Message": "Rate exceeded"});
+    } else if version.is_none() && !function.tags.is_empty() {
         output["Tags"] = json!(function.tags);
     }
     Ok(output)

@@ -56,6 +56,12 @@ impl Sandbox {
         self.with_function(name, |function| function.environment_hidden = on);
     }
 
+    /// Makes `GetFunction` give `TagsError` in place of the tags for a while.
+    #[track_caller]
+    pub fn hide_tags(&self, name: &str, time: Duration) {
+        self.with_function(name, |function| function.tags_hidden_until = self.now() + time);
+    }
+
     /// Makes the function refuse new code that is not a [`signed_zip`](crate::signed_zip). What it has stays.
     #[track_caller]
     pub fn enforce_code_signing(&self, name: &str) {

@@ -1,14 +1,10 @@
 //! Refusals that come before any change.
 
+use std::time::Duration;
+
 use cfnkit_testing::{Fault, Operation, function_arn};
 
 use super::*;
-
-fn writes(world: &World) -> usize {
-    let writes =
-        [Operation::UpdateFunctionCode, Operation::UpdateFunctionConfiguration, Operation::PublishVersion];
-    world.sandbox.calls().iter().filter(|call| writes.contains(&call.operation)).count()
-}
 
 #[tokio::test(start_paused = true)]
 async fn bad_input_gets_the_cause_and_the_fix_and_changes_nothing() {
@@ -51,6 +47,29 @@ async fn a_function_without_the_tag_is_refused_whatever_the_role_allows() {
         refuse(&world, release(&world, "blue"), &["Tag the function cfnkit:deployments=enabled"]).await;
         assert_eq!(writes(&world), 0);
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn tags_that_lambda_cannot_read_at_first_are_read_again() {
+    let (world, own) = world();
+    world.sandbox.hide_tags(API, Duration::from_secs(10));
+    let blue = deploy(&world, "Blue", release(&world, "blue")).await;
+    assert_tidy(&world, &own, &[&blue]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn tags_that_stay_unreadable_give_lambdas_error_and_do_not_block_a_delete() {
+    let (world, own) = world();
+    let green = deploy(&world, "Green", from_latest()).await;
+    world.sandbox.hide_tags(API, Duration::from_secs(86_400));
+    world.sandbox.clear_calls();
+    let phrases = ["could not read the tags of function api", "Rate exceeded", "lambda:ListTags"];
+    let reply = refuse(&world, release(&world, "blue"), &phrases).await;
+    assert!(!reply.reason.contains("Tag the function"), "{}", reply.reason);
+    assert_eq!(writes(&world), 0);
+
+    world.ok(resource(&world, "Green").delete(&green.physical_id, from_latest())).await;
+    assert_tidy(&world, &own, &[]);
 }
 
 #[tokio::test(start_paused = true)]

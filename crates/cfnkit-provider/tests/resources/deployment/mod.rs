@@ -1,5 +1,6 @@
 mod crashes;
 mod failures;
+mod images;
 mod input;
 mod referenced;
 mod removal;
@@ -7,7 +8,7 @@ mod signed;
 mod versions;
 
 use cfnkit_lifecycle_tests::{World, failed, succeeded};
-use cfnkit_testing::{Code, Reply, Resource, STATE_BUCKET, Sandbox, Snapshot, code_sha256, zip};
+use cfnkit_testing::{Code, Operation, Reply, Resource, STATE_BUCKET, Sandbox, Snapshot, code_sha256, zip};
 use serde_json::{Value, json};
 
 use crate::with;
@@ -83,6 +84,13 @@ fn assert_tidy(world: &World, own: &Snapshot, kept: &[&Reply]) {
     assert_eq!(world.sandbox.versions(API).into_keys().collect::<Vec<_>>(), kept);
     assert!(world.sandbox.object_versions(STATE_BUCKET).iter().all(|it| !it.key.starts_with("staging/")));
     assert!(!world.state().contains(OWN_SECRET));
+}
+
+/// How many calls have tried to change the function.
+fn writes(world: &World) -> usize {
+    let writes =
+        [Operation::UpdateFunctionCode, Operation::UpdateFunctionConfiguration, Operation::PublishVersion];
+    world.sandbox.calls().iter().filter(|call| writes.contains(&call.operation)).count()
 }
 
 /// A Create that fails, and then its rollback.

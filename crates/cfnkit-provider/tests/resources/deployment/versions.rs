@@ -320,3 +320,13 @@ async fn settings_that_only_some_functions_have_keep_the_parts_that_are_not_give
     assert_eq!((&settings["CapacityProviderConfig"], &settings["SourceKMSKeyArn"]), (&capacity, &json!(key)));
     assert_tidy(&world, &own, &[&blue]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_description_is_published_as_written_with_the_mark_after_it() {
+    for (given, start) in [("  indented ", "  indented  [cfnkit:"), (" ", "  [cfnkit:"), ("", "[cfnkit:")] {
+        let (world, _) = world();
+        let blue = deploy(&world, "Blue", with(from_latest(), "Description", given)).await;
+        let description = published(&world, &blue).settings["Description"].clone();
+        assert!(description.as_str().unwrap().starts_with(start), "{description}");
+    }
+}

@@ -1,0 +1,54 @@
+//! Finds the digest of a container image, so that it can be checked before Lambda is given the image.
+
+use aws_sdk_ecr::types::{ImageFailureCode, ImageIdentifier};
+use cfnkit::aws::{is_denial, quick_calls, unrationed_retries};
+use cfnkit::{Context, Error, Result};
+
+const DIGEST_PREFIX: &str = "sha256:";
+
+/// An image named by its digest, which cannot move to another image as a tag can.
+pub(super) struct Pinned {
+    pub(super) uri: String,
+    /// In hex, as Lambda reports an image's `CodeSha256`.
+    pub(super) sha256: String,
+}
+
+/// The image that `uri` names now. ECR is asked only if `uri` has no digest.
+pub(super) async fn pin(cx: &Context, uri: &str) -> Result<Pinned> {
+    if let Some((_, sha256)) = uri.split_once("@sha256:") {
+        return Ok(Pinned { uri: uri.to_owned(), sha256: sha256.to_owned() });
+    }
+    let (host, path) = uri.split_once('/').ok_or_else(|| {
+        Error::new(format!("{uri} is not an image in ECR. Give Code.ImageUri as REGISTRY/REPOSITORY:TAG."))
+    })?;
+    let (repository, tag) = path.split_once(':').unwrap_or((path, "latest"));
+    let account = host.split('.').next().unwrap_or(host);
+
+    // Lambda takes images only from its own region. A repository shared with Lambda's callers allows
+    // BatchGetImage, but often not DescribeImages.
+    let request = (client(cx).await.batch_get_image().registry_id(account).repository_name(repository))
+        .image_ids(ImageIdentifier::builder().image_tag(tag).build());
+    let output = Box::pin(request.send()).await.map_err(|error| {
+        let advice = match is_denial(&error) {
+            true => "Allow it in the repository's policy, or give Code.ImageUri by digest.",
+            false => "Check Code.ImageUri.",
+        };
+        Error::aws("ecr:BatchGetImage", uri, &error).advise(advice)
+    })?;
+    let digest = output.images().first().and_then(|image| image.image_id()?.image_digest());
+    if let Some(sha256) = digest.and_then(|digest| digest.strip_prefix(DIGEST_PREFIX)) {
+        let uri = format!("{host}/{repository}@{DIGEST_PREFIX}{sha256}");
+        return Ok(Pinned { uri, sha256: sha256.to_owned() });
+    }
+    Err(Error::new(match output.failures().first() {
+        Some(failure) if failure.failure_code() != Some(&ImageFailureCode::ImageNotFound) => {
+            format!("ECR could not read the image {uri}: {}", failure.failure_reason().unwrap_or_default())
+        }
+        _ => format!("There is no image {uri}. Push the image first, or correct Code.ImageUri."),
+    }))
+}
+
+async fn client(cx: &Context) -> aws_sdk_ecr::Client {
+    let config = aws_sdk_ecr::config::Builder::from(cx.aws().await).timeout_config(quick_calls());
+    aws_sdk_ecr::Client::from_conf(config.retry_partition(unrationed_retries()).build())
+}

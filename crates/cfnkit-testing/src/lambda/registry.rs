@@ -1,0 +1,40 @@
+//! ECR's `BatchGetImage`, over the images that Lambda can deploy.
+
+use bytes::Bytes;
+use http::Request;
+use serde_json::json;
+
+use super::code::Store;
+use crate::refusal::Answer;
+use crate::wire::{action, json_body, json_response, signed_region};
+use crate::{ACCOUNT, Call, Operation};
+
+pub(crate) fn identify_registry(request: &Request<Bytes>) -> Option<Call> {
+    let input = json_body(request);
+    let call = Call::new(Operation::BatchGetImage, input["repositoryName"].as_str()?);
+    let key = input["imageIds"][0]["imageTag"].as_str()?.into();
+    (action(request)? == "BatchGetImage").then_some(Call { key, ..call })
+}
+
+impl Store {
+    /// A missing image is reported inside a successful reply.
+    pub(crate) fn get_image(&self, call: &Call, request: &Request<Bytes>) -> Answer {
+        let (input, region) = (json_body(request), signed_region(request));
+        let account = input["registryId"].as_str().unwrap_or(ACCOUNT);
+        let (repository, tag) = (&call.resource, &call.key);
+        let uri = format!("{account}.dkr.ecr.{region}.amazonaws.com/{repository}:{tag}");
+        let output = match self.digest(&uri) {
+            Some(digest) => json!({"failures": [], "images": [{
+                "registryId": account,
+                "repositoryName": repository,
+                "imageId": {"imageTag": tag, "imageDigest": format!("sha256:{digest}")},
+            }]}),
+            None => json!({"images": [], "failures": [{
+                "imageId": {"imageTag": tag},
+                "failureCode": "ImageNotFound",
+                "failureReason": "Requested image not found",
+            }]}),
+        };
+        Ok(json_response(200, &output))
+    }
+}
