@@ -4,7 +4,7 @@ Description: SAM builds and uploads two releases of one function, and an alias s
 
 Globals:
   Function:
-    Runtime: python3.11
+    Runtime: python3.13
     Handler: app.handler
     Environment:
       Variables:

@@ -33,10 +33,7 @@ fn sam_builds_and_uploads_the_code_of_each_deployment() {
     aws.install_provider();
     let template = repository("examples/sam-deployments/template.yaml");
     let packaged = aws.path("packaged.yaml");
-    let mut build = aws.command("sam");
-    // The tools' Python is the one that is sure to be there.
-    let path = format!("{}:{}", repository(".tools/venv/bin").display(), std::env::var("PATH").unwrap());
-    succeed(build.env("PATH", path).args(["build", "--build-dir", "built", "--template-file"]).arg(template));
+    succeed(aws.command("sam").args(["build", "--build-dir", "built", "--template-file"]).arg(template));
     let package =
         ["package", "--resolve-s3", "--template-file", "built/template.yaml", "--output-template-file"];
     succeed(aws.command("sam").args(package).arg(&packaged));

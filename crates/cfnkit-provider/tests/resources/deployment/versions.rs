@@ -54,7 +54,7 @@ fn every_setting() -> Value {
         "Layers": [LAYER],
         "LoggingConfig": {"LogFormat": "JSON", "ApplicationLogLevel": "DEBUG", "SystemLogLevel": "INFO", "LogGroup": "/elsewhere"},
         "MemorySize": 256,
-        "Runtime": "nodejs22.x",
+        "Runtime": "nodejs24.x",
         "Timeout": 30,
         "TracingConfig": {"Mode": "Active"},
         "VpcConfig": {"SubnetIds": ["subnet-1", "subnet-2"], "SecurityGroupIds": ["sg-1"], "Ipv6AllowedForDualStack": true},
@@ -150,7 +150,7 @@ async fn a_baseline_is_published_anew_if_the_newest_version_was_deleted() {
 #[tokio::test(start_paused = true)]
 async fn inline_code_is_zipped_under_the_name_that_its_runtime_loads() {
     let (world, _) = world();
-    for (runtime, file) in [("python3.13", "index.py"), ("nodejs22.x", "index.js")] {
+    for (runtime, file) in [("python3.13", "index.py"), ("nodejs24.x", "index.js")] {
         let properties = json!({"FunctionName": API, "Runtime": runtime, "Code": {"ZipFile": "é☃"}});
         let bytes = published(&world, &deploy(&world, &runtime[..4], properties).await).zip.unwrap();
         let mut archive = ::zip::ZipArchive::new(std::io::Cursor::new(bytes)).unwrap();
