@@ -6,13 +6,15 @@ use std::ops::Deref;
 use std::path::PathBuf;
 use std::process::{Child, Command};
 
-use cfnkit_testing::REGION;
+use cfnkit_testing::{Moto, REGION};
 
+use crate::tools::installed;
 use crate::{Clients, Cloud, repository};
 
 /// An emulator of single services.
 pub struct Emulator {
-    _server: Server,
+    /// The server itself, which a test can ask without the delay of the AWS CLI.
+    pub server: Moto,
     clients: Clients,
 }
 
@@ -21,9 +23,8 @@ impl Emulator {
     ///
     /// Never deploy a stack or invoke a function there: moto would look for Docker.
     pub fn moto() -> Self {
-        let (_server, clients) =
-            Server::start("moto_server", |moto, port| moto.args(["--host", "127.0.0.1", "--port", port]));
-        Self { _server, clients }
+        let server = Moto::start_from(installed("venv/bin/moto_server")).expect("moto starts");
+        Self { clients: Clients::new(Some(server.endpoint()), REGION), server }
     }
 }
 

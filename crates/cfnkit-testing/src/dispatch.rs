@@ -40,8 +40,8 @@ pub(crate) fn perform(
 ) -> Answer {
     match (call.operation, signed_service(request)) {
         (Operation::Unsupported, _) => Err(Refusal::unsupported(&call.resource)),
-        (Operation::DescribeStacks, _) => Ok(stacks::describe(state.is_rolling_back)),
         (Operation::BatchGetImage, _) => state.lambda.store.get_image(call, request),
+        (Operation::DescribeStacks, _) => Ok(state.stacks.describe(&call.resource)),
         (Operation::DownloadCode, _) => state.lambda.store.download(request, now),
         (_, None | Some("s3")) => state.s3.perform(call, request, stale),
         (_, Some("ssm")) => state.ssm.perform(call, request, stale),

@@ -57,7 +57,7 @@ impl Fault {
 
     /// A throttle: 503 `SlowDown` from S3, and from another service its own.
     pub fn slow_down() -> Self {
-        Self::error(503, "SlowDown", "Please reduce your request rate.")
+        Self::new(Effect::Refuse(Refusal::throttled()))
     }
 
     /// 409 `OperationAborted`, which S3 gives to overlapping writes of a bucket's settings.

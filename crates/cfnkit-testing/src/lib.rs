@@ -2,11 +2,13 @@
 //!
 //! - [`Rehearsal`] plays CloudFormation's hard sequences against a provider in any language, and reports
 //!   what a stack would have suffered. It is built from the rest.
+//! - [`TestStack`] deploys, rolls back and deletes the resources that a test chooses, in memory.
 //! - [`Sandbox`] stands in for AWS. It serves only the calls that cfnkit makes, enforces the rules that
 //!   emulators skip, and misbehaves on request ([`Fault`]). It runs in memory or on a loopback port.
 //! - [`Resource`] writes the [`Event`]s that CloudFormation would send, and an event checks its [`Reply`]
 //!   as CloudFormation would.
 //! - [`Function`] runs any command as a Lambda function.
+//! - [`Moto`] starts an emulator of the services that the sandbox lacks.
 //!
 //! ```no_run
 //! use cfnkit_testing::{Environment, Function, Sandbox};
@@ -26,6 +28,7 @@
 //! ```
 
 mod call;
+mod client;
 mod cloudformation;
 mod dispatch;
 mod fault;
@@ -34,26 +37,35 @@ mod host;
 mod ids;
 mod inventory;
 mod lambda;
+#[cfg(feature = "in-memory")]
+mod memory;
+mod moto;
+mod rate;
 mod refusal;
 mod rehearsal;
 mod s3;
 mod sandbox;
 mod server;
 mod ssm;
+mod stack;
 mod tls;
 mod wire;
 
 pub use call::{Call, Operation};
-pub use cloudformation::{Delivery, Event, Reply, Resource, Signing, Status, Violation};
+pub use cloudformation::{Delivery, Event, Reply, Resource, Signing, StackStatus, Status, Violation};
 pub use fault::{Fault, Gate, Reset};
 pub use host::{Environment, Function, Invocation, Outcome};
 pub use inventory::Ec2Item;
 pub use lambda::{Code, LambdaError, Snapshot, code_sha256, function_arn, signed_zip, zip};
+#[cfg(feature = "in-memory")]
+pub use memory::{InMemory, failure_record};
+pub use moto::Moto;
 pub use rehearsal::{Finding, Harm, Rehearsal, RehearsalError, Report, Row, Scenario, ScriptSource, Verdict};
 pub use s3::{Entry, Notification, Object, ObjectVersion, overlap};
 pub use sandbox::Sandbox;
 pub use server::Server;
 pub use ssm::{Parameter, Parameters};
+pub use stack::{Change, History, StackEvent, StackResource, TestStack};
 
 /// The region of everything in the sandbox.
 pub const REGION: &str = "us-east-1";

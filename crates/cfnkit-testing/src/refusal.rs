@@ -6,6 +6,8 @@ use serde_json::{Value, json};
 
 use crate::wire::{XML_DECLARATION, element, json_response, response, xml_response};
 
+const RATE_EXCEEDED: &str = "Rate exceeded";
+
 /// What a service makes of a request.
 pub(crate) type Answer = Result<Response<Bytes>, Refusal>;
 
@@ -25,6 +27,10 @@ impl Refusal {
 
     pub(crate) fn access_denied() -> Self {
         Self::new(403, "AccessDenied", "Access Denied")
+    }
+
+    pub(crate) fn throttled() -> Self {
+        Self::new(503, "SlowDown", "Please reduce your request rate.")
     }
 
     pub(crate) fn expired() -> Self {
@@ -64,18 +70,17 @@ impl Refusal {
 
     /// For CloudFormation, and the other services that take a form.
     pub(crate) fn into_query(self) -> Response<Bytes> {
-        let (status, code) = match self.code.as_str() {
-            "SlowDown" => (400, "Throttling"),
-            code => (self.status, code),
-        };
-        xml_response(status, "ErrorResponse", &self.error(code))
+        match self.code.as_str() {
+            "SlowDown" => Self::new(400, "Throttling", RATE_EXCEEDED).into_query(),
+            code => xml_response(self.status, "ErrorResponse", &self.error(code)),
+        }
     }
 
     /// For SSM, and the other services that take an `X-Amz-Target`.
     pub(crate) fn into_json(self) -> Response<Bytes> {
         let (status, code) = match self.code.as_str() {
             "AccessDenied" => (400, "AccessDeniedException"),
-            "SlowDown" => (400, "ThrottlingException"),
+            "SlowDown" => return Self::new(400, "ThrottlingException", RATE_EXCEEDED).into_json(),
             "InternalError" => (500, "InternalServerError"),
             code => (self.status, code),
         };

@@ -10,12 +10,15 @@ use tokio::time::{Instant, sleep};
 
 use crate::call::Call;
 use crate::cloudformation::Endpoint;
+use crate::cloudformation::stacks::Stacks;
 use crate::fault::{Effect, Fault, Faults, Reset};
 use crate::inventory::Inventory;
 use crate::lambda::Lambda;
+use crate::rate::RateLimits;
 use crate::refusal::{Answer, Refusal};
 use crate::s3::S3;
 use crate::ssm::Ssm;
+use crate::wire::signed_region;
 use crate::{STATE_BUCKET, dispatch};
 
 /// A strict stand-in for the parts of AWS that cfnkit calls, and for CloudFormation's response endpoint.
@@ -35,7 +38,8 @@ pub(crate) struct State {
     pub(crate) ssm: Ssm,
     pub(crate) inventory: Inventory,
     pub(crate) endpoint: Endpoint,
-    pub(crate) is_rolling_back: bool,
+    pub(crate) stacks: Stacks,
+    pub(crate) rate_limits: RateLimits,
     calls: Vec<Call>,
     /// How many of them are hidden. They stay, as a call under way finds its entry by number.
     calls_cleared: usize,
@@ -81,7 +85,12 @@ impl Sandbox {
         let (number, effect, latency) = {
             let mut state = self.state();
             state.calls.push(call.clone());
-            (state.calls.len() - 1, state.faults.strike(&call), state.latency)
+            let effect = if state.rate_limits.admit(call.operation, signed_region(request)) {
+                state.faults.strike(&call)
+            } else {
+                Some(Effect::Refuse(Refusal::throttled()))
+            };
+            (state.calls.len() - 1, effect, state.latency)
         };
         delay(latency / 2).await;
         let refuse = |refusal| dispatch::refuse(refusal, &call, request);

@@ -3,5 +3,6 @@
 mod notes;
 mod world;
 
+pub use cfnkit_testing::{InMemory as World, failure_record};
 pub use notes::Shelf;
-pub use world::{World, failed, failure_record, succeeded};
+pub use world::{failed, succeeded};

@@ -13,6 +13,10 @@ pub use event::Event;
 pub use presign::Signing;
 pub use reply::{Reply, Status, Violation};
 pub use resource::Resource;
+pub use stacks::StackStatus;
+
+/// How often a cleanup's Delete is sent before the stack abandons the resource.
+pub(crate) const CLEANUP_ATTEMPTS: usize = 3;
 
 /// A text field of a request, or empty.
 pub(crate) fn field<'a>(request: &'a serde_json::Value, name: &str) -> &'a str {

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Event, Signing};
-use crate::{ACCOUNT, PROVIDER_ARN, REGION, Sandbox, ids};
+use super::{Event, Signing, stacks};
+use crate::{PROVIDER_ARN, Sandbox};
 
 /// A custom resource in a stack.
 ///
@@ -24,7 +24,7 @@ impl Sandbox {
     pub fn resource(&self, stack: &str, logical_id: &str, resource_type: &str) -> Resource {
         Resource {
             sandbox: self.clone(),
-            stack_id: format!("arn:aws:cloudformation:{REGION}:{ACCOUNT}:stack/{stack}/{}", ids::uuid(stack)),
+            stack_id: stacks::id(stack),
             logical_id: logical_id.into(),
             resource_type: resource_type.into(),
             service_token: PROVIDER_ARN.into(),

@@ -6,15 +6,13 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use http::{Request, Response, StatusCode, Uri};
-use http_body_util::{BodyExt, Full};
-use hyper_util::rt::TokioIo;
 use serde_json::Value;
 use tokio::net::TcpStream;
 
 use super::stack::NAME_PREFIX;
 use crate::cloudformation::stacks;
 use crate::wire::{header, json_body};
-use crate::{PROVIDER_ARN, Reset, Sandbox, Server};
+use crate::{PROVIDER_ARN, Reset, Sandbox, Server, client};
 
 #[derive(Clone)]
 pub(super) struct Gateway {
@@ -72,7 +70,9 @@ impl Gateway {
         }
         let is_state = request.uri().path().split('/').nth(1) == Some(&self.state_bucket);
         let response = match &self.upstream {
-            Some(address) if !describes_our_stack(&request) => forward(address, request).await.ok_or(Reset),
+            Some(address) if !describes_our_stack(&request) => {
+                client::send(address, request).await.map_err(|_| Reset)
+            }
             _ => self.sandbox.handle(request).await,
         };
         let Traffic { stalled, latency, .. } = *self.traffic();
@@ -90,14 +90,6 @@ async fn reach(url: &str) -> io::Result<String> {
     let address = format!("{}:{}", uri.host().unwrap_or_default(), uri.port_u16().unwrap_or(80));
     TcpStream::connect(&address).await?;
     Ok(address)
-}
-
-async fn forward(address: &str, request: Request<Bytes>) -> Option<Response<Bytes>> {
-    let stream = TokioIo::new(TcpStream::connect(address).await.ok()?);
-    let (mut sender, connection) = hyper::client::conn::http1::handshake(stream).await.ok()?;
-    tokio::spawn(connection);
-    let (head, body) = sender.send_request(request.map(Full::new)).await.ok()?.into_parts();
-    Some(Response::from_parts(head, body.collect().await.ok()?.to_bytes()))
 }
 
 fn is_self_invocation(request: &Request<Bytes>) -> bool {

@@ -7,9 +7,11 @@ mod lambda;
 mod notifications;
 mod objects;
 mod parameters;
+mod rates;
 mod replies;
 mod server;
 mod services;
+mod stacks;
 
 use bytes::Bytes;
 use cfnkit_testing::{Reset, Sandbox};

@@ -4,7 +4,7 @@ use http::Response;
 use crate::{assert_answer, send};
 
 /// A call in the protocol of EC2 and CloudFormation, or with a `target` in that of the JSON services.
-async fn post(sandbox: &Sandbox, service: &str, target: Option<&str>, body: &str) -> Response<String> {
+pub async fn post(sandbox: &Sandbox, service: &str, target: Option<&str>, body: &str) -> Response<String> {
     let scope = format!("AWS4-HMAC-SHA256 Credential=test/20270101/us-east-1/{service}/aws4_request");
     let mut headers = vec![("authorization", &*scope)];
     headers.extend(target.map(|target| ("x-amz-target", target)));

@@ -11,10 +11,10 @@ use super::invoker::Invoker;
 use super::script::Script;
 use super::world::World;
 use super::{Finding, Harm, Rehearsal, neighbours};
+use crate::cloudformation::{CLEANUP_ATTEMPTS, stacks};
 use crate::{Event, Resource, Sandbox, ids};
 
 pub(super) const NAME_PREFIX: &str = "cfnkit-rehearsal-";
-const CLEANUP_ATTEMPTS: usize = 3;
 
 pub(super) type Step<T = ()> = Result<T, Stop>;
 
@@ -125,7 +125,7 @@ impl<'a> Stack<'a> {
     pub(super) fn cancelled(&self, logical_id: &str, properties: &Value) -> Instance {
         Instance {
             logical_id: logical_id.into(),
-            id: format!("{}-{logical_id}-1MADEUP2ID3X", self.name),
+            id: stacks::made_up_id(&self.name, logical_id),
             properties: properties.clone(),
             ..Instance::default()
         }

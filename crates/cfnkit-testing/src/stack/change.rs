@@ -1,0 +1,126 @@
+//! Edits to a stack's template, and the ways in which their deployment can end.
+
+use std::time::Duration;
+
+use serde_json::{Map, Value};
+
+use super::operation::{Interference, Operation};
+use super::{History, Resources, StackResource, TestStack};
+
+/// Edits to a [`TestStack`] that are deployed together.
+///
+/// An edit panics if the logical id that it needs is missing, or the one that it adds is taken.
+#[must_use = "a change does nothing until you await `deployed`, `rolled_back`, `failed` or `attempted`"]
+pub struct Change<'a> {
+    stack: &'a mut TestStack,
+    template: Resources,
+    interference: Interference,
+}
+
+impl<'a> Change<'a> {
+    pub(super) fn new(stack: &'a mut TestStack) -> Self {
+        Self { template: stack.resources.clone(), stack, interference: Interference::default() }
+    }
+
+    /// Adds a resource.
+    #[track_caller]
+    pub fn add(mut self, logical_id: &str, resource_type: &str, properties: Value) -> Self {
+        let added = StackResource {
+            resource_type: resource_type.into(),
+            properties,
+            physical_id: String::new(),
+            attributes: Map::new(),
+        };
+        let earlier = self.template.insert(logical_id.into(), added);
+        assert!(earlier.is_none(), "the stack already has a resource {logical_id}");
+        self
+    }
+
+    /// Replaces all of a resource's properties. As in CloudFormation, equal properties cause no request.
+    #[track_caller]
+    pub fn update(mut self, logical_id: &str, properties: Value) -> Self {
+        let resource = self.take(logical_id);
+        self.add(logical_id, &resource.resource_type, properties)
+    }
+
+    /// Changes a logical id. The new one gets a Create, and then the old one gets a Delete.
+    #[track_caller]
+    pub fn rename(mut self, old: &str, new: &str) -> Self {
+        let resource = self.take(old);
+        self.add(new, &resource.resource_type, resource.properties)
+    }
+
+    /// Removes a resource.
+    #[track_caller]
+    pub fn remove(mut self, logical_id: &str) -> Self {
+        self.take(logical_id);
+        self
+    }
+
+    /// Makes the stack roll back after this long, without waiting for the replies that are still due. The
+    /// provider keeps working on those requests, and a cancelled Create is deleted by a made-up id.
+    pub fn cancel_after(mut self, time: Duration) -> Self {
+        self.interference.cancel_after = Some(time);
+        self.another_resource_fails()
+    }
+
+    /// Makes the stack roll back once every request is answered, even if they all succeed.
+    pub fn another_resource_fails(mut self) -> Self {
+        self.interference.another_resource_fails = true;
+        self
+    }
+
+    /// Sends a replacement the swapped Update when it is rolled back. CloudFormation is believed not to.
+    #[doc(hidden)]
+    pub fn swap_replacements(mut self, on: bool) -> Self {
+        self.interference.swaps_replacements = on;
+        self
+    }
+
+    /// Deploys the change.
+    ///
+    /// # Panics
+    /// If any request fails, in the cleanup too.
+    pub async fn deployed(self) -> History {
+        let history = self.attempted().await;
+        assert!(history.failures().next().is_none(), "a request failed\n{history}");
+        history
+    }
+
+    /// Deploys the change, and then rolls it back as if another resource had failed.
+    ///
+    /// # Panics
+    /// If any request fails, other than by being [cancelled](Self::cancel_after).
+    pub async fn rolled_back(self) -> History {
+        self.another_resource_fails().deployed().await
+    }
+
+    /// Deploys a change that has to fail, and returns the provider's reason.
+    ///
+    /// # Panics
+    /// If the change succeeds, or a request of its rollback fails.
+    pub async fn failed(self) -> String {
+        let history = self.attempted().await;
+        assert!(history.failures().all(|event| event.applies_change()), "a later request failed\n{history}");
+        let failure = history.failures().find_map(|event| event.reply.clone().ok());
+        failure.unwrap_or_else(|| panic!("no request was answered with FAILED\n{history}")).reason
+    }
+
+    /// Deploys the change, rolls it back if it fails, and asserts nothing.
+    pub async fn attempted(self) -> History {
+        let Self { stack, template, interference } = self;
+        let (resources, history) =
+            Operation::run(stack, async |it| it.deploy(template, interference).await).await;
+        stack.resources = resources;
+        stack.exists |= history.is_applied();
+        history
+    }
+
+    #[track_caller]
+    fn take(&mut self, logical_id: &str) -> StackResource {
+        let Some(resource) = self.template.remove(logical_id) else {
+            panic!("the stack has no resource {logical_id}")
+        };
+        resource
+    }
+}
