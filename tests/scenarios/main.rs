@@ -14,6 +14,7 @@ mod password;
 mod permissions;
 mod provider_stack;
 mod responder;
+mod sam_settings;
 mod split_stacks;
 mod thumbnailer;
 mod without_cfnkit;
