@@ -19,7 +19,7 @@ mod write;
 
 pub use diagnostic::{Diagnostic, Span};
 pub use expand::{Expansion, expand, expand_without_values, is_cfnkit_type};
-pub use read::{read, read_any};
+pub use read::{Document, read, read_any, read_document, read_json};
 pub use transform::transform;
 pub use tree::{Entry, Kind, Node, Scalar, Value};
 pub use write::{to_json, to_yaml};

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::de::IgnoredAny;
 
-use super::check_unique;
+use super::{CURLY_QUOTES, check_unique, is_invisible};
 use crate::limits::check_depth;
 use crate::{Diagnostic, Entry, Kind, Node, Scalar, Span, Value};
 
@@ -12,6 +12,10 @@ pub(crate) fn read(source: &str) -> Result<Node<'_>, Diagnostic> {
     let mut reader = Reader { source, at: source.len() - source.trim_start_matches('\u{feff}').len() };
     let node = reader.node(0)?;
     if reader.peek().is_some() { Err(reader.expected("the end of the file")) } else { Ok(node) }
+}
+
+pub(super) fn starts_with_comment(text: &str) -> bool {
+    text.starts_with("//") || text.starts_with("/*")
 }
 
 struct Reader<'a> {
@@ -48,10 +52,11 @@ impl<'a> Reader<'a> {
         self.at += 1;
         let mut items = Vec::with_capacity(1);
         while !self.eat(close) {
-            if !items.is_empty() && !self.eat(b',') {
+            items.push(item(self, items.len())?);
+            // CloudFormation accepts a comma after the last item.
+            if !self.eat(b',') && self.peek() != Some(close) {
                 return Err(self.expected(&format!("a comma or {}", char::from(close))));
             }
-            items.push(item(self, items.len())?);
         }
         Ok(items)
     }
@@ -75,19 +80,27 @@ impl<'a> Reader<'a> {
         let mut escaped = false;
         loop {
             self.at += 1;
-            self.skip(|byte| byte >= b' ' && byte != b'"' && byte != b'\\');
+            self.skip(|byte| (byte >= b' ' || byte == b'\t') && byte != b'"' && byte != b'\\');
             match self.source.as_bytes()[self.at..] {
                 [b'"', ..] => break,
                 [b'\\', next, ..] if next.is_ascii() => (escaped, self.at) = (true, self.at + 1),
                 [b'\\', ..] => escaped = true,
-                _ => return Err(self.expected("a closing quote")),
+                _ => {
+                    let message = r"This is not valid JSON: expected a closing quote. Use a straight one, and write a line break as \n.";
+                    return Err(Diagnostic::at(Span::new(start, self.at), message));
+                }
             }
         }
         self.at += 1;
         if !escaped {
             return Ok(self.source[start + 1..self.at - 1].into());
         }
-        serde_json::from_str::<String>(&self.source[start..self.at]).map(Cow::Owned).map_err(|_| {
+        let mut quoted = Cow::Borrowed(&self.source[start..self.at]);
+        // JSON forbids a raw tab, but its meaning is clear, and cfn-lint reads it.
+        if quoted.contains('\t') {
+            quoted = quoted.replace('\t', r"\u0009").into();
+        }
+        serde_json::from_str::<String>(&quoted).map(Cow::Owned).map_err(|_| {
             let message = r"This is not valid JSON: the text has a bad escape. Write a backslash as \\.";
             Diagnostic::at(Span::new(start, self.at), message)
         })
@@ -103,7 +116,7 @@ impl<'a> Reader<'a> {
             _ if serde_json::from_str::<IgnoredAny>(raw).is_ok() => Kind::Number,
             _ => {
                 self.at = start;
-                return Err(self.expected("a value"));
+                return Err(self.expected("a value, such as text in double quotes, a number, true or false"));
             }
         };
         Ok(Scalar { raw: raw.into(), kind })
@@ -126,6 +139,21 @@ impl<'a> Reader<'a> {
     }
 
     fn expected(&self, what: &str) -> Diagnostic {
-        Diagnostic::at(Span::new(self.at, self.at), format!("This is not valid JSON: expected {what}."))
+        let rest = &self.source[self.at..];
+        let cause = match rest.chars().next() {
+            None => "the file ends too soon. Look for a bracket that is not closed".into(),
+            Some(c) if c == '#' || starts_with_comment(rest) => {
+                "JSON has no comments. Remove this one".into()
+            }
+            Some(c) if CURLY_QUOTES.contains(&c) => {
+                "this is a curly quote. Use a straight double quote".into()
+            }
+            Some('\'') => "this is a single quote. Use a double quote".into(),
+            Some(c) if is_invisible(c) => {
+                "this is a no-break space or another invisible character. Use an ordinary space".into()
+            }
+            Some(_) => format!("expected {what}"),
+        };
+        Diagnostic::at(Span::new(self.at, self.at), format!("This is not valid JSON: {cause}."))
     }
 }

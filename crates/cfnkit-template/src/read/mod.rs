@@ -8,6 +8,20 @@ use std::collections::HashSet;
 use crate::limits::MAX_BYTES;
 use crate::{Diagnostic, Entry, Node, Span};
 
+/// What word processors and chat programs put in place of `"` and `'`.
+const CURLY_QUOTES: [char; 6] = ['“', '”', '„', '‘', '’', '‚'];
+
+/// A template, and the places where it uses YAML that only cfnkit or SAM resolves.
+#[derive(Debug)]
+pub struct Document<'a> {
+    /// The tree, with every alias and merge key resolved.
+    pub template: Node<'a>,
+    /// Each alias (`*name`), in source order.
+    pub aliases: Vec<Span>,
+    /// Each merge key (`<<`), in source order.
+    pub merge_keys: Vec<Span>,
+}
+
 /// Reads a template, which is a map in JSON or YAML. Spans are offsets into `source`.
 ///
 /// ```
@@ -16,25 +30,54 @@ use crate::{Diagnostic, Entry, Node, Span};
 /// assert_eq!((call.key(), call.short, call.value.items().len()), ("Fn::GetAtt", true, 2));
 /// ```
 pub fn read(source: &str) -> Result<Node<'_>, Diagnostic> {
-    match read_any(source)? {
-        Some(template) if template.as_map().is_some() => Ok(template),
-        Some(other) => Err(Diagnostic::at(other.span, "A template is a map of sections, such as Resources.")),
+    read_document(source).map(|document| document.template)
+}
+
+/// Reads a template as [`read`] does, and also says where it uses YAML that CloudFormation refuses.
+pub fn read_document(source: &str) -> Result<Document<'_>, Diagnostic> {
+    match parse(source)? {
+        Some(document) if document.template.as_map().is_some() => Ok(document),
+        Some(other) => {
+            Err(Diagnostic::at(other.template.span, "A template is a map of sections, such as Resources."))
+        }
         None => Err(Diagnostic::at(Span::default(), "The template is empty. It needs a Resources section.")),
     }
 }
 
 /// Reads any value as a template would have it, or `None` from a file that holds none.
 pub fn read_any(source: &str) -> Result<Option<Node<'_>>, Diagnostic> {
+    Ok(parse(source)?.map(|document| document.template))
+}
+
+/// Reads any value from JSON alone. A trailing comma is allowed, and a duplicate key is not.
+pub fn read_json(source: &str) -> Result<Node<'_>, Diagnostic> {
     check_size(source)?;
-    if !source.trim_start_matches('\u{feff}').trim_start().starts_with('{') {
+    json::read(source)
+}
+
+fn parse(source: &str) -> Result<Option<Document<'_>>, Diagnostic> {
+    check_size(source)?;
+    if !is_meant_as_json(source) {
         return yaml::read(source);
     }
-    // YAML may start with a brace too. The reader that gets further has the better guess.
-    json::read(source).map(Some).or_else(|as_json| {
-        yaml::read(source).map_err(|as_yaml| {
-            if as_yaml.span.range().start > as_json.span.range().end { as_yaml } else { as_json }
-        })
-    })
+    Ok(Some(Document { template: json::read(source)?, aliases: Vec::new(), merge_keys: Vec::new() }))
+}
+
+/// Whether the file starts as only JSON would: with brackets and then a double quote, or with a comment.
+///
+/// Such a file is never read as YAML. Most broken JSON is valid YAML with another meaning: a comment, for
+/// example, becomes part of the next key.
+fn is_meant_as_json(source: &str) -> bool {
+    let is_space = |c: char| c.is_whitespace() || is_invisible(c);
+    let start = source.trim_start_matches(is_space);
+    let inside = start.trim_start_matches(|c| c == '{' || c == '[' || is_space(c));
+    let is_quoted = inside.starts_with('"') || inside.starts_with(CURLY_QUOTES);
+    json::starts_with_comment(inside) || (inside.len() < start.len() && is_quoted)
+}
+
+/// Whether `c` looks like a space or like nothing, though JSON and YAML read it as text.
+fn is_invisible(c: char) -> bool {
+    !c.is_ascii() && (c.is_whitespace() || matches!(c, '\u{200b}' | '\u{2060}' | '\u{feff}'))
 }
 
 pub(crate) fn check_size(source: &str) -> Result<(), Diagnostic> {

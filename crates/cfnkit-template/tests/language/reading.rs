@@ -1,11 +1,11 @@
 //! Reading and writing keep a template's meaning, and bad input is refused.
 
 use cfnkit_template::limits::{MAX_BYTES, MAX_DEPTH};
-use cfnkit_template::{expand, read, to_json, to_yaml};
+use cfnkit_template::{Span, expand, read, read_document, to_json, to_yaml};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use crate::{assert_refused, inputs, plain, seeded, try_expand};
+use crate::{assert_refused, inputs, plain, seeded, try_expand, yaml};
 
 const AWKWARD: &str = include_str!("../../../../tests/templates/scalars.yaml");
 const LANGUAGE: &str = include_str!("../../../../examples/language/template.yaml");
@@ -52,6 +52,89 @@ fn what_is_no_template_is_refused_with_the_reason() {
     assert_refused(r#"{"A": {"B": 1 "C": 2}}"#, "not valid");
     assert_refused("A: {{resolve:ssm:x}}", "put it in quotes");
     assert_refused("A: &a [*a]", "cycle");
+}
+
+#[test]
+fn broken_json_is_refused_with_its_cause_and_never_read_as_yaml() {
+    for (source, cause) in [
+        ("{\"Type\": \"String\",\n // keep it secret\n \"NoEcho\": true}", "JSON has no comments"),
+        ("{\"Retries\": 3 // was 5\n}", "JSON has no comments"),
+        ("{/* note */ \"A\": 1}", "JSON has no comments"),
+        ("/* note */ {\"A\": 1}", "JSON has no comments"),
+        ("{\"A\": 1 # note\n}", "JSON has no comments"),
+        ("{\"A\": “b”}", "curly quote"),
+        ("{“A”: 1}", "curly quote"),
+        ("{\"A\": 'b'}", "single quote"),
+        ("{\u{a0}\"A\": 1}", "no-break space"),
+        ("{\"A\": [1 2]}", "a comma or ]"),
+        ("{\"A\": [,]}", "expected a value"),
+        ("{\"A\": None}", "expected a value"),
+        ("{\"A\": 0755}", "expected a value"),
+        ("{\"A\": }", "expected a value"),
+        ("{\"A\"}", "a colon"),
+        ("{\"A\": \"one\ntwo\"}", "a closing quote"),
+        (r#"{"A": "C:\app"}"#, "bad escape"),
+        ("{\"A\": {\"B\": 1}", "not closed"),
+    ] {
+        assert_refused(source, cause);
+    }
+}
+
+#[test]
+fn json_may_have_trailing_commas_and_raw_tabs() {
+    let source = "{\"A\": [1, 2,], \"B\": {\"C\": \"x\ty\\n\",},\n}";
+    assert_eq!(plain(source), json!({"A": [1, 2], "B": {"C": "x\ty\n"}}));
+}
+
+#[test]
+fn yaml_that_would_hide_a_typing_mistake_in_a_value_is_refused() {
+    for (source, cause) in [
+        ("A: “b”", "curly quotes"),
+        ("A: [‘b, c’]", "curly quotes"),
+        ("A:\n\u{a0}\u{a0}NoEcho: true", "no-break space"),
+        ("NoEcho: true\u{a0}", "no-break space"),
+        ("A:\n  NoEcho:\u{a0}true", "no-break space"),
+        ("A:\n  -\u{a0}b", "no-break space"),
+        ("{A: 3 // was 5\n}", "Start a comment with #"),
+        ("# note\n{\"A\": 1, /* note */ \"B\": 2}", "Start a comment with #"),
+        ("A: !Join ['', [arn:aws:s3:::, b]]", "Put the text in quotes"),
+        ("A: !Join [:, [a, b]]", "Put the text in quotes"),
+        ("A: {Type: String, // secret\n  NoEcho: true}", "on one line"),
+        ("A: ! Ref B", "A tag is a name"),
+        ("Default: &x$7b", "anchor's name"),
+    ] {
+        assert_refused(source, cause);
+    }
+    assert_eq!(yaml("“Hello” is a word\u{a0}"), "“Hello” is a word\u{a0}");
+    assert_eq!(yaml("'“b”'"), "“b”");
+    assert_eq!(plain("{A: [/*, https://a/*/b]}"), json!({"A": ["/*", "https://a/*/b"]}));
+}
+
+#[test]
+fn a_lone_dash_in_brackets_is_text() {
+    assert_eq!(yaml("!Join [-, [a, -]]"), json!({"Fn::Join": ["-", ["a", "-"]]}));
+    assert_eq!(yaml("{A: -, B: '-,', C: -}"), json!({"A": "-", "B": "-,", "C": "-"}));
+}
+
+#[test]
+fn a_merge_key_refuses_a_function_that_would_become_an_ordinary_key() {
+    for merged in ["!Ref Common", "{Fn::If: [C, a, b]}", "[{B: 1}, {Kit::Lower: a}]"] {
+        assert_refused(
+            &format!("Tags:\n  <<: {merged}\n  Role: jobs"),
+            "Tags.<<: A merge key cannot take a Ref",
+        );
+    }
+    assert_eq!(yaml("{<<: !Ref Common}"), json!({"Ref": "Common"}));
+    assert_eq!(yaml("{<<: !Transform {Name: M}, B: 1}"), json!({"Fn::Transform": {"Name": "M"}, "B": 1}));
+}
+
+#[test]
+fn aliases_and_merge_keys_are_listed_in_source_order() {
+    let source = "A: &a {B: 1}\nC:\n  <<: *a\n  D: {<<: {E: 1}, '<<': 2}\nF: [*a]\n";
+    let document = read_document(source).unwrap();
+    let places = |spans: &[Span]| Vec::from_iter(spans.iter().map(|span| span.range()));
+    assert_eq!(places(&document.aliases), [22..24, 56..58]);
+    assert_eq!(places(&document.merge_keys), [18..20, 31..33]);
 }
 
 #[test]

@@ -1,28 +1,51 @@
 //! YAML, with CloudFormation's short tags turned into their long form.
 
+mod input;
+mod merge;
+mod plain;
+mod strict;
+
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use granit_parser::{Event, Marker, Options, Parser, ScalarStyle, StrInput, Tag};
+use granit_parser::{Event, Marker, Options, Parser, ScalarStyle, StrInput, StructureStyle, Tag};
 
-use super::check_unique;
+use super::Document;
 use crate::limits::{Growth, check_depth};
 use crate::{Diagnostic, Entry, Kind, Node, Scalar, Span, Value};
+use input::LenientInput;
+use plain::Context;
+
+/// What `!!` stands for.
+const STANDARD_TAGS: &str = "tag:yaml.org,2002:";
+
+/// The tag is not named, as it may be a password that starts with `!!`.
+const UNKNOWN_TAG: &str = "CloudFormation has no such !! tag. Remove it, or put the text in quotes.";
 
 type Located<'a> = (Event<'a>, granit_parser::Span);
 
 /// `None` if there is nothing but comments and empty documents.
-pub(super) fn read(source: &str) -> Result<Option<Node<'_>>, Diagnostic> {
+pub(super) fn read(source: &str) -> Result<Option<Document<'_>>, Diagnostic> {
     let mut options = Options::default();
     options.block_scalar_eof_without_line_feed = true;
-    let parser = Parser::new_from_str_with_options(source, options);
-    let mut reader = Reader { parser, anchors: HashMap::new(), growth: Growth::default() };
+    options.emit_anchor_events = true;
+    let mut reader = Reader {
+        source,
+        parser: Parser::with_options(LenientInput(StrInput::new(source)), options),
+        context: Context::Block,
+        anchors: HashMap::new(),
+        growth: Growth::default(),
+        aliases: Vec::new(),
+        merge_keys: Vec::new(),
+    };
 
     let mut template = None;
     loop {
         let event = reader.next()?;
         if matches!(event.0, Event::StreamEnd { .. }) {
-            return Ok(template);
+            let Reader { aliases, mut merge_keys, .. } = reader;
+            merge_keys.sort();
+            return Ok(template.map(|template| Document { template, aliases, merge_keys }));
         }
         if event.0.is_node() {
             let node = reader.node(event, 0)?;
@@ -31,7 +54,7 @@ pub(super) fn read(source: &str) -> Result<Option<Node<'_>>, Diagnostic> {
                 continue;
             }
             if template.is_some() {
-                let message = "A template is one YAML document, and a second starts here. Remove the ---.";
+                let message = "The file must be one YAML document, and a second starts here. Remove the ---.";
                 return Err(Diagnostic::at(node.span, message));
             }
             template = Some(node);
@@ -40,18 +63,30 @@ pub(super) fn read(source: &str) -> Result<Option<Node<'_>>, Diagnostic> {
 }
 
 struct Reader<'a> {
-    parser: Parser<'a, StrInput<'a>>,
+    source: &'a str,
+    parser: Parser<'a, LenientInput<'a>>,
+    context: Context,
     anchors: HashMap<usize, Node<'a>>,
     growth: Growth,
+    aliases: Vec<Span>,
+    merge_keys: Vec<Span>,
 }
 
 impl<'a> Reader<'a> {
     fn next(&mut self) -> Result<Located<'a>, Diagnostic> {
         let ended = || Diagnostic::at(Span::default(), "This is not valid YAML: it ends too soon.");
-        self.parser.next_event().ok_or_else(ended)?.map_err(|error| {
+        let (event, place) = self.parser.next_event().ok_or_else(ended)?.map_err(|error| {
             let message = format!("This is not valid YAML: {}.", error.info().trim_end_matches('.'));
             Diagnostic::at(between(error.marker(), error.marker()), message)
-        })
+        })?;
+        if matches!(event, Event::Anchor { .. }) {
+            strict::check_anchor(self.source, between(&place.start, &place.end))?;
+            return self.next();
+        }
+        if let Some(tag) = place.tag_span() {
+            strict::check_tag(self.source, between(&tag.start, &tag.end))?;
+        }
+        Ok((event, place))
     }
 
     fn node(&mut self, (event, place): Located<'a>, depth: usize) -> Result<Node<'a>, Diagnostic> {
@@ -61,19 +96,36 @@ impl<'a> Reader<'a> {
             check_depth(depth, span)?;
         }
         let inner = depth + usize::from(is_call);
+        let outer = self.context;
         let (mut node, anchor, tag) = match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
+                if matches!(style, ScalarStyle::Plain { .. }) {
+                    let rest = self.source.get(span.range().end..).unwrap_or_default();
+                    if let Some(message) = plain::mistake(&value, rest, outer) {
+                        return Err(Diagnostic::at(span, message));
+                    }
+                }
                 let scalar = scalar(value, style, tag.as_deref(), span)?;
                 (Node { value: Value::Scalar(scalar), span }, anchor_id, tag)
             }
-            Event::SequenceStart { anchor_id, tag, .. } => (self.list(span, inner)?, anchor_id, tag),
-            Event::MappingStart { anchor_id, tag, .. } => (self.map(span, inner)?, anchor_id, tag),
+            Event::SequenceStart { style, anchor_id, tag, .. } => {
+                check_collection_tag(tag.as_deref(), "seq", span)?;
+                self.enter(style, depth);
+                (self.list(span, inner)?, anchor_id, tag)
+            }
+            Event::MappingStart { style, anchor_id, tag, .. } => {
+                check_collection_tag(tag.as_deref(), "map", span)?;
+                self.enter(style, depth);
+                (self.map(span, inner)?, anchor_id, tag)
+            }
             _ => {
+                self.aliases.push(span);
                 let anchored = event.alias_id().and_then(|id| self.anchors.get(&id));
                 let cycle = || Diagnostic::at(span, "This alias is inside its own anchor, which is a cycle.");
                 return self.growth.copy(anchored.ok_or_else(cycle)?, depth, span);
             }
         };
+        self.context = outer;
         if let Some(tag) = tag.filter(|_| is_call) {
             let tag_span = place.tag_span().map_or(span, |tag| between(&tag.start, &tag.end));
             node = long_form(tag.suffix(), tag_span, node);
@@ -82,6 +134,13 @@ impl<'a> Reader<'a> {
             self.anchors.insert(anchor, self.growth.copy(&node, depth, span)?);
         }
         Ok(node)
+    }
+
+    /// Notes that a list or a map starts, inside `depth` others.
+    fn enter(&mut self, style: StructureStyle, depth: usize) {
+        if self.context == Context::Block && style == StructureStyle::Flow {
+            self.context = if depth == 0 { Context::JsonLike } else { Context::Flow };
+        }
     }
 
     fn list(&mut self, start: Span, depth: usize) -> Result<Node<'a>, Diagnostic> {
@@ -104,13 +163,21 @@ impl<'a> Reader<'a> {
             let event = self.next()?;
             if matches!(event.0, Event::MappingEnd { .. }) {
                 let span = whole(start, entries.last().map(|entry| &entry.value), &event.1);
-                return Ok(Node::map(merged(entries)?, span));
+                return Ok(Node::map(merge::apply(entries, &mut self.merge_keys)?, span));
             }
             let Node { value: key, span } = self.node(event, depth + 1)?;
             let Value::Scalar(key) = key else {
                 let message = "A key must be text. If this is a {{…}} reference, put it in quotes.";
                 return Err(Diagnostic::at(span, message));
             };
+            if key.kind == Kind::Null {
+                let message =
+                    "A key cannot be blank or null. If this is text, such as a colon, put it in quotes.";
+                return Err(Diagnostic::at(span, message));
+            }
+            if self.context != Context::Block {
+                strict::check_flow_key(self.source, span)?;
+            }
             let value = self.next().and_then(|event| self.node(event, depth + 1));
             let value = value.map_err(|error| error.under(&key.raw))?;
             entries.push(Entry { key, span, short: false, value });
@@ -137,15 +204,18 @@ fn scalar<'a>(
     let is_plain = matches!(style, ScalarStyle::Plain { .. });
     // The parser spells a missing value as a tilde.
     let raw = if is_plain && span.range().is_empty() { "".into() } else { raw };
-    match tag.and_then(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:")).as_deref() {
+    match tag.and_then(|tag| tag.suffix_in_namespace(STANDARD_TAGS)).as_deref() {
         None if is_plain && tag.is_none() => Ok(Scalar::unquoted(raw)),
         None | Some("str") => Ok(Scalar::text(raw)),
         Some("null" | "bool" | "int" | "float") => Ok(Scalar::unquoted(raw)),
-        // The tag is not named, as it may be a password that starts with `!!`.
-        Some(_) => Err(Diagnostic::at(
-            span,
-            "CloudFormation has no such !! tag. Remove it, or put the text in quotes.",
-        )),
+        Some(_) => Err(Diagnostic::at(span, UNKNOWN_TAG)),
+    }
+}
+
+fn check_collection_tag(tag: Option<&Tag>, expected: &str, span: Span) -> Result<(), Diagnostic> {
+    match tag.and_then(|tag| tag.suffix_in_namespace(STANDARD_TAGS)) {
+        Some(name) if name != expected => Err(Diagnostic::at(span, UNKNOWN_TAG)),
+        _ => Ok(()),
     }
 }
 
@@ -162,37 +232,4 @@ fn long_form<'a>(tag: &str, tag_span: Span, mut argument: Node<'a>) -> Node<'a> 
     }
     let entry = Entry { key: Scalar::text(key), span: tag_span, short: true, value: argument };
     Node::map(vec![entry], Span::new(tag_span.range().start, span.range().end.max(tag_span.range().end)))
-}
-
-/// Applies `<<`: a map's own keys win, then those of the earliest map merged.
-fn merged(mut entries: Vec<Entry>) -> Result<Vec<Entry>, Diagnostic> {
-    let is_merge = |entry: &mut Entry| entry.key.kind == Kind::Bare && entry.key() == "<<";
-    let merges: Vec<Entry> = entries.extract_if(.., is_merge).collect();
-    check_unique(&entries)?;
-    if merges.is_empty() {
-        return Ok(entries);
-    }
-    // From the weakest to the strongest. A key keeps its first place and takes its last value.
-    let mut layers = Vec::new();
-    for merge in merges {
-        let sources = match merge.value.value {
-            Value::List(sources) => sources,
-            _ => vec![merge.value],
-        };
-        for source in sources.into_iter().rev() {
-            let Value::Map(inherited) = source.value else {
-                return Err(Diagnostic::new("<<", merge.span, "Only a map or a list of maps can be merged."));
-            };
-            layers.extend(inherited);
-        }
-    }
-    let (mut all, mut places) = (Vec::new(), HashMap::new());
-    for entry in layers.into_iter().chain(entries) {
-        let place = *places.entry(entry.key.canonical().into_owned()).or_insert(all.len());
-        match all.get_mut(place) {
-            Some(weaker) => *weaker = entry,
-            None => all.push(entry),
-        }
-    }
-    Ok(all)
 }
