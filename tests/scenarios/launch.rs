@@ -1,4 +1,4 @@
-//! `cfnkit preflight` and `cfnkit params`, with a deployed provider and the AWS CLI.
+//! `cfnkit preflight` and `cfnkit params`, with a deployed provider, the AWS CLI and SAM.
 
 use cfnkit_e2e::{Emulator, Ministack, built, repository, run, succeed};
 use serde_json::json;
@@ -29,17 +29,37 @@ fn the_preflight_lists_every_problem_that_motos_account_has() {
     }
 }
 
-#[test]
-fn the_aws_cli_deploys_the_file_that_params_writes() {
+/// Has `cfnkit params` write a file for `tool`, and deploys it with the command that it suggests.
+fn deploys_the_file_that_params_writes(tool: &str, template_option: &str) {
     let aws = Ministack::start();
     let template = repository("tests/templates/echo.yaml");
-    let text = "a=b, \"c\" \\ é\n\n file://d";
+    let (text, item) = ("\"a=b, \\\"c\\' \\ é\n\n file://d #e\"", "007 y");
 
-    let values = ["-p", &format!("Text={text}"), "-p", "Items=x,y", "-p", "Blank="];
+    let values = ["-p", &format!("Text={text}"), &format!("Items=x,{item}"), "Blank=", "--for", tool];
     let report = succeed(aws.program(&built("cfnkit")).arg("params").arg(&template).args(values));
-    let deploy = "cloudformation deploy --stack-name app --parameter-overrides file://parameters.json";
-    succeed(aws.command("aws").args(deploy.split(' ')).arg("--template-file").arg(&template));
+    let (_, suggested) = report.lines().next().unwrap().split_once("Use it with ").unwrap();
+    let (program, arguments) = suggested.split_once(' ').unwrap();
+    let mut deploy = aws.command(program);
+    deploy.args(arguments.split(' ')).args(["--stack-name", "app"]);
+    succeed(deploy.arg(format!("{template_option}{}", template.display())));
 
     assert!(report.contains("no provider is deployed in us-east-1"), "{report}");
-    assert_eq!(aws.stack("app", template).output("All"), format!("{text}|y|"));
+    let stack = aws.stack("app", template);
+    aws.eventually("the stack", || (stack.status() == "CREATE_COMPLETE").then_some(()));
+    assert_eq!(stack.output("All"), format!("{text}|{item}|"));
+}
+
+#[test]
+fn aws_cloudformation_deploy_takes_the_file_that_params_writes() {
+    deploys_the_file_that_params_writes("deploy", "--template-file=");
+}
+
+#[test]
+fn aws_cloudformation_create_stack_takes_the_file_that_params_writes() {
+    deploys_the_file_that_params_writes("create-stack", "--template-body=file://");
+}
+
+#[test]
+fn sam_deploy_takes_the_file_that_params_writes() {
+    deploys_the_file_that_params_writes("sam", "--template-file=");
 }

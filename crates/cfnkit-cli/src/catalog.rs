@@ -47,5 +47,7 @@ pub fn read(path: &Path) -> Result<Catalog> {
 }
 
 fn parse(path: &Path) -> Result<Catalog> {
-    serde_json::from_str(&text_file::read(path)?).context("it is not what a provider prints with --describe")
+    let catalog =
+        text_file::json(&text_file::read(path)?).and_then(|json| Ok(serde_path_to_error::deserialize(json)?));
+    catalog.context("it is not what a provider prints with --describe")
 }

@@ -7,7 +7,6 @@ use aws_sdk_lambda::primitives::Blob;
 use serde_json::{Map, Value, json};
 
 use crate::provider::url;
-use crate::style::inert;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Deployed provider")]
@@ -77,7 +76,7 @@ impl Deployed {
                  Install it with `make deploy`, or check --region, --profile and --function-name."
             ),
             Some(code) => {
-                let message = inert(error.message().unwrap_or_default());
+                let message = error.message().unwrap_or_default();
                 anyhow!("cannot invoke {function} in {region}: {code}: {message}")
             }
             None => anyhow!(error).context(format!("cannot invoke {function} in {region}")),
@@ -86,8 +85,7 @@ impl Deployed {
         let mut reply: Map<String, Value> = serde_json::from_slice(body).unwrap_or_default();
         if output.function_error().is_some() {
             let reason = reply.get("errorMessage").and_then(Value::as_str);
-            let lines = reason.unwrap_or("the provider failed and gave no reason").lines();
-            bail!(lines.map(inert).collect::<Vec<_>>().join("\n"));
+            bail!("{}", reason.unwrap_or("the provider failed and gave no reason"));
         }
         match reply.remove("Data") {
             Some(Value::Object(data)) => Ok(data),

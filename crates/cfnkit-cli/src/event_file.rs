@@ -21,14 +21,12 @@ pub struct EventFile {
 impl EventFile {
     /// Reads the file at `path`, or standard input for `-`.
     pub fn read(path: &Path) -> Result<Self> {
-        let (name, payload) = if path == Path::new("-") {
+        let (name, parsed) = if path == Path::new("-") {
             ("standard input".to_owned(), parse(io::stdin()))
         } else {
             (path.display().to_string(), File::open(path).map_err(Into::into).and_then(parse))
         };
-        let payload = payload.with_context(|| format!("cannot read an event from {name}"))?;
-        let sns_message =
-            payload.pointer(SNS_MESSAGE).and_then(|text| serde_json::from_str(text.as_str()?).ok());
+        let (payload, sns_message) = parsed.with_context(|| format!("cannot read an event from {name}"))?;
         Ok(Self { name, payload, sns_message })
     }
 
@@ -57,9 +55,10 @@ impl EventFile {
     }
 }
 
-fn parse(source: impl Read) -> Result<Value> {
+/// The event, and the JSON in its SNS message.
+fn parse(source: impl Read) -> Result<(Value, Option<Value>)> {
     let text = text_file::read_up_to(source, MAX_MEGABYTES, ", the most that Lambda takes")?;
-    let payload: Value = serde_json::from_str(&text).context("it is not valid JSON")?;
+    let payload = text_file::json(&text)?;
 
     // Only one request gets a local ResponseURL, and any other would be answered at its real one.
     let records = payload["Records"].as_array().map_or(&[][..], Vec::as_slice);
@@ -68,5 +67,8 @@ fn parse(source: impl Read) -> Result<Value> {
         !in_sns || (records.len() == 1 && payload.get("ResponseURL").is_none()),
         "an SNS event holds one record and nothing else; give each request a file of its own"
     );
-    Ok(payload)
+    let message = payload.pointer(SNS_MESSAGE).and_then(Value::as_str);
+    let message = message.filter(|text| text.trim_start().starts_with('{')).map(text_file::json);
+    let message = message.transpose().context("in its SNS message")?;
+    Ok((payload, message))
 }

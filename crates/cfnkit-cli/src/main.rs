@@ -1,6 +1,7 @@
 //! The `cfnkit` command.
 
 mod answers;
+mod arguments;
 mod catalog;
 mod changes;
 mod commands;
@@ -8,6 +9,7 @@ mod deployed;
 mod event_file;
 mod form;
 mod instances;
+mod output;
 mod preflight;
 mod provider;
 mod report;
@@ -35,8 +37,8 @@ struct Cli {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    Cli::parse().command.run().await.unwrap_or_else(|error| {
-        anstream::eprintln!("{BAD}error:{BAD:#} {error:#}");
+    arguments::parse::<Cli>().command.run().await.unwrap_or_else(|error| {
+        output::say(format!("{BAD}error:{BAD:#} {error:#}"));
         // 1 is kept for a command that ran and found a failure.
         ExitCode::from(2)
     })

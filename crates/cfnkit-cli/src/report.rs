@@ -10,6 +10,8 @@ use crate::changes::Effects;
 use crate::event_file::EventFile;
 use crate::style::{BAD, FAINT, GOOD, STRONG, counted, inert};
 
+const MASK: &str = "****";
+
 #[derive(Default, Serialize)]
 #[serde(rename_all = "PascalCase")]
 pub struct Report {
@@ -81,6 +83,16 @@ impl Report {
         self.effects = Some(effects);
     }
 
+    /// Replaces each attribute of a result that is marked `NoEcho`.
+    pub fn mask_secrets(&mut self) {
+        let replied = self.reply.as_mut().filter(|reply| reply.no_echo).map(|reply| &mut reply.data);
+        let returned = self.response.as_mut().filter(|response| response["NoEcho"] == true);
+        let returned = returned.and_then(|response| response.get_mut("Data")?.as_object_mut());
+        for data in replied.into_iter().chain(returned) {
+            data.values_mut().for_each(|value| *value = MASK.into());
+        }
+    }
+
     pub fn succeeded(&self) -> bool {
         self.errors.is_empty() && self.reply.as_ref().is_none_or(Reply::is_success)
     }
@@ -120,7 +132,7 @@ fn result_rows<'a>(
     data: impl IntoIterator<Item = (&'a String, &'a Value)>,
     no_echo: bool,
 ) -> Vec<(String, String)> {
-    let shown = |value: &Value| if no_echo { "****".into() } else { value.to_string() };
+    let shown = |value: &Value| if no_echo { MASK.into() } else { value.to_string() };
     let attributes = data.into_iter().map(|(name, value)| (inert(name), shown(value)));
     [("Ref".into(), id.into())].into_iter().chain(attributes).collect()
 }
@@ -136,7 +148,7 @@ impl Display for Report {
         for (name, text) in &rows {
             for (index, line) in text.lines().enumerate() {
                 let name = if index == 0 { name.as_str() } else { "" };
-                writeln!(f, "  {FAINT}{name:width$}{FAINT:#}  {}", inert(line))?;
+                writeln!(f, "  {FAINT}{name:width$}{FAINT:#}  {line}")?;
             }
         }
         self.effects.iter().flat_map(|effects| &effects.changes).try_for_each(|change| change.fmt(f))

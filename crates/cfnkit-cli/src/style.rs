@@ -2,22 +2,35 @@
 
 use anstyle::{AnsiColor, Style};
 
+use crate::output::say;
+
 pub const STRONG: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const NOTE: Style = AnsiColor::Yellow.on_default().bold();
 
-/// Text from an event or a provider, with control characters spelt out so that they cannot drive the terminal.
+/// The styles that [`output`](crate::output) lets through. `STRONG` is last, as the colours start with its sequence.
+pub const PALETTE: [Style; 5] = [GOOD, BAD, NOTE, FAINT, STRONG];
+
+/// Text with every control character spelt out, for a table's cell, which must stay on one line, or for a prompt,
+/// which does not go through [`output`](crate::output).
 pub fn inert(text: &str) -> String {
-    text.chars()
-        .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() })
-        .collect()
+    text.chars().map(|c| if c.is_control() { escape(c) } else { c.to_string() }).collect()
+}
+
+/// A control character as text. JSON output may hold DEL and the C1 controls raw, so they get JSON's escape.
+pub fn escape(control: char) -> String {
+    if control < ' ' {
+        control.escape_default().to_string()
+    } else {
+        format!("\\u{:04x}", u32::from(control))
+    }
 }
 
 /// Says `text` on standard error, as something that fails nothing.
 pub fn note(text: &str) {
-    anstream::eprintln!("{NOTE}note:{NOTE:#} {}", inert(text));
+    say(format!("{NOTE}note:{NOTE:#} {text}"));
 }
 
 /// Such as `1 finding` or `2 findings`.

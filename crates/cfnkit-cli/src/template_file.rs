@@ -14,11 +14,14 @@ use cfnkit_template::limits::MAX_BYTES;
 use cfnkit_template::parameters::Parameters;
 use cfnkit_template::{Diagnostic, Entry, Node, Span};
 
-use crate::style::inert;
+use crate::output::say;
+use crate::style::{BAD, FAINT, STRONG, inert};
 use crate::text_file;
 
 /// Drawing a line costs its whole length for each diagnostic, and minified JSON is all one line.
 const LONGEST_LINE_SHOWN: usize = 4096;
+
+const RENDERER: Renderer = Renderer::plain().error(BAD).line_num(FAINT).emphasis(STRONG);
 
 pub struct TemplateFile {
     pub name: String,
@@ -61,7 +64,7 @@ impl TemplateFile {
 
     /// Prints the diagnostics on standard error.
     pub fn show(&self, errors: &[Diagnostic]) {
-        errors.iter().for_each(|error| anstream::eprintln!("{}\n", self.render(error)));
+        errors.iter().for_each(|error| say(self.render(error) + "\n"));
     }
 
     /// The line and the column at which `span` starts, each counted from 1.
@@ -77,7 +80,7 @@ impl TemplateFile {
         !self.secret_lines.get_or_init(|| self.find_secret_lines()).contains(&line)
     }
 
-    /// The diagnostic with its line of source or else its position, styled for an `anstream` stream.
+    /// The diagnostic with its line of source or else its position, styled for [`output`](crate::output).
     pub fn render(&self, diagnostic: &Diagnostic) -> String {
         let span = diagnostic.span.range();
         let start = self.source.floor_char_boundary(span.start);
@@ -86,7 +89,7 @@ impl TemplateFile {
         if text.len() > LONGEST_LINE_SHOWN || !self.may_quote(diagnostic.span) {
             let place = Origin::path(&self.name).line(line).char_column(self.position(diagnostic.span).1);
             let report = Level::ERROR.primary_title(inert(&diagnostic.to_string())).element(place);
-            return Renderer::styled().render(&[report]);
+            return RENDERER.render(&[report]);
         }
         let marked = |offset: usize| text.floor_char_boundary(offset.saturating_sub(line_start));
 
@@ -97,7 +100,7 @@ impl TemplateFile {
             .path(&self.name)
             .annotation(annotation.label((!path.is_empty()).then_some(&path)));
         let report = Level::ERROR.primary_title(inert(&diagnostic.message)).element(snippet);
-        Renderer::styled().render(&[report])
+        RENDERER.render(&[report])
     }
 
     fn find_secret_lines(&self) -> HashSet<usize> {

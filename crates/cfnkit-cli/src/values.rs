@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result, bail, ensure};
 use cfnkit_schema::nearest;
 use cfnkit_template::{Entry, Node};
 
-use crate::style::{inert, note};
+use crate::style::note;
 use crate::values_file::{self, Values};
 
 const PSEUDO_PARAMETERS: [&str; 5] =
@@ -15,11 +15,11 @@ const PSEUDO_PARAMETERS: [&str; 5] =
 #[derive(clap::Args)]
 #[group(id = "values")]
 pub struct Options {
-    /// The value of a parameter, in place of its Default, or of a pseudo parameter such as AWS::Region
+    /// The value of a parameter, in place of its Default, or of a pseudo parameter such as AWS::Region; more may follow it
     #[arg(short, long = "parameter", value_name = "NAME=VALUE")]
     parameters: Vec<String>,
 
-    /// A JSON file of values, in any form that the AWS CLI reads; -p overrides it
+    /// A file of values, as the AWS CLI, SAM, CodePipeline or Git sync reads it; -p overrides it
     #[arg(long, value_name = "FILE")]
     parameters_file: Option<PathBuf>,
 }
@@ -29,34 +29,49 @@ impl Options {
         let mut values = Values::new();
         if let Some(path) = &self.parameters_file {
             values = values_file::read(path)?;
-            note_strays(template, &values, path);
+            check_strays(template, &values, path)?;
         }
+        let mut given = Values::new();
         for assignment in &self.parameters {
             // Not a value parser, whose error would quote what may be a secret.
             let (name, value) = assignment.split_once('=').context("write each -p as NAME=VALUE")?;
+            ensure!(
+                !(name == "ParameterKey" && value.contains(",ParameterValue=")),
+                "write each -p as NAME=VALUE, without ParameterKey and ParameterValue"
+            );
             // A misspelt name would leave the parameter's default in the result.
             if let Some(complaint) = stray(template, name) {
                 bail!(complaint);
             }
-            values.insert(name.to_owned(), value.to_owned());
+            let earlier = given.insert(name.to_owned(), value.to_owned());
+            ensure!(earlier.is_none_or(|earlier| earlier == value), "-p gives {name} two values; remove one");
         }
+        values.extend(given);
         Ok(values)
     }
 }
 
-/// One file often serves several templates, so a name too many in it is no error.
-pub fn note_strays(template: &Node, values: &Values, path: &Path) {
-    for complaint in values.keys().filter_map(|name| stray(template, name)) {
-        note(&format!("{}: {complaint}", path.display()));
+/// One file often serves several templates, so a name too many in it is only a note. A name in the wrong case is
+/// an error, as the parameter that it was meant for would keep its default.
+pub fn check_strays(template: &Node, values: &Values, path: &Path) -> Result<()> {
+    let unset: Vec<_> = declared(template).filter(|name| !values.contains_key(*name)).collect();
+    for name in values.keys() {
+        let Some(complaint) = stray(template, name) else { continue };
+        let complaint = format!("{}: {complaint}", path.display());
+        ensure!(!unset.iter().any(|other| other.eq_ignore_ascii_case(name)), complaint);
+        note(&complaint);
     }
+    Ok(())
+}
+
+fn declared<'t>(template: &'t Node) -> impl Iterator<Item = &'t str> {
+    template.get("Parameters").into_iter().flat_map(Node::entries).map(Entry::key)
 }
 
 fn stray(template: &Node, name: &str) -> Option<String> {
-    let declared = template.get("Parameters").into_iter().flat_map(Node::entries).map(Entry::key);
-    let known: Vec<_> = declared.chain(PSEUDO_PARAMETERS).collect();
+    let known: Vec<_> = declared(template).chain(PSEUDO_PARAMETERS).collect();
     (!known.contains(&name)).then(|| {
-        let fix =
-            nearest(name, known).map_or("remove it".into(), |near| format!("did you mean {}?", inert(near)));
-        format!("the template has no parameter {}; {fix}", inert(name))
+        let fix = nearest(name, known).map_or("remove it".into(), |near| format!("did you mean {near}?"));
+        format!("the template has no parameter {name}; {fix}")
     })
 }

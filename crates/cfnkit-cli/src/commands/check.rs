@@ -11,6 +11,7 @@ use clap::builder::PossibleValuesParser;
 use serde_json::{Value, json};
 
 use crate::catalog::{self, Catalogs};
+use crate::output;
 use crate::style::{BAD, Format, GOOD, counted};
 use crate::template_file::TemplateFile;
 
@@ -48,22 +49,19 @@ pub fn run(args: Args) -> Result<ExitCode> {
         .filter(|(_, finding)| !args.ignore.iter().any(|name| name == finding.rule.name()))
         .collect();
 
-    let printed = match args.format {
+    match args.format {
         Format::Text => print_text(&findings, files.len()),
         Format::Json => writeln!(
-            io::stdout(),
+            output::stdout(),
             "{:#}",
             findings.iter().map(|(file, it)| to_json(file, it)).collect::<Value>()
         ),
-    };
-    match printed {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(ExitCode::from(u8::from(!findings.is_empty()))),
-    }
+    }?;
+    Ok(ExitCode::from(u8::from(!findings.is_empty())))
 }
 
 fn print_text(findings: &[(&TemplateFile, Finding)], templates: usize) -> io::Result<()> {
-    let mut out = anstream::stdout().lock();
+    let mut out = output::stdout();
     for (file, Finding { rule, diagnostic }) in findings {
         let message = format!("{} [{rule}]", diagnostic.message);
         writeln!(out, "{}\n", file.render(&Diagnostic { message, ..diagnostic.clone() }))?;

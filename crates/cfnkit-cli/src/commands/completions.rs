@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::Cli;
+use crate::{Cli, output};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,9 +16,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    // `generate` would panic on a closed pipe.
+    // `generate` would panic on a failed write.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "cfnkit", &mut script);
-    std::io::stdout().write_all(&script)?;
+    output::stdout().write_all(&script)?;
     Ok(ExitCode::SUCCESS)
 }

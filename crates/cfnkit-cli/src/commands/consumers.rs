@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
-use crate::deployed;
 use crate::style::{BAD, FAINT, GOOD, NOTE, STRONG, inert};
+use crate::{deployed, output};
 
 /// Each column's heading and field. The status follows them.
 const COLUMNS: [(&str, &str); 4] =
@@ -36,7 +36,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     let data = provider.ask("Custom::SharedValueConsumers", properties).await?;
     let (copies, readers) = (list(&data, "Copies"), list(&data, "Readers"));
 
-    let mut out = anstream::stdout();
+    let mut out = output::stdout();
     let is_unknown = copies.is_empty() && readers.is_empty();
     if args.json {
         writeln!(out, "{:#}", json!({"Name": args.name, "Copies": copies, "Readers": readers}))?;

@@ -1,6 +1,6 @@
 //! `cfnkit expand`
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -11,7 +11,7 @@ use cfnkit_template::{Diagnostic, Expansion, expand, read, to_json, to_yaml};
 
 use crate::style::note;
 use crate::template_file::TemplateFile;
-use crate::values;
+use crate::{output, values};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -62,7 +62,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Format::Json => to_json(&template),
         Format::Yaml => to_yaml(&template),
     };
-    io::stdout().write_all(text.as_bytes())?;
+    output::stdout().write_all(text.as_bytes())?;
     if !inlined.is_empty() {
         let names = Vec::from_iter(inlined).join(", ");
         notes.push(format!(

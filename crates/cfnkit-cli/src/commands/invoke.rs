@@ -14,7 +14,7 @@ use crate::changes::Watcher;
 use crate::event_file::EventFile;
 use crate::instances::Instances;
 use crate::report::Report;
-use crate::{provider, seed};
+use crate::{output, provider, seed};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,6 +25,10 @@ pub struct Args {
     /// Print one JSON array, with an item for each event
     #[arg(long)]
     json: bool,
+
+    /// With --json, print the attributes of a NoEcho reply too
+    #[arg(long, requires = "json")]
+    reveal_secrets: bool,
 
     /// Show the provider's logs, which otherwise appear only after a crash or a timeout
     #[arg(long)]
@@ -50,10 +54,13 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         sandbox,
     };
 
-    let mut stdout = anstream::stdout();
+    let mut stdout = output::stdout();
     let mut reports = Vec::new();
     for file in &files {
-        let report = run.send(file).await?;
+        let mut report = run.send(file).await?;
+        if !args.reveal_secrets {
+            report.mask_secrets();
+        }
         if !args.json {
             write!(stdout, "{}{report}", if reports.is_empty() { "" } else { "\n" })?;
         }
@@ -100,7 +107,7 @@ impl Run {
             report.add_effects(self.watcher.effects());
         }
         if self.show_logs || matches!(invocation.outcome, Outcome::Exited(_) | Outcome::TimedOut) {
-            write!(anstream::stderr(), "{}", invocation.logs)?;
+            write!(output::stderr(), "{}", invocation.logs)?;
         }
         Ok(report)
     }

@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 
+use crate::output;
 use crate::style::GOOD;
 
 /// The name that the files in `skeleton/` are written with.
@@ -62,7 +63,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         write_new(&path, &text).with_context(|| format!("cannot write {}", path.display()))?;
     }
     writeln!(
-        anstream::stdout(),
+        output::stdout(),
         "{GOOD}Created{GOOD:#} {name}, with its resource in src/main.rs. Next:\n\n    cd {name}\n    cargo test"
     )?;
     Ok(ExitCode::SUCCESS)

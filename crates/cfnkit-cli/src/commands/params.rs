@@ -14,8 +14,8 @@ use crate::form::{self, Form, Lists};
 use crate::preflight::{self, Launch};
 use crate::style::{BAD, FAINT, inert};
 use crate::template_file::TemplateFile;
-use crate::values_file::Destination;
-use crate::{deployed, values};
+use crate::values_file::{Destination, Tool};
+use crate::{deployed, output, values};
 
 /// What a shell reports for Ctrl-C.
 const INTERRUPTED: u8 = 130;
@@ -24,9 +24,12 @@ const INTERRUPTED: u8 = 130;
 pub struct Args {
     /// A template in JSON or YAML
     template: PathBuf,
-    /// The file to write. If it exists, its values are offered as the answers
-    #[arg(short, long, value_name = "FILE", default_value = "parameters.json")]
-    output: PathBuf,
+    /// The file to write. If it exists, its values are offered as the answers [default: parameters.json, or parameters.yaml for sam]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The command that will read the file [default: the one that the file is already for; else sam for a .yaml file, or deploy]
+    #[arg(long = "for", value_name = "TOOL")]
+    tool: Option<Tool>,
     #[command(flatten)]
     values: values::Options,
     /// Ask for the Advanced section too
@@ -46,11 +49,11 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     let (template, parameters) = file.parameters()?;
     file.accept(expand_without_values(template.clone()))?;
     let given = args.values.read(&template)?;
-    let output = Destination::open(&args.output)?;
-    values::note_strays(&template, &output.earlier, &args.output);
+    let destination = Destination::open(args.output, args.tool)?;
+    values::check_strays(&template, &destination.earlier, &destination.path)?;
     let provider =
         if args.offline { Err(anyhow!("--offline was given.")) } else { args.provider.connect().await };
-    let mut answers = Inputs { values: output.earlier.clone(), ..Inputs::default() };
+    let mut answers = Inputs { values: destination.earlier.clone(), ..Inputs::default() };
     answers.values.extend(given.clone());
     args.stack.complete(&mut answers, provider.as_ref().ok())?;
 
@@ -61,7 +64,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         };
         match Form::new(&parameters, &mut answers, &given, lists, args.advanced).fill() {
             Err(error) if form::is_interruption(&error) => {
-                anstream::eprintln!("\nStopped. Nothing was written.");
+                output::say("\nStopped. Nothing was written.");
                 return Ok(INTERRUPTED.into());
             }
             filled => filled?,
@@ -72,13 +75,10 @@ pub async fn run(args: Args) -> Result<ExitCode> {
 
     // Before the preflight, so that nothing that goes wrong there costs the answers.
     let own = parameters.iter().filter_map(|it| answers.values.get_key_value(&it.name));
-    let strays = output.earlier.iter().filter(|(name, _)| parameters.get(name).is_none());
-    output.write(own.chain(strays).map(|(name, value)| (name.as_str(), value.as_str())))?;
-    let path = args.output.display();
-    writeln!(
-        anstream::stdout(),
-        "Wrote {path}. {FAINT}Deploy with --parameter-overrides file://{path}{FAINT:#}\n"
-    )?;
+    let strays = destination.earlier.iter().filter(|(name, _)| parameters.get(name).is_none());
+    destination.write(own.chain(strays).map(|(name, value)| (name.as_str(), value.as_str())))?;
+    let (path, command) = (destination.path.display(), destination.tool.command());
+    writeln!(output::stdout(), "Wrote {path}. {FAINT}Use it with {command} file://{path}{FAINT:#}\n")?;
 
     let mut launch = file.accept(Launch::new(&template, &parameters, &answers))?;
     let asked = match provider {
@@ -104,7 +104,7 @@ fn are_complete(all: &Parameters, answers: &Inputs) -> Result<bool> {
     let faults: String = faults.map(|fault| format!("{BAD}error:{BAD:#} {}\n", inert(&fault))).collect();
     if !faults.is_empty() {
         writeln!(
-            anstream::stderr(),
+            output::stderr(),
             "{faults}\nNothing was written. In a terminal, these would be asked for."
         )?;
     }

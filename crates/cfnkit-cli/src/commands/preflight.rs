@@ -1,6 +1,6 @@
 //! `cfnkit preflight`
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -10,7 +10,7 @@ use cfnkit_template::evaluate::Inputs;
 use crate::preflight::{self, Launch};
 use crate::style::Format;
 use crate::template_file::TemplateFile;
-use crate::{deployed, values};
+use crate::{deployed, output, values};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,7 +39,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     let Launch { report, needs, .. } = launch;
     match args.format {
         Format::Text => report.print(&needs)?,
-        Format::Json => writeln!(io::stdout(), "{:#}", report.to_json(&needs))?,
+        Format::Json => writeln!(output::stdout(), "{:#}", report.to_json(&needs))?,
     }
     Ok(report.exit_code())
 }

@@ -10,8 +10,8 @@ use anyhow::Result;
 use cfnkit_testing::{Rehearsal, Report, STATE_BUCKET, Scenario};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use crate::provider;
 use crate::style::{STRONG, inert};
+use crate::{output, provider};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -57,7 +57,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<ExitCode> {
-    let mut stdout = anstream::stdout();
+    let mut stdout = output::stdout();
     let mut reports = Vec::new();
     for script in &args.scripts {
         let report = args.rehearsal(script)?.run().await?;
@@ -98,7 +98,7 @@ impl Args {
 }
 
 fn show_logs(report: &Report) -> Result<()> {
-    let mut stderr = anstream::stderr();
+    let mut stderr = output::stderr();
     for row in report.rows.iter().filter(|row| !row.logs.is_empty()) {
         writeln!(stderr, "{STRONG}{}{STRONG:#}", row.scenario.name())?;
         row.logs.lines().try_for_each(|line| writeln!(stderr, "  {}", inert(line)))?;

@@ -4,15 +4,15 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use cfnkit_testing::{Environment, Event, Reply, STATE_BUCKET, Signing, Violation};
 use tokio::sync::mpsc;
 
 use crate::changes::Watcher;
 use crate::event_file::EventFile;
 use crate::report::Report;
-use crate::seed;
 use crate::style::{FAINT, NOTE};
+use crate::{output, seed};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -42,16 +42,21 @@ pub async fn run(args: Args) -> Result<ExitCode> {
             tokio::spawn(forward_replies(event, index, sender.clone()));
         } else if file.is_cloudformation() {
             let event = sandbox.sign(file.request().clone(), Signing::V4);
-            anstream::eprintln!(
-                "{NOTE}warning:{NOTE:#} the reply to {} would not come here. Set its ResponseURL to\n{}",
+            let advice = format!(
+                "the reply to {} would not come here. Set its ResponseURL to\n{}",
                 file.name,
                 event.response_url()
             );
+            // An event that was captured from a real stack would answer for that stack.
+            if file.request()["ResponseURL"].as_str().is_some_and(|url| url.starts_with("https://")) {
+                bail!(advice);
+            }
+            output::say(format!("{NOTE}warning:{NOTE:#} {advice}"));
             tokio::spawn(forward_replies(event, index, sender.clone()));
         }
     }
 
-    let mut stdout = anstream::stdout();
+    let mut stdout = output::stdout();
     writeln!(stdout, "{FAINT}# Set these where you run `cargo lambda watch`:{FAINT:#}")?;
     for (name, value) in Environment::loopback(server.url()).state_bucket(STATE_BUCKET) {
         writeln!(stdout, "export {name}={value}")?;

@@ -1,12 +1,13 @@
 //! `cfnkit schema`
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use cfnkit_schema::editor::{self, Syntax};
 
 use crate::catalog::Catalogs;
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,6 +35,6 @@ pub fn run(args: Args) -> Result<ExitCode> {
             editor::properties(found, syntax)
         }
     };
-    writeln!(io::stdout(), "{schema:#}")?;
+    writeln!(output::stdout(), "{schema:#}")?;
     Ok(ExitCode::SUCCESS)
 }

@@ -11,8 +11,9 @@ use inquire::{Confirm, InquireError};
 
 use crate::answers::{fault, is_missing, value_of};
 use crate::deployed::Deployed;
+use crate::output::say;
 use crate::preflight;
-use crate::style::{STRONG, inert, note};
+use crate::style::{STRONG, note};
 use crate::values_file::Values;
 use question::Question;
 
@@ -71,7 +72,7 @@ impl<'f> Form<'f> {
     pub fn fill(mut self) -> Result<()> {
         // An answer in the advanced section can bring in a parameter that was passed over.
         while self.pass()? {}
-        anstream::eprintln!();
+        say("");
         Ok(())
     }
 
@@ -82,7 +83,7 @@ impl<'f> Form<'f> {
         for group in all.groups() {
             let is_open = |it: &Parameter| !self.settled.contains(&*it.name) && self.applies(it);
             if group.is_advanced() && self.wants_advanced.is_none() && group.parameters.iter().any(is_open) {
-                anstream::eprintln!();
+                say("");
                 self.wants_advanced =
                     Some(Confirm::new("Change the advanced settings?").with_default(false).prompt()?);
                 visited.clear();
@@ -131,7 +132,7 @@ impl<'f> Form<'f> {
         if group.map(std::ptr::from_ref) != self.heading.map(std::ptr::from_ref) {
             let unnamed = if self.heading.is_some() { "Other parameters" } else { "Parameters" };
             let label = group.and_then(|group| group.label.as_deref()).unwrap_or(unnamed);
-            anstream::eprintln!("\n{STRONG}{}{STRONG:#}", inert(label));
+            say(format!("\n{STRONG}{label}{STRONG:#}"));
             self.heading = group;
         }
     }

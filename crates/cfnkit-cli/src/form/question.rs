@@ -7,6 +7,7 @@ use cfnkit_template::parameters::{Parameter, Widget};
 use inquire::list_option::ListOption;
 use inquire::{Confirm, InquireError, MultiSelect, Password, PasswordDisplayMode, Select, Text};
 
+use crate::output::say;
 use crate::style::{BAD, FAINT, GOOD, inert, note};
 use crate::text_file;
 
@@ -25,7 +26,7 @@ impl Question<'_> {
         let Parameter { description, no_echo, widget, kind, .. } = self.parameter;
         if let Some(description) = description {
             let words: Vec<_> = description.split_whitespace().collect();
-            anstream::eprintln!("{FAINT}{}{FAINT:#}", inert(&words.join(" ")));
+            say(format!("{FAINT}{}{FAINT:#}", words.join(" ")));
         }
         let choices = self.choices();
         let mut answer = offered.unwrap_or_default().to_owned();
@@ -33,7 +34,7 @@ impl Question<'_> {
             // What is not shown cannot be corrected, only kept or replaced.
             let keepable = Some(&*answer).filter(|it| !it.is_empty() && fault.is_none());
             if let Some(fault) = &fault {
-                anstream::eprintln!("{BAD}✗{BAD:#} {}", inert(fault));
+                say(format!("{BAD}✗{BAD:#} {fault}"));
             }
             answer = match widget {
                 Some(Widget::TextArea) if self.keeps(keepable)? => answer,
@@ -71,7 +72,7 @@ impl Question<'_> {
     fn keeps(&self, value: Option<&str>) -> Result<bool> {
         let Some(value) = value else { return Ok(false) };
         if !self.parameter.no_echo {
-            value.lines().for_each(|line| anstream::eprintln!("  {}", inert(line)));
+            value.lines().for_each(|line| say(format!("  {line}")));
         }
         Ok(Confirm::new(&format!("{}: keep the current value?", self.title())).with_default(true).prompt()?)
     }
@@ -92,7 +93,7 @@ impl Question<'_> {
     /// The terminal's own line editing, which takes a paste of many lines whole.
     fn lines(&self) -> Result<String> {
         let hint = "end with a line that has only a full stop";
-        anstream::eprintln!("{GOOD}?{GOOD:#} {}: {FAINT}[{hint}]{FAINT:#}", self.title());
+        say(format!("{GOOD}?{GOOD:#} {}: {FAINT}[{hint}]{FAINT:#}", self.title()));
         let mut lines = Vec::new();
         for line in io::stdin().lines() {
             match line? {
@@ -121,7 +122,7 @@ impl Question<'_> {
             }
             match text_file::read(path.as_ref()) {
                 Ok(text) => return Ok(text.replace("\r\n", "\n")),
-                Err(error) => anstream::eprintln!("{BAD}✗{BAD:#} That file cannot be read: {error:#}"),
+                Err(error) => say(format!("{BAD}✗{BAD:#} That file cannot be read: {error:#}")),
             }
         }
     }

@@ -7,7 +7,8 @@ use cfnkit_template::needs::Needs;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::style::{BAD, GOOD, NOTE, STRONG, counted, inert};
+use crate::output;
+use crate::style::{BAD, GOOD, NOTE, STRONG, counted};
 
 /// It has the names of `Custom::Preflight`'s attributes.
 #[derive(Default, Deserialize, Serialize)]
@@ -53,7 +54,7 @@ impl Report {
     }
 
     pub fn print(&self, needs: &Needs) -> io::Result<()> {
-        let mut out = anstream::stdout().lock();
+        let mut out = output::stdout();
         let counts = [
             (needs.resource_types.len(), "resource type"),
             (needs.instance_types.len(), "instance type"),
@@ -74,7 +75,7 @@ impl Report {
             [(NOTE, "Not checked", &self.unchecked), (BAD, "Problems", &self.problems)]
         {
             if !lines.is_empty() {
-                let lines = lines.iter().map(|line| format!("  - {}\n", inert(&line.replace('\n', " "))));
+                let lines = lines.iter().map(|line| format!("  - {}\n", line.replace('\n', " ")));
                 writeln!(out, "{style}{heading}{style:#}\n{}", lines.collect::<String>())?;
             }
         }

@@ -14,11 +14,17 @@ fn assert_refused(output: &Output, cause: &str) {
 #[tokio::test]
 async fn an_unreadable_event_stops_the_run_before_any_is_sent() {
     let two_records = json!({"Records": [{"Sns": {"Message": "{}"}}, {"Sns": {"Message": "{}"}}]});
+    let in_sns = json!({"Records": [{"Sns": {"Message": r#"{"A": 1, "A": 2}"#}}]});
     let cases = [
         (b"{\n  \"RequestType\": Create".to_vec(), "line 2"),
-        (b"\xff\xfe{\0}\0".to_vec(), "save it as UTF-8"),
+        (b"{\"A\": \"caf\xe9\"}".to_vec(), "save it as UTF-8"),
+        (br#"{"A": {"B": 1, "B": 2}}"#.to_vec(), "A.B: This is a duplicate key"),
+        (
+            in_sns.to_string().into_bytes(),
+            "in its SNS message: line 1, column 10: A: This is a duplicate key",
+        ),
         (vec![b' '; (6 << 20) + 1], "larger than 6 MB"),
-        (vec![b'['; 1000], "recursion limit"),
+        (vec![b'['; 1000], "200 levels"),
         (two_records.to_string().into_bytes(), "one record"),
     ];
     for (content, cause) in cases {

@@ -95,7 +95,7 @@ async fn a_refused_value_is_neither_computed_nor_quoted() {
 
 #[tokio::test]
 async fn a_file_of_values_in_no_known_form_is_refused_with_all_three() {
-    for text in ["", "\u{feff}\r\n", r#"{"Stage": "Prod"}"#] {
+    for text in ["", "\u{feff}\r\n", "Stage=Prod"] {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, text).unwrap();
         let output = expand(TEMPLATE, &["--parameters-file", file.path().to_str().unwrap()]).await;

@@ -11,12 +11,14 @@ mod generated;
 mod invoke;
 mod manual;
 mod new;
+mod output;
 mod parameters;
 mod params;
 mod preflight;
 mod rehearse;
 mod sandbox;
 mod terminal;
+mod values;
 
 use std::path::{Path, PathBuf};
 use std::process::Stdio;

@@ -165,10 +165,29 @@ async fn with_no_terminal_every_missing_or_refused_value_is_named() {
 }
 
 #[tokio::test]
+async fn a_file_keeps_its_form_and_its_values_when_it_is_written_again() {
+    let account = Account::new().await;
+    for (tool, name) in [("create-stack", "parameters.json"), ("sam", "parameters.yaml")] {
+        let values = BASICS.replace("MIT", r#"'#1\"'"#);
+        assert_eq!(account.run(&format!("params launch.yaml {values} --for {tool}")).await.code, 0);
+        let first = account.read(name);
+
+        let again = account.run(&format!("params launch.yaml -p Name=till -o {name}")).await;
+        let for_another = account.run(&format!("params launch.yaml --for deploy -o {name}")).await;
+
+        assert!(again.stdout.contains(tool), "{}{}", again.stdout, again.stderr);
+        assert_eq!((for_another.code, account.read(name)), (2, first.replace("shop", "till")));
+    }
+    let output = account.run("params launch.yaml --for sam -o p.json").await;
+    assert!(output.stderr.contains("ends in .yaml"), "{}", output.stderr);
+}
+
+#[tokio::test]
 async fn a_file_that_holds_anything_else_is_not_replaced() {
     let account = Account::new().await;
-    account.write("other.json", r#"[{"ParameterKey": "Name", "ParameterValue": "shop"}]"#);
-    for name in ["launch.yaml", "other.json"] {
+    account.write("other.json", r#"{"Parameters": {"Name": "shop"}, "Tags": {"Team": "pay"}}"#);
+    account.write("noted.yaml", "Name: shop # agreed with sales\n");
+    for name in ["launch.yaml", "other.json", "noted.yaml"] {
         let before = account.read(name);
         let output = account.run(&format!("params launch.yaml {BASICS} -o {name}")).await;
         assert_eq!((output.code, account.read(name)), (2, before));

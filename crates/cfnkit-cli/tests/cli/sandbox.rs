@@ -4,7 +4,7 @@ use cfnkit_testing::{Environment, Function};
 use tokio::io::{AsyncBufReadExt, BufReader, Lines};
 use tokio::process::ChildStdout;
 
-use crate::{CREATE, DELETE, UPDATE, cfnkit, provider, run, sample, samples};
+use crate::{CREATE, DELETE, UPDATE, cfnkit, finish, provider, run, sample, samples};
 
 /// The lines before the first that contains `text`.
 async fn read_until(lines: &mut Lines<BufReader<ChildStdout>>, text: &str) -> Vec<String> {
@@ -27,6 +27,15 @@ fn every_sample_is_answered_at_the_default_port() {
             "{name}"
         );
     }
+}
+
+#[tokio::test]
+async fn an_event_whose_reply_could_reach_a_real_stack_is_refused() {
+    let mut event = sample(CREATE);
+    event["ResponseURL"] = "https://127.0.0.1/arn%3Acaptured".into();
+    let output = finish(&mut cfnkit(&["sandbox", "--port", "0", "-"]), event.to_string().as_bytes()).await;
+    assert_eq!((output.code, &*output.stdout), (2, ""));
+    assert!(output.stderr.contains("Set its ResponseURL to\nhttp://127.0.0.1:"), "{}", output.stderr);
 }
 
 #[tokio::test]
