@@ -14,12 +14,18 @@ pub(crate) struct Walk<'s> {
     root: &'s Value,
     /// Whether the value is a template's, with parts that are unknown until deployment.
     in_template: bool,
+    /// Whether the result is stored and compared with later values, so that it has to stay as it always was.
+    is_stored: bool,
     pub(crate) problems: Problems,
 }
 
 impl<'s> Walk<'s> {
     pub(crate) fn new(root: &'s Value) -> Self {
-        Self { root, in_template: false, problems: Problems::default() }
+        Self { root, in_template: false, is_stored: false, problems: Problems::default() }
+    }
+
+    pub(crate) fn for_storage(root: &'s Value) -> Self {
+        Self { is_stored: true, ..Self::new(root) }
     }
 
     pub(crate) fn of_template(root: &'s Value) -> Self {
@@ -67,9 +73,24 @@ impl<'s> Walk<'s> {
     }
 
     fn array(&mut self, schema: &Value, items: &[Value], path: &str) -> Value {
+        if self.is_blank_list(schema, items) {
+            return json!([]);
+        }
         let each = items.iter().enumerate();
         each.map(|(index, item)| self.value(item_schema(schema, index), item, &format!("{path}[{index}]")))
             .collect()
+    }
+
+    /// CloudFormation sends a list parameter that was left blank as `[""]`, which stands for an empty list.
+    ///
+    /// Where a blank item is valid, records have it as it was sent, and a changed target would replace the resource.
+    fn is_blank_list(&self, schema: &Value, items: &[Value]) -> bool {
+        let takes_blank_item = || {
+            let mut attempt = Self::new(self.root);
+            attempt.value(item_schema(schema, 0), &items[0], "");
+            attempt.problems.is_empty()
+        };
+        items == [""] && schema.get("prefixItems").is_none() && !(self.is_stored && takes_blank_item())
     }
 
     fn object(&mut self, schema: &Value, fields: &Map<String, Value>, path: &str) -> Value {

@@ -46,9 +46,12 @@ impl Shape {
         field_names(&self.0)
     }
 
-    /// `value` with each scalar in the type that the schema asks for, and without null fields.
+    /// `value` as it is stored: with each scalar in the type that the schema asks for, and without null fields.
     pub fn coerce(&self, value: &Value) -> Result<Value, Problems> {
-        let mut walk = Walk::new(&self.0);
+        self.coerce_by(Walk::for_storage(&self.0), value)
+    }
+
+    fn coerce_by(&self, mut walk: Walk, value: &Value) -> Result<Value, Problems> {
         let coerced = walk.value(&self.0, value, "");
         walk.problems.into_result().map(|()| coerced)
     }
@@ -63,9 +66,13 @@ impl Shape {
         walk.problems
     }
 
-    /// Coerces `value` and reads it as a `T`.
+    /// Coerces `value` and reads it as a `T`. A blank list parameter, which arrives as `[""]`, is an empty list.
     pub fn parse<T: DeserializeOwned>(&self, value: &Value) -> Result<T, Problems> {
-        serde_path_to_error::deserialize(self.coerce(value)?).map_err(|error| {
+        Self::deserialize_coerced(self.coerce_by(Walk::new(&self.0), value)?)
+    }
+
+    fn deserialize_coerced<T: DeserializeOwned>(coerced: Value) -> Result<T, Problems> {
+        serde_path_to_error::deserialize(coerced).map_err(|error| {
             // serde's own message would quote the value.
             let path = error.path().iter().next().map(|_| error.path().to_string());
             let path = path.unwrap_or_else(|| "A property".into());
@@ -76,10 +83,10 @@ impl Shape {
         })
     }
 
-    /// Reads a `T` from the fields of `value` that this shape names, whatever state the others are in.
+    /// Reads a `T` for storage from the fields of `value` that this shape names, whatever state the others are in.
     pub fn parse_part<T: DeserializeOwned>(&self, value: &Value) -> Result<T, Problems> {
         let part = self.names().filter_map(|name| Some((name.to_owned(), value.get(name)?.clone())));
-        self.parse(&Value::Object(part.collect()))
+        Self::deserialize_coerced(self.coerce(&Value::Object(part.collect()))?)
     }
 
     /// Puts the items of each set in `value` in order. A `HashSet` serialises differently every time.

@@ -161,3 +161,21 @@ fn sets_are_put_in_order_wherever_they_are_and_lists_are_not() {
     Shape::of::<Nested>().sort_sets(&mut value);
     assert_eq!(value, json!([["b", "a"], {"zones": ["a", "b", "c"]}]));
 }
+
+#[test]
+fn a_blank_list_parameter_is_read_as_an_empty_list() {
+    let settings = parse(json!({"Folder": "a", "Value": [""], "Children": [""]})).unwrap();
+    assert_eq!((settings.value, settings.children), (Some(TextOrList::List(vec![])), Some(vec![])));
+    assert_eq!(Shape::of::<Vec<String>>().parse::<Vec<String>>(&json!(["", ""])).unwrap(), ["", ""]);
+    assert_eq!(Shape::of::<(String,)>().parse::<(String,)>(&json!([""])).unwrap().0, "");
+}
+
+#[test]
+fn a_blank_item_that_records_may_hold_is_stored_as_it_was_sent() {
+    let (shape, sent) = (Shape::of::<Settings>(), json!({"Folder": "a", "Value": [""], "Children": [""]}));
+    assert_eq!(shape.coerce(&sent).unwrap(), json!({"Folder": "a", "Value": [""], "Children": []}));
+    assert_eq!(
+        shape.parse_part::<Settings>(&sent).unwrap().value,
+        Some(TextOrList::List(vec![String::new()]))
+    );
+}

@@ -45,7 +45,7 @@ pub(super) fn is_in(In { value, values }: In) -> Result<String, Problems> {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 pub(super) struct Empty {
-    /// The text or list to test. A list of one blank item is not empty: join it first to treat it so.
+    /// The text or list to test. A list parameter that was left blank has no items.
     value: TextOrList,
 }
 

@@ -37,10 +37,10 @@ fn size_counts_characters_or_items() {
 
 #[test]
 fn empty_is_blank_text_or_a_list_with_no_items() {
-    for empty in [json!(""), json!(" \n"), json!([])] {
+    for empty in [json!(""), json!(" \n"), json!([]), json!([""])] {
         assert_eq!(call("Empty", json!({"Value": empty})), "true");
     }
-    for full in [json!("0"), json!(false), json!([""])] {
+    for full in [json!("0"), json!(false), json!(["", ""])] {
         assert_eq!(call("Empty", json!({"Value": full})), "false");
     }
 }
