@@ -27,6 +27,79 @@ fn variables_functions_and_a_condition_deploy_with_the_right_outputs() {
     stack.delete();
 }
 
+const COMPUTED_NAME: &str = "
+Transform: Cfnkit
+Parameters:
+  Env: {Type: String, Default: dev}
+  Teams: {Type: CommaDelimitedList, Default: 'pay,ship'}
+Variables:
+  Slug: {Kit::Lower: !Ref Env}
+Resources:
+  Orders:
+    Type: AWS::SQS::Queue
+    Properties:
+      QueueName: !Sub ${Slug}-orders
+      Tags: [{Key: Env, Value: !Ref Env}]
+Outputs:
+  Queue: {Value: !GetAtt Orders.QueueName}
+  Owner: {Value: {Kit::Upper: !Select [0, !Ref Teams]}}
+";
+
+#[test]
+fn an_expanded_template_launches_only_with_the_values_that_it_was_computed_from() {
+    let aws = Ministack::start();
+    let plain = expand(&aws, &aws.write("template.yaml", COMPUTED_NAME), "plain.yaml", &[]);
+    succeed(aws.command("cfn-lint").args(["--non-zero-exit-code", "error", "--"]).arg(&plain));
+    let launch = |operation: &str, parameter: &str, template: &[&str]| {
+        let call = ["cloudformation", operation, "--stack-name", "app", "--parameters", parameter];
+        aws.try_cli(&[&call, template].concat())
+    };
+    let body = ["--template-body", &format!("file://{}", plain.display())];
+    let prod = "ParameterKey=Env,ParameterValue=prod";
+    let advice = "another value of Env. Expand the original template again";
+
+    let refusal = launch("create-stack", prod, &body).unwrap_err();
+    assert!(refusal.contains(advice), "{refusal}");
+
+    let stack = aws.stack("app", plain);
+    stack.deploy(&["Env=dev"]);
+    assert_eq!([stack.output("Queue"), stack.output("Owner")], ["dev-orders", "PAY"]);
+
+    let refusal = launch("update-stack", prod, &["--use-previous-template"]).unwrap_err();
+    assert!(refusal.contains(advice), "{refusal}");
+
+    let refusal = launch("update-stack", "ParameterKey=Teams,ParameterValue=pay", &body).unwrap_err();
+    assert!(refusal.contains("another value of Teams"), "{refusal}");
+}
+
+const TWO_PASSWORDS: &str = "
+Transform: Cfnkit
+Resources:
+  User:
+    Type: AWS::IAM::User
+    DeletionPolicy: Retain
+    Properties:
+      LoginProfile: {Password: {Kit::GenPasswd: {Name: kept}}}
+  Guest:
+    Type: AWS::IAM::User
+    Properties:
+      LoginProfile: {Password: {Kit::GenPasswd: {Name: dropped}}}
+";
+
+#[test]
+fn a_generated_password_outlives_the_stack_only_if_its_user_does() {
+    let aws = Ministack::start();
+    aws.install_provider();
+    let stack = aws.stack("app", expand(&aws, &aws.write("template.yaml", TWO_PASSWORDS), "plain.yaml", &[]));
+    let exists =
+        |name| aws.try_cli(&["ssm", "get-parameter", "--name", &format!("/cfnkit/secrets/{name}")]).is_ok();
+
+    stack.deploy(&[]);
+    assert_eq!(["kept", "dropped"].map(exists), [true, true]);
+    stack.delete();
+    assert_eq!(["kept", "dropped"].map(exists), [true, false]);
+}
+
 #[test]
 fn sam_builds_and_uploads_the_code_of_each_deployment() {
     let aws = Ministack::start();

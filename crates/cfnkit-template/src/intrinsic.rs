@@ -13,6 +13,11 @@ pub(crate) fn has_secret_reference(node: &Node) -> bool {
     node.any_text(&|text| text.contains(SECURE_REFERENCE) || text.contains("{{resolve:secretsmanager:"))
 }
 
+pub(crate) fn equals<'a>(left: Node<'a>, right: Node<'a>) -> Node<'a> {
+    let span = left.span;
+    Node::call_with("Fn::Equals", vec![left, right], span)
+}
+
 pub(crate) fn not(test: Node) -> Node {
     let span = test.span;
     Node::call_with("Fn::Not", vec![test], span)
@@ -26,6 +31,10 @@ pub(crate) fn is_call(node: &Node) -> bool {
 /// The argument, if `node` calls `function`.
 pub(crate) fn argument<'n, 'a>(node: &'n Node<'a>, function: &str) -> Option<&'n Node<'a>> {
     node.as_call().filter(|call| call.key() == function).map(|call| &call.value)
+}
+
+pub(crate) fn is_no_value(node: &Node) -> bool {
+    argument(node, "Ref").and_then(Node::as_str) == Some("AWS::NoValue")
 }
 
 /// The resource that an `Fn::GetAtt` reads, in either of its spellings.
@@ -53,11 +62,16 @@ pub(crate) enum Piece<'t> {
     Name(&'t str),
 }
 
-/// Splits the text of an `Fn::Sub`. A `${` that is never closed is text.
+/// Splits the text of an `Fn::Sub`. A `${` that is never closed is text, and so is an escape with a space
+/// before its `!`, which has to reach CloudFormation as it was written.
 pub(crate) fn pieces(mut rest: &str) -> impl Iterator<Item = Piece<'_>> {
     std::iter::from_fn(move || {
         if let Some((inside, after)) = rest.strip_prefix("${").and_then(|inside| inside.split_once('}')) {
+            let whole = &rest[..rest.len() - after.len()];
             rest = after;
+            if is_spaced_escape(whole) {
+                return Some(Piece::Text(whole));
+            }
             return Some(inside.strip_prefix('!').map_or(Piece::Name(inside.trim()), Piece::Escaped));
         }
         let end = rest.find("${").filter(|at| *at > 0).unwrap_or(rest.len());
@@ -65,6 +79,12 @@ pub(crate) fn pieces(mut rest: &str) -> impl Iterator<Item = Piece<'_>> {
         rest = &rest[end..];
         (!text.is_empty()).then_some(Piece::Text(text))
     })
+}
+
+/// Whether `text` is an escape such as `${ !Name}`. AWS does not document what becomes of the space.
+pub(crate) fn is_spaced_escape(text: &str) -> bool {
+    let inside = text.strip_prefix("${").filter(|inside| !inside.starts_with('!') && inside.ends_with('}'));
+    inside.is_some_and(|inside| inside.trim_start().starts_with('!'))
 }
 
 /// Calls `found` with each name that a `Ref`, `Fn::GetAtt` or `Fn::Sub` in `node` reads.

@@ -1,6 +1,6 @@
 //! `cfnkit expand`, and a macro's events in `cfnkit invoke`.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{Output, cfnkit, finish, invoke, run, sample};
 
@@ -104,4 +104,17 @@ async fn a_file_of_values_in_no_known_form_is_refused_with_all_three() {
             assert!(output.stderr.contains(form), "{}", output.stderr);
         }
     }
+}
+
+#[tokio::test]
+async fn every_type_in_the_catalog_gets_a_service_token() {
+    let catalog: Value = serde_json::from_str(include_str!("../../catalog.json")).unwrap();
+    let names: Vec<_> =
+        catalog["Types"].as_array().unwrap().iter().map(|it| it["Name"].as_str().unwrap()).collect();
+    let resources: Value = names.iter().map(|name| (name.replace("::", ""), json!({"Type": name}))).collect();
+
+    let output = expand(json!({"Resources": resources}).to_string(), &[]).await;
+
+    let tokens = output.stdout.matches("cfnkit-service-token").count();
+    assert_eq!(tokens, names.len(), "the language's list of types is stale: run `make generated`");
 }

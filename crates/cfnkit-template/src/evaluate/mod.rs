@@ -61,7 +61,7 @@ impl<'a> Evaluator<'a> {
             section("Parameters").map(|it| (it.key().into(), parameter(it.key(), &it.value, inputs)));
         Self {
             parameters: pseudo
-                .map(|(name, value)| (name.clone(), Ok(value.as_str().into())))
+                .map(|(name, value)| (name.clone(), Ok(typed(value, name == "AWS::NotificationARNs"))))
                 .chain(declared)
                 .collect(),
             conditions: copy("Conditions"),
@@ -77,6 +77,11 @@ impl<'a> Evaluator<'a> {
     /// Whether the condition called `name` holds.
     pub fn condition(&self, name: &str) -> Result<bool, Unknown> {
         Run::new(self).condition(name)
+    }
+
+    /// The value of a parameter or a pseudo parameter, if it is known.
+    pub(crate) fn parameter(&self, name: &str) -> Option<&Value> {
+        self.parameters.get(name)?.as_ref().ok()
     }
 
     pub(crate) fn define_condition(&mut self, name: &str, condition: Node<'a>) {
@@ -99,6 +104,10 @@ fn parameter(name: &str, declaration: &Node, inputs: &Inputs) -> Result<Value, U
     let default = declaration.get("Default").and_then(Node::as_scalar).filter(|_| !inputs.ignore_defaults);
     let given = inputs.values.get(name).map(Into::into).or(default.map(|scalar| scalar.canonical()));
     let text = given.ok_or_else(|| Unknown::Missing(name.into()))?;
-    let is_list = kind == "CommaDelimitedList" || kind.starts_with("List<");
-    Ok(if is_list { text.split(',').map(str::trim).collect() } else { text.into() })
+    Ok(typed(&text, kind == "CommaDelimitedList" || kind.starts_with("List<")))
+}
+
+/// A blank list has one blank item, as CloudFormation's own functions see it.
+fn typed(text: &str, is_list: bool) -> Value {
+    if is_list { text.split(',').map(str::trim).collect() } else { text.into() }
 }

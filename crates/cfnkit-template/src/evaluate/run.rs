@@ -152,6 +152,7 @@ impl<'e, 'a> Run<'e, 'a> {
         let mut result = String::new();
         for piece in intrinsic::pieces(text) {
             match piece {
+                Piece::Text(text) if intrinsic::is_spaced_escape(text) => return Err(Unknown::Other),
                 Piece::Text(text) => result.push_str(text),
                 Piece::Escaped(name) => result.extend(["${", name, "}"]),
                 Piece::Name(name) => {

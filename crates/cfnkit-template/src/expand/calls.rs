@@ -20,7 +20,8 @@ impl<'a> Expander<'a> {
         let was_in_arguments = mem::replace(&mut self.place.in_arguments, true);
         let result = self.step(Step::Key(["Kit::", callee.name()].concat().into()), |this| {
             this.walk(&mut argument)?;
-            let properties = callee.properties(argument, span).map_err(|error| this.locate(error))?;
+            let mut properties = callee.properties(argument, span).map_err(|error| this.locate(error))?;
+            this.splice_within(&mut properties, &[]).map_err(|error| this.locate(error))?;
             this.result(callee, properties)
         });
         self.place.in_arguments = was_in_arguments;
@@ -37,6 +38,7 @@ impl<'a> Expander<'a> {
             if let Some(native) = self.native_in(&properties) {
                 return Ok(native);
             }
+            self.refuse_one_blank_item(&properties)?;
         }
         self.compute(function, properties)
     }
@@ -54,6 +56,9 @@ impl<'a> Expander<'a> {
             Ok(Ok(result)) if !has_dynamic_reference(&result) => {
                 self.inlined.extend(parameters);
                 self.grow(texts(&result).map(str::len).sum(), span)?;
+                if result.is_array() {
+                    self.origins.insert(span, format!("Kit::{}", function.name));
+                }
                 return Ok(literal(result, span));
             }
             Ok(Ok(_)) => return self.check_and_defer(function, properties, Unknown::Other),
@@ -114,6 +119,16 @@ impl<'a> Expander<'a> {
                 None => Ok(()),
             }
         })
+    }
+
+    /// A function cannot tell `['']` from a blank list parameter, and would find nothing in it.
+    fn refuse_one_blank_item(&self, properties: &Node) -> Result {
+        match properties.get("Values").map(Node::items) {
+            Some([item]) if item.as_str() == Some("") => {
+                Err(self.error(item.span, "A list of one blank item counts as empty. Use Kit::Empty."))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Whether one of `guards` is known to have the other outcome.

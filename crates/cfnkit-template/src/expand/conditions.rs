@@ -2,7 +2,7 @@
 
 use super::callee::Callee;
 use super::{Expander, Mode, Result, id};
-use crate::intrinsic::{self, DYNAMIC_REFERENCE, not};
+use crate::intrinsic::{self, DYNAMIC_REFERENCE, equals, not};
 use crate::{Entry, Node, Span};
 
 /// The most that `Fn::And` and `Fn::Or` take.
@@ -85,7 +85,7 @@ impl<'a> Expander<'a> {
         Ok(())
     }
 
-    fn refuse_variable_as_condition(&self, node: &Node) -> Result {
+    pub(super) fn refuse_variable_as_condition(&self, node: &Node) -> Result {
         let name = node.as_str().filter(|name| self.variables.has(name) && !self.conditions.has(name));
         name.map_or(Ok(()), |name| {
             Err(self.error(node.span, format!("{name} is a variable, not a condition. {NAME_IT}")))
@@ -159,11 +159,6 @@ pub(super) fn settle_if(node: &mut Node) {
     if let Some(holds) = verdict.as_scalar().and_then(|verdict| verdict.canonical().parse().ok()) {
         *node = if holds { yes.clone() } else { no.clone() };
     }
-}
-
-fn equals<'a>(left: Node<'a>, right: Node<'a>) -> Node<'a> {
-    let span = left.span;
-    Node::call_with("Fn::Equals", vec![left, right], span)
 }
 
 /// `Fn::And` or `Fn::Or` of one operand or more, nested where there are too many.

@@ -7,7 +7,7 @@ use super::callee::Callee;
 use super::names::{is_name, suggestion};
 use super::place::Place;
 use super::{Expander, Mode, Result};
-use crate::{Diagnostic, Entry, Node, Span};
+use crate::{Diagnostic, Entry, Node, Span, intrinsic};
 
 pub(super) struct Definitions<'a> {
     states: HashMap<String, State<'a>>,
@@ -53,8 +53,14 @@ impl<'a> Expander<'a> {
         self.define_variable(name, span)?;
         let local = self.place.locals.iter().rfind(|local| local.key() == name).map(|local| &local.value);
         let Some(value) = local.or(self.variables.get(name)) else { return Ok(None) };
+        self.origins.entry(value.span).or_insert_with(|| name.to_owned());
         let copy = self.growth.copy(value, self.depth.saturating_sub(1), span);
         copy.map(Some).map_err(|error| self.locate(error))
+    }
+
+    /// The name of the variable, or of the computed call, that `node` is the whole value of.
+    pub(super) fn origin(&self, node: &Node) -> Option<&str> {
+        self.origins.get(&node.span).map(String::as_str)
     }
 
     pub(super) fn required_variable(&mut self, name: &str, span: Span) -> Result<Node<'a>> {
@@ -139,11 +145,17 @@ impl<'a> Expander<'a> {
         }
     }
 
+    /// Whether `node` reads a variable or calls one of cfnkit's functions.
+    fn uses_language(&self, node: &Node) -> bool {
+        let key = node.as_call().map_or("", Entry::key);
+        let mut reads_variable = key.ends_with("Variable");
+        intrinsic::references(node, &mut |name| reads_variable |= self.variables.has(name));
+        reads_variable || !matches!(Callee::named(key), Ok(None))
+    }
+
     pub(super) fn check_parameter(&self, parameter: &Entry) -> Result {
-        let uses_language = |field: &&Entry| {
-            let key = field.value.as_call().map_or("", Entry::key);
-            key.ends_with("Variable") || !matches!(Callee::named(key), Ok(None))
-        };
+        let uses_language =
+            |field: &&Entry| field.value.one_or_many().iter().any(|it| self.uses_language(it));
         parameter.value.entries().iter().find(uses_language).map_or(Ok(()), |field| {
             let message = "CloudFormation reads Parameters before any macro runs, so write the value out.";
             Err(Diagnostic::new(

@@ -3,6 +3,7 @@
 //! One walk replaces variables and computes calls. A call that has to wait becomes a reference to a
 //! generated resource, and a second walk adds those that are really used, under the right conditions.
 
+mod arguments;
 mod callee;
 mod calls;
 mod conditions;
@@ -11,12 +12,15 @@ mod definitions;
 mod deployment;
 mod generated;
 mod id;
+mod lists;
 mod loops;
 mod names;
+mod pins;
 mod place;
 mod placement;
 mod preflight;
 mod resources;
+mod retention;
 mod sections;
 mod sub;
 mod uses;
@@ -52,7 +56,7 @@ type Result<T = (), E = Diagnostic> = std::result::Result<T, E>;
 pub struct Expansion<'a> {
     /// The template.
     pub template: Node<'a>,
-    /// The parameters whose values were computed into it. For other values it has to be expanded again.
+    /// The parameters whose values were computed into it. It refuses any other values.
     pub inlined: BTreeSet<String>,
 }
 
@@ -159,7 +163,10 @@ struct Expander<'a> {
     /// The rest of a long chain would only give the same error again, every 200 levels.
     is_too_deep: bool,
     growth: Growth,
+    /// The parameters that calls were computed from.
     inlined: BTreeSet<String>,
+    /// By its span, the variable or the call that a value came from. A copy keeps the span of its definition.
+    origins: HashMap<Span, String>,
     errors: Vec<Diagnostic>,
 }
 
@@ -180,13 +187,17 @@ impl<'a> Expander<'a> {
             is_too_deep: false,
             growth: Growth::default(),
             inlined: BTreeSet::new(),
+            origins: HashMap::new(),
             errors: Vec::new(),
         }
     }
 
     /// The steps that need every value expanded.
     fn finish(&mut self, template: &mut Node<'a>) {
-        self.errors = deployment::rewrite(template, self.mode, &mut self.growth);
+        self.splice_in_resources(template);
+        if self.errors.is_empty() {
+            self.errors = deployment::rewrite(template, self.mode, &mut self.growth);
+        }
         if self.errors.is_empty() {
             self.place_generated(template);
         }
@@ -195,6 +206,7 @@ impl<'a> Expander<'a> {
                 .and_then(|()| resources::add_service_tokens(template, &mut self.growth))
                 .and_then(|()| cycles::check(template, &self.generated, &self.evaluator));
             self.report(result);
+            self.pin_parameters(template);
         }
     }
 

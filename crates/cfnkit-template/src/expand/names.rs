@@ -17,6 +17,8 @@ pub(super) struct Names {
     /// Whether a loop or another macro may add any name at all.
     is_open: bool,
     has_sam: bool,
+    /// The keys of `Mappings`.
+    mappings: Vec<String>,
     /// The names that loops give to their items, which a variable may read.
     pub loop_items: HashSet<String>,
 }
@@ -25,6 +27,7 @@ pub(super) struct Names {
 enum Kind {
     Parameter {
         is_list: bool,
+        is_secret: bool,
     },
     Resource,
     /// A resource from which SAM or a module makes others, whose ids start with its own.
@@ -35,7 +38,10 @@ impl Names {
     pub fn new(template: &Node, mode: Mode) -> Self {
         let section = |name| template.entries_of(name);
         let kind = |resource: &Entry| if has_family(&resource.value) { Kind::Family } else { Kind::Resource };
-        let parameter = |it: &Entry| Kind::Parameter { is_list: it.value.type_name().contains("List") };
+        let parameter = |it: &Entry| Kind::Parameter {
+            is_list: it.value.type_name().contains("List"),
+            is_secret: it.value.get("NoEcho").is_some_and(Node::is_true),
+        };
         let parameters = section("Parameters").iter().map(|it| (it.key().to_owned(), parameter(it)));
         let resources = section("Resources").iter().map(|it| (it.key().to_owned(), kind(it)));
         let kinds: HashMap<_, _> = parameters.chain(resources).collect();
@@ -55,7 +61,14 @@ impl Names {
             find_loop_items(template, &mut loop_items);
         }
         loop_items.retain(|item| !kinds.contains_key(item));
-        Self { kinds, is_open: mode == Mode::Snippet || has_other_macro || adds_names, has_sam, loop_items }
+        let mappings = section("Mappings").iter().map(|it| it.key().to_owned()).collect();
+        Self {
+            kinds,
+            mappings,
+            is_open: mode == Mode::Snippet || has_other_macro || adds_names,
+            has_sam,
+            loop_items,
+        }
     }
 
     pub fn kind_of(&self, name: &str) -> Option<&'static str> {
@@ -69,7 +82,12 @@ impl Names {
     }
 
     pub fn is_list(&self, name: &str) -> bool {
-        name == "AWS::NotificationARNs" || self.kinds.get(name) == Some(&Kind::Parameter { is_list: true })
+        name == "AWS::NotificationARNs"
+            || matches!(self.kinds.get(name), Some(Kind::Parameter { is_list: true, .. }))
+    }
+
+    pub fn may_be_mapping(&self, name: &str) -> bool {
+        self.mappings.iter().any(|key| key == name || key.starts_with("Fn::"))
     }
 
     fn may_exist(&self, name: &str) -> bool {
@@ -124,6 +142,21 @@ impl Expander<'_> {
         let candidates = self.variables.names().chain(self.names.kinds.keys().map(String::as_str));
         let fix = suggestion(name, candidates).unwrap_or_else(|| "Add it to the Variables section.".into());
         Err(self.error(span, format!("There is no variable, parameter or resource {name}. {fix}")))
+    }
+
+    /// CloudFormation gives the macro the values of an `Fn::Transform`'s parameters, and not which are secret.
+    pub(super) fn refuse_secrets(&self, transform: &Node) -> Result {
+        let is_secret =
+            |name| matches!(self.names.kinds.get(name), Some(Kind::Parameter { is_secret: true, .. }));
+        let mut secret = None;
+        intrinsic::references(transform, &mut |name| secret = secret.or(is_secret(name).then_some(name)));
+        secret.map_or(Ok(()), |name| {
+            let message = format!(
+                "{name} is NoEcho, and Fn::Transform would write its value into the template. Take it out of \
+                 the transform's Parameters, or use Transform: Cfnkit for the whole template."
+            );
+            Err(self.error(transform.span, message))
+        })
     }
 
     pub(super) fn check_depends_on(&self, names: &Node) -> Result {

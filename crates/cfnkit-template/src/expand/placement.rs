@@ -15,12 +15,10 @@ const SERVICE_TIMEOUT: &str = "300";
 
 impl<'a> Expander<'a> {
     pub(super) fn place_generated(&mut self, template: &mut Node<'a>) {
-        if self.generated.is_empty() {
-            return;
-        }
         self.place = Place::default();
         let mut uses = self.find_uses(template);
         self.add_resources(template, &mut uses);
+        self.retain_passwords(template, &mut uses.conditions);
         self.add_conditions(template, uses.conditions);
     }
 
@@ -54,8 +52,7 @@ impl<'a> Expander<'a> {
 
     fn resource(&mut self, index: usize, used_under: &BTreeSet<Guards>, uses: &mut Uses) -> Entry<'a> {
         let span = self.generated.calls[index].properties.span;
-        let condition = self.condition_for(used_under, span);
-        uses.conditions.extend(condition.clone().filter(|name| self.generated.condition(name).is_some()));
+        let condition = self.condition_for(used_under, span, &mut uses.conditions);
 
         let call = &self.generated.calls[index];
         let mut guards = condition.iter().map(|name| (name.clone(), true)).collect();
@@ -75,8 +72,14 @@ impl<'a> Expander<'a> {
         entry
     }
 
-    /// The name of a condition that holds when any of the uses is reached, unless one always is.
-    fn condition_for(&mut self, used_under: &BTreeSet<Guards>, span: Span) -> Option<String> {
+    /// The name of a condition that holds when any of the uses is reached, unless one always is. A generated
+    /// condition is added to `used`.
+    pub(super) fn condition_for(
+        &mut self,
+        used_under: &BTreeSet<Guards>,
+        span: Span,
+        used: &mut BTreeSet<String>,
+    ) -> Option<String> {
         match (used_under.first()?.as_slice(), used_under.len()) {
             ([], _) => return None,
             ([(name, true)], 1) => return Some(name.clone()),
@@ -88,7 +91,9 @@ impl<'a> Expander<'a> {
         };
         let reached =
             used_under.iter().map(|guards| combine("Fn::And", guards.iter().map(test).collect(), span));
-        Some(self.name_condition("When", combine("Fn::Or", reached.collect(), span)))
+        let name = self.name_condition("When", combine("Fn::Or", reached.collect(), span));
+        used.insert(name.clone());
+        Some(name)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::names::{has_family, prefixes};
-use super::resources::{depends_on, resources_mut};
+use super::resources::{depends_on, is_ours, resources_mut};
 use super::{Result, loops};
 use crate::evaluate::{Evaluator, Inputs};
 use crate::limits::Growth;
@@ -16,12 +16,10 @@ pub(super) fn go_first(
     growth: &mut Growth,
 ) -> Result {
     let Some(section) = template.get("Resources") else { return Ok(()) };
-    // With a token of its own, in a template that does not use the language, it may be anyone's type.
-    let is_ours = |resource: &Node| is_opted_in || resource.at(&["Properties", "ServiceToken"]).is_none();
     let checks = section
         .entries()
         .iter()
-        .filter(|it| it.value.type_name() == "Custom::Preflight" && is_ours(&it.value));
+        .filter(|it| it.value.type_name() == "Custom::Preflight" && is_ours(&it.value, is_opted_in));
     let checks: Vec<_> = checks.cloned().collect();
     add_waits(template, &checks, evaluator, growth)
 }

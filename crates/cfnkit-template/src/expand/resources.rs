@@ -1,31 +1,23 @@
 //! Which resources are cfnkit's, and the `ServiceToken` that they may leave out.
 
 use super::Result;
-use crate::functions::FUNCTIONS;
 use crate::limits::Growth;
 use crate::{Entry, Node, Value, intrinsic};
 
-/// What the provider serves beside the functions.
-const TYPES: [&str; 10] = [
-    "Account",
-    "AvailabilityZones",
-    "BucketNotification",
-    "GenPasswd",
-    "InstanceTypes",
-    "LambdaDeployment",
-    "Lookup",
-    "Preflight",
-    "SharedValue",
-    "SharedValueImport",
-];
+/// The names in the provider's catalog, one to a line, as `make generated` writes them.
+const TYPES: &str = include_str!("types.txt");
 
 /// The provider stack's export.
 const TOKEN_EXPORT: &str = "cfnkit-service-token";
 
 /// Whether cfnkit's provider serves the type, such as `Custom::Lower`, so that it gets a `ServiceToken`.
 pub fn is_cfnkit_type(name: &str) -> bool {
-    let is_served = |name| TYPES.contains(&name) || FUNCTIONS.iter().any(|function| function.name == name);
-    name.strip_prefix("Custom::").is_some_and(is_served)
+    name.starts_with("Custom::") && TYPES.lines().any(|served| served == name)
+}
+
+/// With a token of its own, in a template that does not use the language, a resource may be of anyone's type.
+pub(super) fn is_ours(resource: &Node, is_opted_in: bool) -> bool {
+    is_opted_in || resource.at(&["Properties", "ServiceToken"]).is_none()
 }
 
 pub(crate) fn is_custom(resource: &Node) -> bool {

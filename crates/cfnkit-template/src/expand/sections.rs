@@ -26,7 +26,8 @@ impl<'a> Expander<'a> {
         });
         sections.into_iter().for_each(|section| self.section(section));
 
-        // An unused variable has to be right too.
+        // An unused variable has to be right too, but it pins no parameter.
+        let inlined = self.inlined.clone();
         self.depth = MEMBER_DEPTH;
         for variable in variables.iter().flat_map(|section| section.value.entries()) {
             if self.has_given_up() {
@@ -35,6 +36,7 @@ impl<'a> Expander<'a> {
             let result = self.define_variable(variable.key(), variable.span);
             self.report(result);
         }
+        self.inlined = inlined;
     }
 
     fn section(&mut self, Entry { key, value, .. }: &mut Entry<'a>) {

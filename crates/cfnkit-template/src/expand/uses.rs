@@ -33,6 +33,9 @@ pub(super) enum Site<'s> {
 impl Expander<'_> {
     pub(super) fn find_uses(&mut self, template: &Node) -> Uses {
         let mut uses = Uses::new(&self.generated);
+        if self.generated.is_empty() {
+            return uses;
+        }
         for section in template.entries() {
             let name = section.key();
             if !matches!(name, "Resources" | "Outputs") {
@@ -150,6 +153,6 @@ impl Uses {
 }
 
 /// None for a name that a loop has yet to complete.
-fn guard(name: Option<&Node>, needed: bool) -> Option<(String, bool)> {
+pub(super) fn guard(name: Option<&Node>, needed: bool) -> Option<(String, bool)> {
     name?.as_str().filter(|name| !name.contains('{')).map(|name| (name.to_owned(), needed))
 }

@@ -39,7 +39,11 @@ impl<'a> Expander<'a> {
                 this.place.loops.push(name.to_owned());
                 let result = this.walk(value);
                 this.place.loops.pop();
-                return result;
+                result?;
+                let Value::List(arguments) = &mut value.value else { return Ok(()) };
+                let collection = arguments.get_mut(1);
+                let spliced = collection.map_or(Ok(()), |it| this.splice_within(it, &[]));
+                return spliced.map_err(|error| this.locate(error));
             }
             match (&*key.raw, &mut value.value) {
                 ("Fn::And" | "Fn::Or" | "Fn::Not", Value::List(operands)) => {
@@ -74,6 +78,7 @@ impl<'a> Expander<'a> {
     fn with_transform(&mut self, node: &mut Node<'a>) -> Result {
         let Some(mut own) = take_own(node, "Fn::Transform") else { return self.map(node) };
         self.walk(&mut own)?;
+        self.refuse_secrets(&own)?;
         let outer = self.place.locals.len();
         self.place.locals.extend_from_slice(own.get("Parameters").map_or(&[], Node::entries));
         let result = self.map(node);
@@ -91,6 +96,7 @@ impl<'a> Expander<'a> {
             conditions::settle_if(node);
             return Ok(());
         }
+        self.check_arguments(node)?;
         self.resolve(node)
     }
 
@@ -130,6 +136,7 @@ impl<'a> Expander<'a> {
                 intrinsic::attribute_owner(value).map_or(Ok(()), |id| self.check_reference(id, node.span))?;
             }
             ("Condition", Some(name)) if self.place.is_in(&["Conditions", "Variables"]) => {
+                self.refuse_variable_as_condition(value)?;
                 self.define_condition(name, node.span)?
             }
             ("Fn::Sub", _) => self.substitute(node)?,

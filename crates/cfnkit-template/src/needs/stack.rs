@@ -54,7 +54,7 @@ impl<'n, 'a> Stack<'n, 'a> {
         if let Some([name, yes, no]) = intrinsic::argument(node, "Fn::If").map(Node::items) {
             return self.at(if self.holds(name.as_str().unwrap_or_default())? { yes } else { no }, path);
         }
-        if intrinsic::argument(node, "Ref").and_then(Node::as_str) == Some("AWS::NoValue") {
+        if intrinsic::is_no_value(node) {
             return Ok(None);
         }
         match path {

@@ -33,6 +33,7 @@ pub use self::groups::Group;
 pub use self::kind::{Item, Type, is_instance_type};
 pub use self::leftover::Leftover;
 pub use self::parameter::{Parameter, Widget};
+pub(crate) use self::rules::assertion;
 use crate::evaluate::{Inputs, Unknown};
 use crate::{Diagnostic, Node};
 

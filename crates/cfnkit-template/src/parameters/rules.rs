@@ -89,6 +89,14 @@ impl<'a> Parameters<'a> {
 /// The `Assertions` of a rule that has one.
 fn assertions(test: Node, message: String) -> Entry {
     let span = test.span;
-    let fields = vec![Entry::new("Assert", test), Entry::new("AssertDescription", Node::text(message, span))];
-    Entry::new("Assertions", Node::list(vec![Node::map(fields, span)], span))
+    Entry::new("Assertions", Node::list(vec![assertion(test, message)], span))
+}
+
+/// One item of a rule's `Assertions`.
+pub(crate) fn assertion(test: Node, message: String) -> Node {
+    let span = test.span;
+    Node::map(
+        vec![Entry::new("Assert", test), Entry::new("AssertDescription", Node::text(message, span))],
+        span,
+    )
 }

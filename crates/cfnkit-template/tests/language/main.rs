@@ -3,6 +3,9 @@
 mod calls;
 mod cycles;
 mod deployments;
+mod lists;
+mod passwords;
+mod pins;
 mod placement;
 mod reading;
 mod resources;

@@ -142,3 +142,51 @@ fn an_environment_variable_named_variable_stays_one() {
     assert_eq!(environment(variables, "{A: {Variable: App}}"), yaml("{A: shop}"));
     assert_eq!(plain("{Transform: Cfnkit, Metadata: {Variable: x}}"), yaml("{Metadata: {Variable: x}}"));
 }
+
+#[test]
+fn an_escape_with_a_space_is_left_to_cloudformation() {
+    assert_eq!(
+        output("!Sub '${App}/${ !Keep}/${ ! Both }/${ App }'"),
+        yaml("!Sub 'shop/${ !Keep}/${ ! Both }/shop'")
+    );
+    let template = plain(&format!("{HEAD}Outputs: {{Out: {{Value: {{Kit::Upper: !Sub '${{ !Keep}}'}}}}}}"));
+    assert_eq!(generated(&template)[0].1["Properties"]["Value"], yaml("!Sub '${ !Keep}'"));
+}
+
+#[test]
+fn a_variable_where_a_function_cannot_take_it_is_refused() {
+    let head = format!("{HEAD}  Config: {{dev: {{Size: small}}}}\n");
+    for (value, expected) in [
+        ("!FindInMap [Config, dev, Size]", "Config is a variable, not a mapping. Move it to Mappings"),
+        ("!FindInMap [!Ref Config, dev, Size]", "Config is a map, where Fn::FindInMap needs text"),
+        ("!Join [',', !Ref App]", "App is text, where Fn::Join needs a list"),
+        ("!Join [',', [!Ref Config]]", "Config is a map, where Fn::Join needs text"),
+        ("!Select [0, !Ref Config]", "Config is a map, where Fn::Select needs a list"),
+        ("!Split [',', !Ref Zones]", "Zones is a list, where Fn::Split needs text"),
+        ("!Sub ['${Z}', {Z: !Ref Zones}]", "Zones is a list, where Fn::Sub needs text"),
+        ("{Ref: Config, Role: jobs}", "The variable Config cannot be merged with other keys"),
+    ] {
+        assert_refused(&format!("{head}Outputs: {{Out: {{Value: {value}}}}}"), expected);
+    }
+    assert_refused(
+        &format!("{head}Conditions: {{C: !Not [!Condition App]}}"),
+        "App is a variable, not a condition",
+    );
+    for field in ["Default: !Ref App", "AllowedValues: [!Sub '${App}']"] {
+        assert_refused(
+            &HEAD.replace("String}", &format!("String, {field}}}")),
+            "reads Parameters before any macro",
+        );
+    }
+
+    let lookup = "!FindInMap [Config, dev, Size]";
+    let template = plain(&format!("{head}Mappings: {{Config: !Ref Config}}\nOutputs: {{Out: {lookup}}}"));
+    assert_eq!(template["Outputs"]["Out"], yaml(lookup));
+}
+
+#[test]
+fn a_secret_is_refused_as_a_parameter_of_a_partial_transform() {
+    let source = "Parameters: {Key: {Type: String, NoEcho: true}}
+Metadata: {Fn::Transform: {Name: Cfnkit, Parameters: {K: !Ref Key}}, Name: !Ref K}";
+    assert_refused(source, "Key is NoEcho, and Fn::Transform would write its value");
+}

@@ -26,6 +26,12 @@ pub(super) fn of<'a>(function: &Node<'a>, mode: Mode) -> Result<Node<'a>> {
     Ok(code)
 }
 
+/// Whether `sam build` and `sam package` have yet to make the code.
+pub(super) fn is_unbuilt(function: &Node) -> bool {
+    let is_local = |uri: &Node| uri.as_str().is_some_and(|it| !it.starts_with("s3://"));
+    function.get("CodeUri").is_some_and(is_local) || SOURCES.iter().all(|name| function.get(name).is_none())
+}
+
 fn in_s3<'a>(uri: &Node<'a>, mode: Mode) -> Result<Node<'a>> {
     let Some(text) = uri.as_str() else {
         return renamed(uri, &[("Bucket", "S3Bucket"), ("Key", "S3Key"), ("Version", "S3ObjectVersion")]);

@@ -3,10 +3,13 @@
 //! SAM builds and uploads code only for its own types, which is why the template has it as one.
 
 mod code;
+mod duplicates;
 mod globals;
 
 use std::collections::HashSet;
 
+use self::duplicates::Published;
+use self::globals::AtCalls;
 use super::names::suggestion;
 use super::resources::resources_mut;
 use super::{MAX_ERRORS, Mode, Result};
@@ -59,11 +62,11 @@ pub(super) fn rewrite(template: &mut Node, mode: Mode, growth: &mut Growth) -> V
     let targets = section("Resources").filter(is_function).chain(section("Parameters"));
     let targets = targets.map(|entry| entry.key().to_owned()).collect();
     let globals = template.at(&["Globals", "Function"]).cloned();
-    let mut rewriter = Rewriter { targets, globals, mode, growth };
+    let mut rewriter = Rewriter { targets, globals, mode, growth, published: Published::default() };
 
     let marked = resources_mut(template).into_iter().filter(|resource| is_marked(&resource.value));
     let errors = marked.flat_map(|resource| {
-        let errors = rewriter.resource(&mut resource.value).err().unwrap_or_default();
+        let errors = rewriter.resource(resource).err().unwrap_or_default();
         errors.into_iter().map(|error| error.under(resource.key()).under("Resources"))
     });
     errors.take(MAX_ERRORS).collect()
@@ -71,7 +74,7 @@ pub(super) fn rewrite(template: &mut Node, mode: Mode, growth: &mut Growth) -> V
 
 /// The values that SAM hands to Lambda as they are, with the `globals` that apply.
 pub(super) fn version_settings<'a>(globals: Option<Node<'a>>, function: &Node<'a>) -> Vec<Node<'a>> {
-    let mut properties = globals::apply(globals, function);
+    let Ok(mut properties) = globals::apply(globals, function, AtCalls::Replace) else { return Vec::new() };
     SAME.iter().filter_map(|name| properties.remove(name)).map(|entry| entry.value).collect()
 }
 
@@ -89,19 +92,24 @@ struct Rewriter<'g, 'a> {
     globals: Option<Node<'a>>,
     mode: Mode,
     growth: &'g mut Growth,
+    published: Published,
 }
 
 impl<'a> Rewriter<'_, 'a> {
-    fn resource(&mut self, resource: &mut Node<'a>) -> Result<(), Vec<Diagnostic>> {
+    fn resource(&mut self, entry: &mut Entry<'a>) -> Result<(), Vec<Diagnostic>> {
+        let resource = &entry.value;
         let mut properties =
             self.marked_properties(resource).map_err(|error| vec![error.under("Metadata.Cfnkit")])?;
         let refused = refusals(resource);
         if !refused.is_empty() {
             return Err(refused);
         }
-        let settings = self.settings(resource).map_err(|error| vec![error.under("Properties")])?;
-        properties.extend(settings);
+        let in_properties = |error: Diagnostic| vec![error.under("Properties")];
+        let function = self.with_globals(resource).map_err(in_properties)?;
+        properties.extend(self.settings(function.clone()).map_err(in_properties)?);
+        self.published.add(entry, &function).map_err(|error| vec![error])?;
 
+        let resource = &mut entry.value;
         let span = resource.get("Properties").map_or(resource.span, |own| own.span);
         let type_span = resource.get("Type").map_or(span, |kind| kind.span);
         resource.set("Type", Node::text("Custom::LambdaDeployment", type_span));
@@ -148,10 +156,13 @@ impl<'a> Rewriter<'_, 'a> {
         mark.get("DeploymentOf").map(|_| properties).ok_or_else(missing)
     }
 
-    /// The function's properties and SAM's globals, as a deployment has them.
-    fn settings(&mut self, resource: &Node<'a>) -> Result<Vec<Entry<'a>>> {
+    fn with_globals(&mut self, resource: &Node<'a>) -> Result<Node<'a>> {
         let globals = self.globals.as_ref().map(|it| self.growth.copy(it, 0, resource.span)).transpose()?;
-        let mut function = globals::apply(globals, resource);
+        globals::apply(globals, resource, AtCalls::Merge(self.growth))
+    }
+
+    /// The properties of a SAM function, as a deployment has them.
+    fn settings(&self, mut function: Node<'a>) -> Result<Vec<Entry<'a>>> {
         let mut settings = vec![Entry::new("Code", code::of(&function, self.mode)?)];
         if let Some(description) = function.remove("VersionDescription") {
             function.set("Description", description.value);
@@ -201,8 +212,7 @@ fn each_branch<'a>(node: Node<'a>, convert: &impl Fn(Node<'a>) -> Result<Node<'a
             vec![name.clone(), each_branch(yes.clone(), convert)?, each_branch(no.clone(), convert)?];
         return Ok(Node::call_with("Fn::If", arguments, node.span));
     }
-    let is_absent = intrinsic::argument(&node, "Ref").and_then(Node::as_str) == Some("AWS::NoValue");
-    if is_absent { Ok(node) } else { convert(node) }
+    if intrinsic::is_no_value(&node) { Ok(node) } else { convert(node) }
 }
 
 /// A map with its keys renamed. Each pair is SAM's name and the deployment's; an empty one drops the key.

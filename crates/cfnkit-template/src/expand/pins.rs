@@ -1,0 +1,122 @@
+//! Pins each parameter that a call was computed from, so that the result cannot be deployed with another value.
+
+use serde_json::Value as Json;
+
+use super::conditions::combine;
+use super::{Expander, Mode, id};
+use crate::intrinsic::{equals, not};
+use crate::parameters::assertion;
+use crate::{Entry, Node, Span};
+
+/// The other pseudo parameters are not known to work in `Rules`.
+const PSEUDO_PARAMETERS_IN_RULES: [&str; 2] = ["AWS::Region", "AWS::AccountId"];
+
+/// A parameter or pseudo parameter, and the value that it was expanded with.
+struct Pin<'n> {
+    name: &'n str,
+    /// A list's items, or the one value of any other parameter.
+    items: Vec<String>,
+    is_list: bool,
+    span: Span,
+}
+
+impl<'a> Expander<'a> {
+    pub(super) fn pin_parameters(&self, template: &mut Node<'a>) {
+        let span = template.span;
+        let mut assertions = Vec::new();
+        for pin in self.inlined.iter().filter_map(|name| self.pin(name, span)) {
+            let fits_a_rule =
+                !pin.name.starts_with("AWS::") || PSEUDO_PARAMETERS_IN_RULES.contains(&pin.name);
+            if fits_a_rule {
+                assertions.push(pin.assertion());
+            }
+            // A rule sees which items a list has, but not their order or their number.
+            if pin.is_list || !fits_a_rule {
+                pin.add_failing_output(template);
+            }
+            // A macro has to return Parameters unchanged.
+            if self.mode == Mode::Offline {
+                pin.replace_default(template);
+            }
+        }
+        if !assertions.is_empty() {
+            add(template, "Rules", Node::call("Assertions", Node::list(assertions, span)));
+        }
+    }
+
+    fn pin<'n>(&self, name: &'n str, span: Span) -> Option<Pin<'n>> {
+        let value = self.evaluator.parameter(name)?;
+        let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        let items = items.iter().filter_map(Json::as_str).map(str::to_owned).collect();
+        Some(Pin { name, items, is_list: value.is_array(), span })
+    }
+}
+
+impl Pin<'_> {
+    fn text(&self, text: &str) -> Node<'static> {
+        Node::text(text.to_owned(), self.span)
+    }
+
+    fn reference(&self) -> Node<'static> {
+        Node::call("Ref", self.text(self.name))
+    }
+
+    /// The value as it is given to CloudFormation.
+    fn value(&self) -> Node<'static> {
+        self.text(&self.items.join(","))
+    }
+
+    fn assertion(&self) -> Node<'static> {
+        let test = if self.is_list {
+            let items = Node::list(self.items.iter().map(|item| self.text(item)).collect(), self.span);
+            let test = |function, other| Node::call_with(function, vec![self.reference(), other], self.span);
+            let each =
+                self.items.iter().filter(|it| !it.is_empty()).map(|it| test("Fn::Contains", self.text(it)));
+            combine("Fn::And", [test("Fn::EachMemberIn", items)].into_iter().chain(each).collect(), self.span)
+        } else {
+            equals(self.reference(), self.value())
+        };
+        let message = format!(
+            "This template was expanded for another value of {}. Expand the original template again with the \
+             new value, or submit the original again if it uses the Cfnkit macro.",
+            self.name
+        );
+        assertion(test, message)
+    }
+
+    /// Adds an output that exists only for another value, and that imports a name which no stack exports.
+    /// CloudFormation then fails the operation and quotes that name, which is therefore worded as the message.
+    fn add_failing_output(&self, template: &mut Node) {
+        let join = |list| Node::call_with("Fn::Join", vec![self.text(","), list], self.span);
+        let given = if self.is_list { join(self.reference()) } else { self.reference() };
+        // This always holds on AWS. An emulator that evaluates no Fn::Join in a condition, as ministack does
+        // not, would without it take every value for a changed one.
+        let can_compare = equals(join(Node::list(vec![self.value()], self.span)), self.value());
+        let test = combine("Fn::And", vec![not(equals(given, self.value())), can_compare], self.span);
+        let has_changed = add(template, "Conditions", test);
+        let export = format!("cfnkit:{}-has-changed:expand-the-original-template-again", self.name);
+        let fields = vec![
+            Entry::new("Condition", self.text(&has_changed)),
+            Entry::new("Value", Node::call("Fn::ImportValue", self.text(&export))),
+        ];
+        add(template, "Outputs", Node::map(fields, self.span));
+    }
+
+    /// Any other default would make the result refuse a launch that leaves the parameter out.
+    fn replace_default(&self, template: &mut Node) {
+        let path = ["Parameters", self.name, "Default"];
+        if let Some(default) = path.iter().try_fold(template, |node, key| node.get_mut(key)) {
+            *default = self.value();
+        }
+    }
+}
+
+/// Adds `member` to a section under a name made from its content, and returns that name.
+fn add<'a>(template: &mut Node<'a>, section: &'static str, member: Node<'a>) -> String {
+    let name = id::of_content("Pin", &member);
+    if let Some(section) = template.get_or_add(section) {
+        section.remove(&name);
+        section.extend([Entry::new(name.clone(), member)]);
+    }
+    name
+}
