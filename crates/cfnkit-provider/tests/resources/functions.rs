@@ -38,3 +38,18 @@ async fn every_function_refuses_an_unknown_property() {
         failed(world.send(&resource.create(json!({"Refesh": 1}))).await, &["did you mean Refresh?"]);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_blank_list_parameter_is_an_empty_list() {
+    let world = world();
+    let create = |kind: &str, properties| {
+        world.sandbox.resource("app", kind, &format!("Custom::{kind}")).create(properties)
+    };
+    for (function, expected) in [("Empty", "true"), ("Size", "0")] {
+        let reply = succeeded(world.send(&create(function, json!({"Value": [""]}))).await);
+        assert_eq!(reply.data["Value"], expected);
+    }
+
+    world.ok(create("SharedValue", json!({"Name": "cidr", "Value": "a", "Regions": [""]}))).await;
+    assert_eq!(world.sandbox.parameters().len(), 1);
+}
