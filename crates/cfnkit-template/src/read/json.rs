@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::de::IgnoredAny;
 
-use super::{CURLY_QUOTES, check_unique, is_invisible};
+use super::{CODE_FENCE, CURLY_QUOTES, check_unique, is_invisible};
 use crate::limits::check_depth;
 use crate::{Diagnostic, Entry, Kind, Node, Scalar, Span, Value};
 
@@ -148,6 +148,7 @@ impl<'a> Reader<'a> {
             Some(c) if CURLY_QUOTES.contains(&c) => {
                 "this is a curly quote. Use a straight double quote".into()
             }
+            Some('`') if rest.starts_with("```") => CODE_FENCE.into(),
             Some('\'') => "this is a single quote. Use a double quote".into(),
             Some(c) if is_invisible(c) => {
                 "this is a no-break space or another invisible character. Use an ordinary space".into()

@@ -11,6 +11,8 @@ use crate::{Diagnostic, Entry, Node, Span};
 /// What word processors and chat programs put in place of `"` and `'`.
 const CURLY_QUOTES: [char; 6] = ['“', '”', '„', '‘', '’', '‚'];
 
+const CODE_FENCE: &str = "this is a Markdown code fence. Remove the lines that start with ```";
+
 /// A template, and the places where it uses YAML that only cfnkit or SAM resolves.
 #[derive(Debug)]
 pub struct Document<'a> {

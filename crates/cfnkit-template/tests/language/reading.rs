@@ -100,6 +100,9 @@ fn yaml_that_would_hide_a_typing_mistake_in_a_value_is_refused() {
         ("A: !Join ['', [arn:aws:s3:::, b]]", "Put the text in quotes"),
         ("A: !Join [:, [a, b]]", "Put the text in quotes"),
         ("A: {Type: String, // secret\n  NoEcho: true}", "on one line"),
+        ("A:\u{a0}b c\nD: 1", "no-break space"),
+        ("A: 1\nB:\u{a0}c\nD: 1", "no-break space"),
+        ("```yaml\nA: 1\n```", "code fence"),
         ("A: ! Ref B", "A tag is a name"),
         ("Default: &x$7b", "anchor's name"),
     ] {

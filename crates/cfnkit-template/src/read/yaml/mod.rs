@@ -8,9 +8,9 @@ mod strict;
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use granit_parser::{Event, Marker, Options, Parser, ScalarStyle, StrInput, StructureStyle, Tag};
+use granit_parser::{Event, Marker, Options, Parser, ScalarStyle, ScanError, StrInput, StructureStyle, Tag};
 
-use super::Document;
+use super::{CODE_FENCE, Document, is_invisible};
 use crate::limits::{Growth, check_depth};
 use crate::{Diagnostic, Entry, Kind, Node, Scalar, Span, Value};
 use input::LenientInput;
@@ -75,10 +75,8 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn next(&mut self) -> Result<Located<'a>, Diagnostic> {
         let ended = || Diagnostic::at(Span::default(), "This is not valid YAML: it ends too soon.");
-        let (event, place) = self.parser.next_event().ok_or_else(ended)?.map_err(|error| {
-            let message = format!("This is not valid YAML: {}.", error.info().trim_end_matches('.'));
-            Diagnostic::at(between(error.marker(), error.marker()), message)
-        })?;
+        let (event, place) =
+            self.parser.next_event().ok_or_else(ended)?.map_err(|error| syntax_error(self.source, &error))?;
         if matches!(event, Event::Anchor { .. }) {
             strict::check_anchor(self.source, between(&place.start, &place.end))?;
             return self.next();
@@ -181,6 +179,24 @@ impl<'a> Reader<'a> {
             let value = self.next().and_then(|event| self.node(event, depth + 1));
             let value = value.map_err(|error| error.under(&key.raw))?;
             entries.push(Entry { key, span, short: false, value });
+        }
+    }
+}
+
+/// The parser's own message, unless the file shows a likelier cause than the place where the parser gave up.
+fn syntax_error(source: &str, error: &ScanError) -> Diagnostic {
+    let span = between(error.marker(), error.marker());
+    let (before, after) = source.split_at(source.floor_char_boundary(span.range().start));
+    // A missing separator joins a line to the next one, so the parser may give up a line later.
+    let start = before.rmatch_indices('\n').nth(1).map_or(0, |(at, _)| at);
+    let lines = &source[start..before.len() + after.find('\n').unwrap_or(after.len())];
+    match lines.match_indices(is_invisible).find(|(at, _)| lines[..*at].ends_with([':', '-', '\n'])) {
+        Some((at, text)) => Diagnostic::at(Span::new(start + at, start + at + text.len()), plain::INVISIBLE),
+        None if after.starts_with("```") => {
+            Diagnostic::at(span, format!("This is not valid YAML: {CODE_FENCE}."))
+        }
+        None => {
+            Diagnostic::at(span, format!("This is not valid YAML: {}.", error.info().trim_end_matches('.')))
         }
     }
 }

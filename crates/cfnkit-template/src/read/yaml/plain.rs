@@ -2,6 +2,9 @@
 
 use crate::read::{CURLY_QUOTES, is_invisible};
 
+pub(super) const INVISIBLE: &str = "This has a no-break space or another invisible character, which YAML reads as \
+    text. Replace it with an ordinary space, or put the text in quotes.";
+
 /// What surrounds a scalar.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Context {
@@ -26,10 +29,7 @@ pub(super) fn mistake(text: &str, rest: &str, context: Context) -> Option<&'stat
         // A stray space at the end of a sentence is harmless, but not one after a name or `true`.
         let ends_a_word = text.ends_with(is_invisible) && !text.contains(' ');
         if text.starts_with(is_invisible) || ends_a_word || has_invisible_separator(text) {
-            return Some(
-                "This has a no-break space or another invisible character, which YAML reads as text. \
-                 Replace it with an ordinary space, or put the text in quotes.",
-            );
+            return Some(INVISIBLE);
         }
     }
     if context == Context::JsonLike && has_comment(text) {
