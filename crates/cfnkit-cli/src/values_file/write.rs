@@ -122,6 +122,10 @@ impl Destination {
         );
         let Some(root) = root else { return Ok(()) };
         self.earlier = values(&root, &self.path)?;
+        ensure!(
+            sam::reads(&self.path) || !Tool::Sam.could_have_written(&root),
+            "it has SAM's form, and SAM reads only a name that ends in .yaml"
+        );
         self.tool = (tools.iter().copied().find(|tool| tool.could_have_written(&root)))
             .context("it has another form than the one to be written; --parameters-file takes its values")?;
         Ok(())

@@ -8,6 +8,8 @@ use super::{CODE_FENCE, CURLY_QUOTES, check_unique, is_invisible};
 use crate::limits::check_depth;
 use crate::{Diagnostic, Entry, Kind, Node, Scalar, Span, Value};
 
+const BAD_ESCAPE: &str = r"This is not valid JSON: the text has a bad escape. Write a backslash as \\.";
+
 pub(crate) fn read(source: &str) -> Result<Node<'_>, Diagnostic> {
     let mut reader = Reader { source, at: source.len() - source.trim_start_matches('\u{feff}').len() };
     let node = reader.node(0)?;
@@ -83,10 +85,12 @@ impl<'a> Reader<'a> {
             self.skip(|byte| (byte >= b' ' || byte == b'\t') && byte != b'"' && byte != b'\\');
             match self.source.as_bytes()[self.at..] {
                 [b'"', ..] => break,
+                [b'\\', b'\t', ..] => return Err(Diagnostic::at(Span::new(start, self.at), BAD_ESCAPE)),
                 [b'\\', next, ..] if next.is_ascii() => (escaped, self.at) = (true, self.at + 1),
                 [b'\\', ..] => escaped = true,
                 _ => {
-                    let message = r"This is not valid JSON: expected a closing quote. Use a straight one, and write a line break as \n.";
+                    let message = "This is not valid JSON: expected a closing quote. Use a straight one, and \
+                                   write a line break as \\n.";
                     return Err(Diagnostic::at(Span::new(start, self.at), message));
                 }
             }
@@ -100,10 +104,9 @@ impl<'a> Reader<'a> {
         if quoted.contains('\t') {
             quoted = quoted.replace('\t', r"\u0009").into();
         }
-        serde_json::from_str::<String>(&quoted).map(Cow::Owned).map_err(|_| {
-            let message = r"This is not valid JSON: the text has a bad escape. Write a backslash as \\.";
-            Diagnostic::at(Span::new(start, self.at), message)
-        })
+        serde_json::from_str::<String>(&quoted)
+            .map(Cow::Owned)
+            .map_err(|_| Diagnostic::at(Span::new(start, self.at), BAD_ESCAPE))
     }
 
     fn word(&mut self) -> Result<Scalar<'a>, Diagnostic> {

@@ -74,6 +74,7 @@ fn broken_json_is_refused_with_its_cause_and_never_read_as_yaml() {
         ("{\"A\"}", "a colon"),
         ("{\"A\": \"one\ntwo\"}", "a closing quote"),
         (r#"{"A": "C:\app"}"#, "bad escape"),
+        ("{\"A\": \"a\\\tb\"}", "bad escape"),
         ("{\"A\": {\"B\": 1}", "not closed"),
     ] {
         assert_refused(source, cause);
