@@ -23,12 +23,13 @@ const LOAD: &str = "import sys, time; from cfnlint.decode import cfn_yaml; start
 /// A command of `cfnkit`, and what it prints once it has got through the whole template.
 #[derive(Clone, Copy)]
 pub struct Job {
-    pub command: &'static str,
+    pub args: &'static [&'static str],
     pub prints: &'static str,
 }
 
-pub const CHECK: Job = Job { command: "check", prints: "No findings" };
-pub const EXPAND: Job = Job { command: "expand", prints: "shop-service-99" };
+/// The templates are larger than CloudFormation takes. That rule still runs, and its finding is left out.
+pub const CHECK: Job = Job { args: &["check", "--ignore", "macro-size"], prints: "No findings" };
+pub const EXPAND: Job = Job { args: &["expand"], prints: "shop-service-99" };
 
 pub async fn once(job: Job, provider: Provider, setup: &Setup) -> Result<Sample> {
     run(job, provider, setup, &template(SERVICES)).await
@@ -67,7 +68,7 @@ async fn run(job: Job, provider: Provider, setup: &Setup, source: &str) -> Resul
     fs::write(&path, source)?;
     let is_peer = provider == Provider::CfnLint;
     let (program, args) =
-        if is_peer { (&setup.lint_python, &["-c", LOAD][..]) } else { (&setup.cli, &[job.command][..]) };
+        if is_peer { (&setup.lint_python, &["-c", LOAD][..]) } else { (&setup.cli, job.args) };
     let mut command = Command::new(program);
     command.args(args).arg(&path).env_clear().stdin(Stdio::null()).stdout(fs::File::create(&printed)?);
 

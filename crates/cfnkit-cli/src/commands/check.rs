@@ -1,5 +1,6 @@
 //! `cfnkit check`
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -12,7 +13,7 @@ use serde_json::{Value, json};
 
 use crate::catalog::{self, Catalogs};
 use crate::output;
-use crate::style::{BAD, Format, GOOD, counted};
+use crate::style::{BAD, Format, GOOD, counted, note};
 use crate::template_file::TemplateFile;
 
 /// How much source a finding quotes on each side in JSON, as a whole template may be one line.
@@ -44,10 +45,17 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (ready, others) = (catalog::ready()?, args.catalogs.others()?);
     let checker = Checker::new(&ready, &others);
     let files = args.templates.iter().map(|path| TemplateFile::read(path)).collect::<Result<Vec<_>>>()?;
-    let findings: Vec<_> = (files.iter())
-        .flat_map(|file| checker.check(&file.source).into_iter().map(move |finding| (file, finding)))
-        .filter(|(_, finding)| !args.ignore.iter().any(|name| name == finding.rule.name()))
-        .collect();
+    let (mut findings, mut skipped_types) = (Vec::new(), BTreeSet::new());
+    for file in &files {
+        let report = checker.check(&file.source);
+        findings.extend(report.findings.into_iter().map(|finding| (file, finding)));
+        skipped_types.extend(report.skipped_types);
+    }
+    findings.retain(|(_, finding)| !args.ignore.iter().any(|name| name == finding.rule.name()));
+    if !skipped_types.is_empty() {
+        let names = Vec::from_iter(skipped_types).join(", ");
+        note(&format!("Not checked: {names}. To check another provider's types, pass its --catalog."));
+    }
 
     match args.format {
         Format::Text => print_text(&findings, files.len()),

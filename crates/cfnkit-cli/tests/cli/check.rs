@@ -23,7 +23,7 @@ fn templates(folder: &Path) -> Vec<PathBuf> {
     let within = |path: PathBuf| match path.file_name().unwrap().to_str().unwrap() {
         name if name.starts_with('.') || name == "target" => Vec::new(),
         _ if path.is_dir() => templates(&path),
-        name => name.ends_with(".yaml").then_some(path.clone()).into_iter().collect(),
+        name => (name == "template.yaml").then_some(path.clone()).into_iter().collect(),
     };
     paths.flat_map(within).collect()
 }
@@ -75,7 +75,7 @@ async fn a_rule_can_be_ignored() {
 }
 
 #[tokio::test]
-async fn a_catalog_file_adds_types() {
+async fn a_catalog_file_adds_types_that_are_otherwise_named_as_not_checked() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("catalog.json");
     fs::write(&path, include_str!("../../catalog.json").replace("Custom::Lower", "Custom::Note")).unwrap();
@@ -83,7 +83,11 @@ async fn a_catalog_file_adds_types() {
     let reports =
         check(&["--format", "json", "--catalog", path.to_str().unwrap()], template).await.reports(1);
     assert_eq!(reports[0]["message"], "Value is required.");
-    assert_eq!(check(&[], template).await.code, 0);
+    assert_eq!(check(&["--catalog", path.to_str().unwrap()], template).await.stderr, "");
+
+    let skipped = check(&["--format", "json"], template).await;
+    assert!(skipped.stderr.contains("Not checked: Custom::Note."), "{}", skipped.stderr);
+    assert_eq!(skipped.reports(0).len(), 0);
 }
 
 #[tokio::test]

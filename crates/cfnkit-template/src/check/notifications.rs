@@ -11,6 +11,7 @@ use super::stack::Stack;
 use super::text::Text;
 use super::types::property_finding;
 use super::{Finding, Rule};
+use crate::Node;
 use crate::s3::Outline;
 
 /// The provider's own rules for which properties go together, as far as the template settles them.
@@ -46,7 +47,7 @@ pub(super) fn check_outline(stack: &Stack, resource: &Resource) -> Vec<Finding> 
     problems.into_iter().map(|problem| property_finding(resource, Rule::Property, &problem)).collect()
 }
 
-/// CloudFormation writes a bucket's own `NotificationConfiguration` over every entry.
+/// CloudFormation writes a bucket's own `NotificationConfiguration` over every entry. So does CDK's handler.
 pub(super) fn check_buckets<'t>(
     stack: &Stack<'t>,
     notifications: &[&Resource<'t>],
@@ -75,6 +76,19 @@ pub(super) fn check_buckets<'t>(
                 bucket.id
             );
             findings.push(bucket.finding_at(Rule::OwnNotifications, "NotificationConfiguration", message));
+        }
+    }
+    for handler in stack.all("Custom::S3BucketNotifications").filter(|it| !it.is_partial()) {
+        // The handler takes a missing `Managed` as true.
+        let managed = handler.cases(&["Managed"]).into_iter().filter(|it| it.value.is_none_or(Node::is_true));
+        let mut buckets = managed.flat_map(|case| handler.cases_within(&case.when, &["BucketName"]));
+        if let Some(id) = buckets.find_map(|case| victim(&stack.bucket(case.text()), &case.when)) {
+            let message = format!(
+                "CDK's handler replaces all the notifications of a bucket that it manages, which erases the entry of \
+                 {id}. Add CDK's entries through Bucket.fromBucketName, or declare each as a \
+                 Custom::BucketNotification."
+            );
+            findings.push(handler.finding_at(Rule::OwnNotifications, "Managed", message));
         }
     }
     for function in stack.all(SAM_FUNCTION) {

@@ -75,6 +75,11 @@ impl<'t> Stack<'t> {
         self.get(text.reference()?.0)
     }
 
+    /// Whether the template's `Transform` names cfnkit's macro.
+    pub fn has_own_macro(&self) -> bool {
+        intrinsic::macros(self.template).any(|name| name == MACRO)
+    }
+
     /// Whether a macro that is neither AWS's nor ours may change anything.
     pub fn has_other_macros(&self) -> bool {
         intrinsic::macros(self.template).any(|name| !name.starts_with("AWS::") && name != MACRO)

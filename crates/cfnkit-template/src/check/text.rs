@@ -75,7 +75,12 @@ impl Text {
         self.0.split(MARK).step_by(2).collect()
     }
 
-    /// The names of the parts that are not.
+    /// The whole text, with `filler` for each part that is not known.
+    pub fn with_unknown_as(&self, filler: &str) -> String {
+        self.0.split(MARK).step_by(2).collect::<Vec<_>>().join(filler)
+    }
+
+    /// The names of the parts that are not known.
     pub fn unknown_parts(&self) -> impl Iterator<Item = &str> {
         self.0.split(MARK).skip(1).step_by(2)
     }

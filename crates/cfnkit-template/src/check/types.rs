@@ -5,7 +5,8 @@ use cfnkit_schema::{Attribute, Catalog, Problem, ResourceType, Shape, nearest};
 use super::resource::Resource;
 use super::stack::Stack;
 use super::{DEPLOYMENT, Finding, Rule};
-use crate::{Diagnostic, Node};
+use crate::expand::is_custom;
+use crate::{Diagnostic, Node, intrinsic};
 
 pub(super) struct Types<'c>(Vec<Known<'c>>);
 
@@ -48,31 +49,39 @@ impl<'c> Types<'c> {
     pub fn check(&self, stack: &Stack, resource: &Resource) -> Vec<Finding> {
         match self.of(stack, resource) {
             Some(known) => known.check(resource),
-            None => self.misspelt(stack, resource).into_iter().collect(),
+            None => self.unknown(stack, resource).into_iter().collect(),
         }
     }
 
-    /// A name may be near one of ours by chance, so the token or the properties have to point the same way.
-    fn misspelt(&self, stack: &Stack, resource: &Resource) -> Option<Finding> {
-        let name = resource.kind.strip_prefix("Custom::").filter(|_| !has_own_handler(stack, resource))?;
-        let meant = nearest(name, self.0.iter().map(|it| it.listed.short_name()))?;
-        let known = self.0.iter().find(|it| it.listed.short_name() == meant)?;
-        let is_ours = resource.text("ServiceToken").is_none_or(|token| {
-            let parameter =
-                token.reference().and_then(|(id, _)| stack.template.at(&["Parameters", id, "Default"]));
-            let token = parameter.and_then(Node::as_str).unwrap_or(token.as_str());
-            token.contains("cfnkit-service-token") || token.contains("/cfnkit/service-token")
-        });
-        let given = resource.node.entries_of("Properties");
-        let fits =
-            || given.iter().any(|it| !it.key().starts_with("Service")) && known.check(resource).is_empty();
-        if !(is_ours || name.len().abs_diff(meant.len()) <= 1 && fits()) {
+    /// A type in no catalog is wrong if it is a misspelling, or if it is sent to cfnkit's provider.
+    fn unknown(&self, stack: &Stack, resource: &Resource) -> Option<Finding> {
+        let kind = resource.kind;
+        if !is_custom(resource.node) || kind.contains('{') || has_own_handler(stack, resource) {
             return None;
         }
-        let message = format!("{} is not a known type; did you mean Custom::{meant}?", resource.kind);
+        let message = match self.meant(stack, resource) {
+            Some(meant) => format!("{kind} is not a known type; did you mean Custom::{meant}?"),
+            None if has_cfnkits_token(stack, resource) => format!(
+                "cfnkit's provider does not serve {kind}. Correct Type or ServiceToken, or pass --catalog if you \
+                 added the type to the provider."
+            ),
+            None => return None,
+        };
         let path = format!("Resources.{}.Type", resource.id);
         let diagnostic = Diagnostic::new(path, resource.node.get("Type")?.span, message);
         Some(Finding { rule: Rule::Type, diagnostic })
+    }
+
+    /// A name may be near one of ours by chance, so the token or the properties have to point the same way.
+    fn meant(&self, stack: &Stack, resource: &Resource) -> Option<&str> {
+        let name = resource.kind.strip_prefix("Custom::")?;
+        let meant = nearest(name, self.0.iter().map(|it| it.listed.short_name()))?;
+        let known = self.0.iter().find(|it| it.listed.short_name() == meant)?;
+        let is_ours = resource.text("ServiceToken").is_none() || has_cfnkits_token(stack, resource);
+        let given = resource.node.entries_of("Properties");
+        let fits =
+            || given.iter().any(|it| !it.key().starts_with("Service")) && known.check(resource).is_empty();
+        (is_ours || name.len().abs_diff(meant.len()) <= 1 && fits()).then_some(meant)
     }
 }
 
@@ -111,4 +120,18 @@ fn has_own_handler(stack: &Stack, resource: &Resource) -> bool {
     function
         .and_then(|it| it.text("Runtime"))
         .is_some_and(|runtime| !runtime.as_str().starts_with("provided"))
+}
+
+/// Whether the token is the provider stack's export, its SSM parameter or its function.
+fn has_cfnkits_token(stack: &Stack, resource: &Resource) -> bool {
+    resource.given("ServiceToken").any(|(_, token)| {
+        let parameter = intrinsic::argument(token, "Ref").and_then(Node::as_str);
+        let default = parameter.and_then(|name| stack.template.at(&["Parameters", name, "Default"]));
+        default.unwrap_or(token).any_text(&|text| {
+            let ssm_name = text.strip_prefix("{{resolve:ssm:").and_then(|it| it.split([':', '}']).next());
+            text == "cfnkit-service-token"
+                || ssm_name.unwrap_or(text) == "/cfnkit/service-token"
+                || text.ends_with(":function:cfnkit-provider")
+        })
+    })
 }

@@ -2,22 +2,19 @@
 
 use super::stack::Stack;
 use super::types::Types;
-use super::{Finding, Rule, spelling};
+use super::{Finding, Rule};
 use crate::expand::function_name;
 use crate::{Diagnostic, Entry, Node, expand, intrinsic};
 
-pub(super) fn check(template: &Node, types: &Types, findings: &mut Vec<Finding>) {
+pub(super) fn check(stack: &Stack, types: &Types, findings: &mut Vec<Finding>) {
+    let template = stack.template;
     findings.extend(
         short_tags(template).into_iter().map(|diagnostic| Finding { rule: Rule::ShortTag, diagnostic }),
     );
 
-    let stack = Stack::of(template);
-    findings.extend(spelling::check(&stack));
-    findings.extend(sam_goes_first(&stack));
+    findings.extend(sam_goes_first(stack));
     let is_expanded = std::cell::LazyCell::new(|| {
-        template.get("Transform").is_some_and(expand::has_own)
-            || template.get("Variables").is_some()
-            || uses_language(template)
+        stack.has_own_macro() || template.get("Variables").is_some() || uses_language(template)
     });
     for resource in stack.resources.iter().chain(&stack.looped) {
         let lacks_token =
@@ -25,7 +22,7 @@ pub(super) fn check(template: &Node, types: &Types, findings: &mut Vec<Finding>)
         if !lacks_token || resource.is_partial() || stack.has_other_macros() {
             continue;
         }
-        let advice = match types.of(&stack, resource).map(|known| known.is_ready_made) {
+        let advice = match types.of(stack, resource).map(|known| known.is_ready_made) {
             Some(true) if !*is_expanded => {
                 "Add `ServiceToken: !ImportValue cfnkit-service-token`, or `Transform: Cfnkit`"
             }

@@ -42,6 +42,7 @@ use place::Place;
 pub(crate) use preflight::wait_for_all;
 pub use resources::is_cfnkit_type;
 pub(crate) use resources::{depends_on, is_custom, service_token};
+pub(crate) use retention::passwords_to_retain;
 
 /// The macro's name.
 pub(crate) const MACRO: &str = "Cfnkit";

@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::place::Guards;
 use super::resources::{is_ours, members, resources_mut};
 use super::uses::guard;
-use super::{Expander, loops};
+use super::{Expander, Mode, loops};
+use crate::evaluate::Inputs;
 use crate::{Node, Span, intrinsic};
 
 const PASSWORD: &str = "Custom::GenPasswd";
@@ -36,6 +37,12 @@ struct Retention {
     always: BTreeSet<Guards>,
     /// It stays unless its own creation is rolled back, when it holds no data yet.
     once_created: BTreeSet<Guards>,
+}
+
+/// The keys of the passwords in a plain template that may have to outlive their stack.
+pub(crate) fn passwords_to_retain(template: &Node) -> HashSet<String> {
+    let inputs = Inputs { ignore_defaults: true, ..Inputs::default() };
+    Expander::new(template, &inputs, Mode::Inspect, true).needs(template).into_keys().collect()
 }
 
 impl<'a> Expander<'a> {

@@ -126,7 +126,7 @@ fn a_weighted_pair_must_share_its_dead_letter_queue() {
             "B: {Type: AWS::SQS::Queue}",
             &sam(&format!("{TAGGED}, {}", to("DeadLetterQueue", own))),
             &deployment("Blue", "", &to("DeadLetterConfig", blue)),
-            &deployment("Green", "", &to("DeadLetterConfig", green)),
+            &deployment("Green", "", &format!("Timeout: 9, {}", to("DeadLetterConfig", green))),
             live,
         ]);
         let expected = &["dead-letter-queue Live.Properties.RoutingConfig"][..usize::from(differs)];

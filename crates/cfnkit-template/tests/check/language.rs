@@ -36,3 +36,25 @@ fn a_sam_function_that_is_a_deployment_keeps_its_local_code_and_has_the_same_tra
     assert_eq!(found(&[&api("{'cfnkit:deployments': enabled}"), blue]), NONE);
     assert_eq!(found(&[&api("{}"), blue]), ["tag Api"]);
 }
+
+#[test]
+fn a_deployment_is_checked_with_its_global_variables_in_each_branch() {
+    let api = "Api: {Type: AWS::Serverless::Function, IgnoreGlobals: '*', Properties: {Tags: {'cfnkit:deployments': enabled}}}";
+    let with = |shared, own| {
+        let green = format!(
+            "Green: {{Type: AWS::Serverless::Function, Metadata: {{Cfnkit: {{DeploymentOf: Api}}}}, \
+             Properties: {{CodeUri: src, Environment: {{Variables: {own}}}}}}}"
+        );
+        let globals = format!("Globals: {{Function: {{Environment: {{Variables: {{SHARED: {shared}}}}}}}}}");
+        found_in(&format!("{globals}\n{}", source(&[api, &green])))
+    };
+    let branches = "!If [Prod, {LEVEL: warn}, {LEVEL: debug}]";
+    assert_eq!(with("one", branches), NONE);
+    // The secret can be found only if the global variable reaches the deployment.
+    let secret = "'{{resolve:secretsmanager:db}}'";
+    assert_eq!(with(secret, branches), ["secret-reference Green.Properties.Environment"]);
+    assert_eq!(
+        with("one", "!FindInMap [Stages, !Ref Env, Variables]"),
+        ["template Green.Properties.Environment.Variables"]
+    );
+}

@@ -1,9 +1,13 @@
 //! What `check` finds, and what it leaves alone.
 
+mod dead_filter;
 mod deployments;
 mod identifiers;
 mod language;
+mod macro_limits;
 mod notifications;
+mod password_lifetime;
+mod releases;
 mod secrets;
 mod spelling;
 mod types;
@@ -15,7 +19,7 @@ const NONE: [&str; 0] = [];
 
 /// Conditions of every relation: `Prod` and `Dev` exclude each other, and `Busy` is free of both.
 const HEAD: &str = "\
-Transform: AWS::Serverless-2016-10-31
+Transform: [Cfnkit, AWS::Serverless-2016-10-31]
 Parameters:
   Env: {Type: String}
   Load: {Type: String, AllowedValues: [low, high]}
@@ -44,7 +48,7 @@ fn source(resources: &[&str]) -> String {
 }
 
 fn findings(source: &str) -> Vec<Finding> {
-    Checker::new(&ready(), &Catalog::default()).check(source)
+    Checker::new(&ready(), &Catalog::default()).check(source).findings
 }
 
 /// Each finding's rule and path, without `Resources.`.

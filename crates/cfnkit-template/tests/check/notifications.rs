@@ -197,3 +197,26 @@ fn properties_must_go_together_as_the_provider_demands() {
         assert_eq!(found(&[&with(properties)]), NONE, "{properties}");
     }
 }
+
+#[test]
+fn cdks_handler_may_not_manage_a_bucket_that_has_a_notification() {
+    let with = |properties: &str| {
+        let cdk = format!(
+            "Cdk: {{Type: Custom::S3BucketNotifications, Properties: {{ServiceToken: !Ref Given, {properties}}}}}"
+        );
+        let ours =
+            notification("Ours", "Condition: Prod,", &format!("BucketName: photos, QueueArn: q, {CREATED}"));
+        found(&[BUCKET, &cdk, &ours])
+    };
+    for managed in ["", "Managed: true", "Managed: 'True'", "Managed: !If [Prod, true, false]"] {
+        let found = with(&format!("BucketName: !Ref Photos, {managed}"));
+        assert_eq!(found, ["own-notifications Cdk.Properties.Managed"], "{managed}");
+    }
+    for properties in [
+        "BucketName: photos, Managed: false",
+        "BucketName: photos, Managed: !If [Dev, true, false]",
+        "BucketName: other",
+    ] {
+        assert_eq!(with(properties), NONE, "{properties}");
+    }
+}

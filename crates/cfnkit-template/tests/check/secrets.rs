@@ -44,7 +44,9 @@ fn a_functions_environment_takes_no_ssm_secure_reference() {
 #[test]
 fn a_cfnkit_resource_takes_no_secrets_reference() {
     let with = |kind, value| {
-        found(&[&format!("It: {{Type: Custom::{kind}, Properties: {{TOKEN, Value: {value}}}}}")])
+        found(&[&format!(
+            "It: {{Type: Custom::{kind}, Properties: {{ServiceToken: !Ref Given, Value: {value}}}}}"
+        )])
     };
     for value in [SECURE, MANAGED] {
         assert_eq!(with("Lower", value), ["secret-reference It.Properties.Value"]);

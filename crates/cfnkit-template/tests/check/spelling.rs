@@ -12,9 +12,10 @@ fn functions(metadata: &str) -> String {
 
 #[test]
 fn the_macros_name_has_one_spelling() {
-    assert_eq!(found_in("Transform: CfnKit"), ["spelling Transform"]);
-    assert_eq!(found_in("Transform: [Mine, {Name: cfnkit}]"), ["spelling Transform"]);
-    assert_eq!(found_in("Transform: [Cfnkit, CfnkitExtras]"), NONE);
+    let with = |transform| found_in(&format!("Transform: {transform}\n{}", functions("{}")));
+    assert_eq!(with("CfnKit"), ["spelling Transform"]);
+    assert_eq!(with("[Mine, {Name: cfnkit}]"), ["spelling Transform"]);
+    assert_eq!(with("[Cfnkit, CfnkitExtras]"), NONE);
 }
 
 #[test]

@@ -92,9 +92,9 @@ fn another_catalog_adds_its_types() {
     let mut note = ready().get("Custom::Lower").unwrap().clone();
     note.name = "Custom::Note".into();
     let source = source(&[&custom("Note", "Valeu: a")]);
-    let found = Checker::new(&ready(), &Catalog { types: vec![note] }).check(&source);
+    let found = Checker::new(&ready(), &Catalog { types: vec![note] }).check(&source).findings;
     assert_eq!(found.iter().map(|it| it.rule).collect::<Vec<_>>(), [Rule::Property]);
-    assert_eq!(findings(&source), []);
+    assert_eq!(findings(&source.replace("cfnkit-service-token", "notes-service-token")), []);
 }
 
 #[test]
@@ -148,4 +148,56 @@ fn a_short_tag_is_reported_only_for_cfnkits_functions() {
 #[test]
 fn a_template_that_cannot_be_read_is_a_finding() {
     assert_eq!(found_in("Resources: {A: 1, A: 2}"), ["template A"]);
+}
+
+#[test]
+fn a_file_without_resources_is_a_finding() {
+    for (source, place, phrase) in [
+        ("name: CI\non: push", "", "no Resources section"),
+        ("resources: {It: {Type: Custom::Lowr}}", "resources", "did you mean Resources?"),
+        ("Resources:\nIt: {Type: Custom::Lowr}", "Resources", "indentation"),
+        ("Resources: [{Type: Custom::Lowr}]", "Resources", "must be a map"),
+    ] {
+        let found = findings(source);
+        let found = found.iter().find(|it| it.rule == Rule::NoResources).expect(source);
+        assert_eq!(found.diagnostic.path, place);
+        assert!(found.diagnostic.message.contains(phrase), "{found:?}");
+    }
+    assert_eq!(found_in("Transform: MakesResources"), NONE);
+    assert_eq!(found_in("Fn::Transform: {Name: AWS::Include}"), NONE);
+}
+
+#[test]
+fn cfnkits_provider_is_not_sent_a_type_that_it_does_not_serve() {
+    let with = |kind, token| {
+        found_in(&format!(
+            "Parameters: {{Token: {{Type: 'AWS::SSM::Parameter::Value<String>', Default: /cfnkit/service-token}}}}
+Resources: {{It: {{Type: {kind}, Properties: {{ServiceToken: {token}}}}}}}"
+        ))
+    };
+    for token in [
+        "!ImportValue cfnkit-service-token",
+        "!Ref Token",
+        "'{{resolve:ssm:/cfnkit/service-token}}'",
+        "!Sub 'arn:aws:lambda:${AWS::Region}:${AWS::AccountId}:function:cfnkit-provider'",
+    ] {
+        assert_eq!(with("Custom::Certificate", token), ["type It.Type"], "{token}");
+        assert_eq!(with("AWS::CloudFormation::CustomResource", token), ["type It.Type"], "{token}");
+    }
+    assert_eq!(with("Custom::Certificate", "!ImportValue our-cfnkit-service-token"), NONE);
+}
+
+#[test]
+fn the_types_that_were_not_checked_are_named() {
+    let source = source(&[
+        SORTED,
+        "Queue: {Type: AWS::SQS::Queue}",
+        "A: {Type: Custom::Port, Properties: {ServiceToken: !Ref Given, Number: 80}}",
+        "B: {Type: Custom::Port, Properties: {ServiceToken: !Ref Given, Number: 81}}",
+        "Handler: {Type: AWS::Lambda::Function, Properties: {Runtime: python3.13}}",
+        "Namesake: {Type: Custom::Lookup, Properties: {ServiceToken: !GetAtt Handler.Arn}}",
+    ]);
+    let report = Checker::new(&ready(), &Catalog::default()).check(&source);
+    assert_eq!(report.findings, []);
+    assert_eq!(Vec::from_iter(report.skipped_types), ["Custom::Lookup", "Custom::Port"]);
 }

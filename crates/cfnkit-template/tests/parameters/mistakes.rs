@@ -12,7 +12,8 @@ fn refused(source: &str, place: &str, expected: &str) -> Rule {
     let [error] = &errors[..] else { panic!("{errors:?}") };
     assert!(error.message.contains(expected), "{error}");
     assert!(source[error.span.range().start..].starts_with(place), "{error:?} in {source}");
-    let findings = Checker::new(&Catalog::default(), &Catalog::default()).check(source);
+    let mut findings = Checker::new(&Catalog::default(), &Catalog::default()).check(source).findings;
+    findings.retain(|it| it.rule != Rule::NoResources);
     assert_eq!(findings.iter().map(|it| &it.diagnostic).collect::<Vec<_>>(), [error]);
     findings[0].rule
 }

@@ -23,6 +23,7 @@ fn template_around(mut part: Value) -> Value {
     let has = |key| part.get(key).is_some();
     let queue = |properties: &Value| json!({"Queue": {"Type": "AWS::SQS::Queue", "Properties": properties}});
     if has("Parameters") || has("Conditions") {
+        part["Transform"] = "Cfnkit".into();
         part["Resources"] = queue(&json!({}));
         if part.get("Parameters").is_none() {
             part["Parameters"] =

@@ -1,0 +1,55 @@
+//! A notification's `Prefix` or `Suffix` that deploys, and then matches none of the keys that its author meant.
+//!
+//! A key may contain any character, so the provider accepts these filters, and the rule can be ignored.
+
+use super::resource::Resource;
+use super::text::Text;
+use super::{Finding, Rule};
+use crate::Node;
+
+pub(super) fn check(notification: &Resource) -> Vec<Finding> {
+    let finding = |name| {
+        let mistake = notification.given(name).find_map(|(_, filter)| mistake(name, filter))?;
+        Some(notification.finding_at(Rule::DeadFilter, name, format!("{name} {mistake}")))
+    };
+    ["Prefix", "Suffix"].into_iter().filter_map(finding).collect()
+}
+
+fn mistake(name: &str, filter: &Node) -> Option<&'static str> {
+    // A letter stands in for each unknown part, so that the known parts on its two sides do not run together.
+    let text = Text::of(filter).with_unknown_as("x");
+    let starts = |starts: &[&str]| starts.iter().any(|start| text.to_lowercase().starts_with(start));
+    let has = |parts: &[&str]| parts.iter().any(|part| text.contains(part));
+    let is_prefix = name == "Prefix";
+
+    let is_encoded = text
+        .as_bytes()
+        .windows(3)
+        .any(|bytes| bytes[0] == b'%' && bytes[1..].iter().all(u8::is_ascii_hexdigit));
+    // Some tools mark a folder with an empty object whose key ends in `_$folder$`.
+    let is_anchored = text.starts_with('^') || text.ends_with('$') && !text.ends_with("$folder$");
+    let is_list = has(&["|", "/,", "/;"]) || !is_prefix && has(&[",", ";", " ."]);
+    // A space at the inner end is fine: the prefix `Annual ` matches `Annual report.pdf`.
+    let is_padded = has(&["\n", "\r", "\t"])
+        || if is_prefix { text.starts_with(' ') || text.ends_with("/ ") } else { text.ends_with(' ') };
+
+    Some(if starts(&["s3://", "https://", "http://", "arn:"]) {
+        "is a URL or an ARN, and S3 compares it with the object's key alone. Keep only what follows the bucket's \
+         name and its slash."
+    } else if is_prefix && starts(&["/", "./"]) {
+        "starts like a file's path, and a key normally has no leading slash. Start with the first folder's name."
+    } else if is_encoded {
+        "is already URL-encoded, so it matches only keys that contain the % itself. Write it as the key is \
+         written, such as = for %3D."
+    } else if filter.as_str().is_some_and(|text| text.contains("${")) {
+        "has a ${…} that nothing fills in. Put it in an Fn::Sub."
+    } else if is_list {
+        "looks like a list, and S3 takes it as one text. Declare one notification for each item."
+    } else if is_anchored || has(&["\\."]) {
+        "looks like a regular expression, and S3 takes it as plain text. Write it as the key is written."
+    } else if is_padded {
+        "has a stray space, tab or line break, which the key would need too. Remove it."
+    } else {
+        return None;
+    })
+}
