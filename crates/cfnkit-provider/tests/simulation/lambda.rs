@@ -2,12 +2,12 @@
 
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
+use std::pin::{Pin, pin};
 use std::rc::Rc;
 use std::task::Poll;
 use std::time::Duration;
 
-use cfnkit_lifecycle_tests::{World, failure_record};
-use cfnkit_testing::{Fault, Operation, STATE_BUCKET};
+use cfnkit_testing::{Fault, InMemory, Operation, STATE_BUCKET, failure_record};
 use fastrand::Rng;
 use serde_json::Value;
 use tokio::task::spawn_local;
@@ -18,7 +18,7 @@ use crate::up_to;
 
 #[derive(Clone)]
 pub struct Lambda {
-    world: Rc<World>,
+    world: InMemory,
     random: Rc<RefCell<Rng>>,
     under_way: Rc<Cell<usize>>,
     started: Instant,
@@ -27,13 +27,9 @@ pub struct Lambda {
 impl Lambda {
     pub fn start(account: &Account, mut random: Rng) -> Self {
         spawn_local(disturb(account.clone(), random.fork()));
-        let world = World::within(&account.sandbox, cfnkit_provider::provider(), Some(STATE_BUCKET));
-        let lambda = Self {
-            world: world.into(),
-            random: Rc::new(random.into()),
-            under_way: Rc::default(),
-            started: Instant::now(),
-        };
+        let world = InMemory::within(&account.sandbox, cfnkit_provider::provider(), Some(STATE_BUCKET));
+        let lambda =
+            Self { world, random: Rc::new(random.into()), under_way: Rc::default(), started: Instant::now() };
         let pump = lambda.clone();
         spawn_local(async move {
             loop {
@@ -43,8 +39,17 @@ impl Lambda {
         lambda
     }
 
+    /// Takes a request from CloudFormation.
+    pub fn request(&self, request: &Value) {
+        let stack = request["StackId"].as_str().and_then(|id| id.split('/').nth(1)).unwrap();
+        let fields =
+            ["RequestType", "RequestId", "LogicalResourceId", "PhysicalResourceId", "ResourceProperties"];
+        self.tell(format_args!("{stack} {}", fields.map(|name| request[name].to_string()).join(" ")));
+        self.enqueue(request);
+    }
+
     /// Takes an event, as an asynchronous invocation does.
-    pub fn enqueue(&self, payload: &Value) {
+    fn enqueue(&self, payload: &Value) {
         let mut random = self.random.borrow_mut().fork();
         let is_duplicated = random.u8(0..5) == 0;
         for delay in [Some(up_to(&mut random, 5)), is_duplicated.then(|| up_to(&mut random, 200))]
@@ -64,7 +69,7 @@ impl Lambda {
     }
 
     /// Adds a line to the story, which is shown if the history is played alone.
-    pub fn tell(&self, line: std::fmt::Arguments) {
+    fn tell(&self, line: std::fmt::Arguments) {
         if std::env::args().any(|argument| argument == "--nocapture") {
             println!("{:8.2} {line}", self.started.elapsed().as_secs_f64());
         }
@@ -84,18 +89,15 @@ impl Lambda {
     /// Whether the invocation ended well.
     async fn invoke(&self, payload: &Value, random: &mut Rng) -> bool {
         let name = format!("{} {}", payload["RequestType"], payload["RequestId"]);
-        let mut invocation = std::pin::pin!(self.world.invoke(payload));
-        let most_awaits = if payload["ResourceType"] == "Custom::LambdaDeployment" { 70 } else { 18 };
-        let mut awaits_left = if random.u8(0..4) == 0 { random.u32(..most_awaits) } else { u32::MAX };
+        let mut invocation = pin!(self.world.invoke(payload));
+        let max_polls = match payload["ResourceType"].as_str() {
+            Some("Custom::LambdaDeployment") => 70,
+            Some("Custom::SharedValue") => 36,
+            _ => 22,
+        };
+        let polls = if random.u8(0..4) == 0 { random.u32(..max_polls) } else { u32::MAX };
         self.tell(format_args!("    {name} starts"));
-        let undisturbed = poll_fn(|cx| match awaits_left.checked_sub(1) {
-            None => Poll::Ready(None),
-            Some(left) => {
-                awaits_left = left;
-                invocation.as_mut().poll(cx).map(Some)
-            }
-        });
-        let result = match undisturbed.await {
+        let result = match poll_at_most(polls, invocation.as_mut()).await {
             Some(result) => result,
             None if random.bool() => {
                 self.tell(format_args!("    {name} is killed at {:?}", self.world.sandbox.calls().last()));
@@ -114,6 +116,19 @@ impl Lambda {
         ));
         result.is_ok()
     }
+}
+
+/// The future's result, or `None` if it is still pending after so many polls. A future that is then left alone
+/// is a frozen process: it renews no lease, and its timers wait.
+pub async fn poll_at_most<T>(mut polls: u32, mut future: Pin<&mut impl Future<Output = T>>) -> Option<T> {
+    poll_fn(|cx| match polls.checked_sub(1) {
+        None => Poll::Ready(None),
+        Some(left) => {
+            polls = left;
+            future.as_mut().poll(cx).map(Some)
+        }
+    })
+    .await
 }
 
 /// Throttles, broken connections, and reads that are stale for up to a minute after a write.

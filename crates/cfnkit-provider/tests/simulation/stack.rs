@@ -1,207 +1,155 @@
-//! CloudFormation's side: a stack of one resource that is changed, renamed, cancelled and rolled back.
+//! A stack of one resource, and what must hold after each of its deployments.
 
-use std::rc::Rc;
 use std::time::Duration;
 
-use cfnkit_testing::{Event, Reply, Resource};
-use fastrand::Rng;
-use serde_json::{Value, json};
-use tokio::time::{sleep, timeout};
+use cfnkit_testing::{History, StackResource, TestStack};
+use serde_json::Value;
 
-use crate::account::{Account, BUCKETS, COLOURS, FUNCTION, QUEUE};
-use crate::lambda::Lambda;
-use crate::up_to;
+use crate::account::Account;
+use crate::kind::{self, Kind};
 
-#[derive(Clone, Copy)]
-pub enum Kind {
-    Notification,
-    Deployment,
-}
+/// The responder's reason when the provider has died twice. It is the only excuse for a failure.
+const DEATH: &str = "Lambda gave up";
 
 pub struct Stack {
-    name: String,
+    stack: TestStack,
     kind: Kind,
     account: Account,
-    lambda: Rc<Lambda>,
-    random: Rng,
-    current: Option<Made>,
+    /// What the resource's reference resolved to after the last deployment, if it is a password.
+    password: Option<String>,
 }
 
-#[derive(Clone)]
-struct Made {
-    logical_id: &'static str,
-    id: String,
-    properties: Value,
+#[derive(Clone, Debug)]
+pub enum Edit {
+    /// Adds the resource, or updates it.
+    Set(Value),
+    Rename,
+    Remove,
+}
+
+/// What CloudFormation does to a deployment, whatever the provider answers.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Interference {
+    pub another_resource_fails: bool,
+    pub cancel_after: Option<Duration>,
+    /// Whether a rolled-back replacement gets a swapped Update first is not known, so it is played both ways.
+    pub swaps_replacements: bool,
+}
+
+/// A resource that a stack has, for [`Account::check`].
+pub struct Owned<'a> {
+    pub kind: Kind,
+    pub resource: &'a StackResource,
+    pub password: Option<&'a str>,
 }
 
 impl Stack {
-    pub fn new(number: usize, kind: Kind, account: &Account, lambda: &Rc<Lambda>, random: Rng) -> Self {
-        Self {
-            name: format!("s{number}"),
-            kind,
-            account: account.clone(),
-            lambda: lambda.clone(),
-            random,
-            current: None,
+    pub fn new(stack: TestStack, kind: Kind, account: &Account) -> Self {
+        Self { stack: stack.retrying(DEATH), kind, account: account.clone(), password: None }
+    }
+
+    pub fn owned(&self) -> Option<Owned<'_>> {
+        let resource = self.stack.resources().values().next()?;
+        Some(Owned { kind: self.kind, resource, password: self.password.as_deref() })
+    }
+
+    pub async fn deploy(&mut self, edit: Edit, interference: Interference) {
+        let before = self.stack.resources().clone().pop_first();
+        let mut change = match (edit.clone(), before.as_ref().map(|(name, _)| name.as_str())) {
+            (Edit::Set(properties), None) => self.stack.add("First", self.kind.type_name(), properties),
+            (Edit::Set(properties), Some(name)) => self.stack.update(name, properties),
+            (Edit::Rename, Some(name)) => {
+                self.stack.rename(name, if name == "First" { "Second" } else { "First" })
+            }
+            (Edit::Remove, Some(name)) => self.stack.remove(name),
+            (_, None) => panic!("the stack has no resource for {edit:?}"),
+        };
+        if interference.another_resource_fails {
+            change = change.another_resource_fails();
         }
-    }
+        if let Some(time) = interference.cancel_after {
+            change = change.cancel_after(time);
+        }
+        let history = change.swap_replacements(interference.swaps_replacements).attempted().await;
 
-    pub fn owned(&self) -> Option<(&str, &Value)> {
-        self.current.as_ref().map(|made| (made.id.as_str(), &made.properties))
-    }
-
-    pub async fn live(&mut self) {
-        for _ in 0..self.random.u8(1..=3) {
-            let properties = self.properties();
-            self.current = match (self.current.take(), self.random.u8(0..6)) {
-                (None, _) => self.create("First", properties).await,
-                (Some(made), 0) => Some(self.rename(made).await),
-                (Some(made), 1) => {
-                    self.remove(&made).await;
-                    None
-                }
-                (Some(made), _) => Some(self.update(made, properties).await),
-            };
+        let before = before.map(|(_, resource)| resource);
+        let wanted = match &edit {
+            Edit::Set(properties) => Some(properties),
+            _ => before.as_ref().map(|resource| &resource.properties),
+        };
+        check_replies(&history, wanted.map_or(Some(true), kind::must_succeed));
+        let after = self.stack.resources().values().next().cloned();
+        if !history.is_applied() {
+            check_restored(self.kind, before.as_ref(), after.as_ref(), &history);
+        }
+        if self.kind == Kind::Password {
+            let is_renamed = history.is_applied() && matches!(edit, Edit::Rename);
+            self.check_password(before, after, is_renamed, &history).await;
         }
     }
 
     pub async fn delete(&mut self) {
-        if let Some(made) = self.current.take() {
-            self.remove(&made).await;
-        }
+        check_replies(&self.stack.try_delete().await, Some(true));
     }
 
-    async fn create(&mut self, logical_id: &'static str, properties: Value) -> Option<Made> {
-        let reply = self.send_or_cancel(self.resource(logical_id).create(properties.clone())).await;
-        let id = reply
-            .as_ref()
-            .map_or_else(|| format!("{}-{logical_id}-MADEUP", self.name), |it| it.physical_id.clone());
-        let made = Made { logical_id, id, properties };
-        if reply.is_some_and(|reply| reply.is_success()) && !self.sibling_fails() {
-            return Some(made);
-        }
-        self.remove(&made).await;
-        None
-    }
-
-    async fn rename(&mut self, old: Made) -> Made {
-        let logical_id = if old.logical_id == "First" { "Second" } else { "First" };
-        let Some(new) = self.create(logical_id, old.properties.clone()).await else { return old };
-        self.remove(&old).await;
-        new
-    }
-
-    async fn update(&mut self, old: Made, properties: Value) -> Made {
-        let event = self.resource(old.logical_id).update(&old.id, old.properties.clone(), properties.clone());
-        let reply = self.send_or_cancel(event).await;
-        let new = Made {
-            id: reply.as_ref().map_or(old.id.clone(), |it| it.physical_id.clone()),
-            properties,
-            ..old
-        };
-        let is_success = reply.is_some_and(|reply| reply.is_success());
-        assert!(is_success || new.id == old.id, "a failed Update changed the id");
-        let is_replaced = new.id != old.id;
-        if is_success && !self.sibling_fails() {
-            if is_replaced {
-                self.remove(&old).await;
+    /// A password changes exactly when its recipe does, and never in a deployment that is rolled back.
+    async fn check_password(
+        &mut self,
+        before: Option<StackResource>,
+        after: Option<StackResource>,
+        is_renamed: bool,
+        history: &History,
+    ) {
+        let earlier = self.password.take();
+        let Some(after) = after else { return };
+        let password = self.account.resolve_password(&after).await;
+        assert_eq!(password.len(), after.properties["Length"], "the length of the password\n{history}");
+        if let Some(before) = before {
+            let is_same = |name: &str| before.properties[name] == after.properties[name];
+            let is_new_parameter = !is_same("Name") || (is_renamed && after.properties["Name"].is_null());
+            let is_kept = earlier.as_ref() == Some(&password);
+            if !is_same("Salt") || !is_same("Length") {
+                assert!(!is_kept, "a new recipe kept the password\n{history}");
+            } else if !is_new_parameter {
+                // In a new parameter, the password may be carried over or made afresh.
+                assert!(is_kept, "the password changed although its recipe did not\n{history}");
             }
-            return new;
         }
-        // Whether a rolled-back replacement gets a swapped Update first is not known, so it is played both ways.
-        if !is_replaced || self.random.bool() {
-            let swapped = |it: &Resource| it.update(&new.id, new.properties.clone(), old.properties.clone());
-            assert_eq!(
-                self.insist(old.logical_id, swapped).await.physical_id,
-                old.id,
-                "the rollback changed the id"
-            );
+        self.password = Some(password);
+    }
+}
+
+/// `must_succeed` is for the change's own request, which may go either way if it is `None`. Every later request
+/// must succeed.
+fn check_replies(history: &History, must_succeed: Option<bool>) {
+    for event in history.events.iter().filter(|event| !event.is_cancelled) {
+        let reply = event.reply.as_ref().unwrap_or_else(|violation| panic!("{violation}\n{history}"));
+        let expected = if event.applies_change() { must_succeed } else { Some(true) };
+        let is_expected = expected.is_none_or(|it| it == reply.is_success());
+        assert!(is_expected || reply.reason.contains(DEATH), "an unexpected reply\n{history}");
+    }
+}
+
+/// A rollback returns the same id and attributes. The exceptions are the version of a parameter that was written
+/// again, and the id of a notification entry, which belongs to whichever resource asked for the entry first.
+fn check_restored(
+    kind: Kind,
+    before: Option<&StackResource>,
+    after: Option<&StackResource>,
+    history: &History,
+) {
+    let [before, after] = [before, after].map(|resource| {
+        let mut resource = resource?.clone();
+        match kind {
+            Kind::Password | Kind::SharedValue => _ = resource.attributes.remove("Version"),
+            Kind::Notification => _ = resource.attributes.remove("Id"),
+            Kind::Deployment | Kind::Import => {}
         }
-        if is_replaced {
-            self.remove(&new).await;
-        }
-        old
-    }
-
-    async fn remove(&mut self, made: &Made) {
-        self.insist(made.logical_id, |resource| resource.delete(&made.id, made.properties.clone())).await;
-    }
-
-    /// A request that has to succeed. Only the provider's death excuses a failure, and then it is sent anew.
-    async fn insist(&mut self, logical_id: &str, request: impl Fn(&Resource) -> Event) -> Reply {
-        loop {
-            let reply = self.send(request(&self.resource(logical_id))).await;
-            if reply.is_success() {
-                return reply;
-            }
-            assert!(reply.reason.contains("Lambda gave up"), "{}", reply.reason);
-        }
-    }
-
-    async fn send_or_cancel(&mut self, event: Event) -> Option<Reply> {
-        let patience = if self.random.u8(0..5) == 0 { up_to(&mut self.random, 10) } else { Duration::MAX };
-        let properties = event.payload()["ResourceProperties"].clone();
-        let reply = timeout(patience, self.send(event)).await.ok()?;
-        let is_bad = properties["Misspelt"].is_string() || properties["Prefix"] == "theirs/overlap/";
-        assert!(reply.is_success() != is_bad || reply.reason.contains("Lambda gave up"), "{reply:?}");
-        Some(reply)
-    }
-
-    async fn send(&self, event: Event) -> Reply {
-        let request = event.payload();
-        let [action, id, physical_id] =
-            ["RequestType", "RequestId", "PhysicalResourceId"].map(|name| &request[name]);
-        self.lambda.tell(format_args!(
-            "{} {action} {id} {physical_id} {}",
-            self.name, request["ResourceProperties"]
-        ));
-        self.lambda.enqueue(request);
-        let reply = timeout(Duration::from_hours(1), event.wait_for_reply(0))
-            .await
-            .expect("every request is answered");
-        sleep(Duration::from_millis(200)).await;
-        reply.expect("the reply keeps to the protocol")
-    }
-
-    fn sibling_fails(&mut self) -> bool {
-        self.random.u8(0..4) == 0
-    }
-
-    fn resource(&self, logical_id: &str) -> Resource {
-        let resource_type = match self.kind {
-            Kind::Notification => "Custom::BucketNotification",
-            Kind::Deployment => "Custom::LambdaDeployment",
-        };
-        self.account.sandbox.resource(&self.name, logical_id, resource_type)
-    }
-
-    fn properties(&mut self) -> Value {
-        let (name, random) = (&self.name, &mut self.random);
-        let mut properties = match self.kind {
-            Kind::Notification => {
-                let bucket = BUCKETS[usize::from(random.u8(0..4) == 0)];
-                let prefixes =
-                    [format!("{name}/a/"), format!("{name}/b/"), "shared/".into(), "theirs/overlap/".into()];
-                match random.u8(0..5) {
-                    0 if !self.account.has_stale_reads => json!({"BucketName": bucket, "EventBridge": true}),
-                    _ => json!({
-                        "BucketName": bucket, "QueueArn": QUEUE, "Events": ["s3:ObjectCreated:*"], "Prefix": random.choice(prefixes),
-                    }),
-                }
-            }
-            Kind::Deployment => {
-                let colour = random.choice(COLOURS);
-                let mut properties =
-                    json!({"FunctionName": FUNCTION, "Code": {"S3Bucket": "code", "S3Key": colour}});
-                if random.bool() {
-                    properties["Environment"] = json!({"Variables": {"COLOUR": colour, "STACK": name}});
-                }
-                properties
-            }
-        };
-        if random.u8(0..12) == 0 {
-            properties["Misspelt"] = true.into();
-        }
-        properties
+        Some(resource)
+    });
+    assert_eq!(before, after, "the rollback changed the resource\n{history}");
+    let id = before.map(|resource| resource.physical_id);
+    for event in history.failures().filter(|event| event.applies_change() && event.request_type == "Update") {
+        assert_eq!(event.reply.clone().ok().map(|it| it.physical_id), id, "a failed Update changed the id");
     }
 }
