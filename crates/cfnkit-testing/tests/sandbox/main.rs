@@ -4,6 +4,8 @@ mod faults;
 mod furnish;
 mod host;
 mod lambda;
+#[cfg(feature = "in-memory")]
+mod memory;
 mod notifications;
 mod objects;
 mod parameters;

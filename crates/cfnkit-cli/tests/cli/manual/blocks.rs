@@ -9,8 +9,11 @@ use super::tools::packages;
 use super::{pages, read, repository};
 
 /// A `rust` block quotes one of these, which `make test` compiles and runs.
-const QUOTED: [&str; 2] =
-    ["crates/cfnkit-cli/skeleton/tests/rehearsal.rs", "examples/media-provider/tests/moto/rehearsals.rs"];
+const QUOTED: [&str; 3] = [
+    "crates/cfnkit-cli/skeleton/tests/rehearsal.rs",
+    "examples/media-provider/tests/moto/rehearsals.rs",
+    "crates/cfnkit-testing/tests/sandbox/memory.rs",
+];
 
 /// Cargo reads the block as part of a manifest, and it names only this workspace's packages.
 async fn is_manifest(text: &str) -> bool {
