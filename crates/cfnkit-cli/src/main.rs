@@ -11,6 +11,7 @@ mod form;
 mod instances;
 mod output;
 mod preflight;
+mod project;
 mod provider;
 mod report;
 mod seed;

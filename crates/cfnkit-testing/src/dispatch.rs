@@ -9,7 +9,7 @@ use crate::cloudformation::stacks;
 use crate::lambda::{self, Surroundings};
 use crate::refusal::{Answer, Refusal};
 use crate::sandbox::State;
-use crate::wire::{action, signed_service};
+use crate::wire::{call_name, signed_service};
 use crate::{Call, LambdaError, Operation, inventory, s3, ssm};
 
 pub(crate) fn identify(request: &Request<Bytes>) -> Call {
@@ -21,13 +21,7 @@ pub(crate) fn identify(request: &Request<Bytes>) -> Call {
         Some("ssm") => ssm::identify(request),
         Some(service) => inventory::identify(service, request).or_else(|| stacks::identify(request)),
     };
-    call.unwrap_or_else(|| {
-        let name = match signed_service(request).zip(action(request)) {
-            Some((service, action)) => format!("{service}:{action}"),
-            None => format!("{} {}", request.method(), request.uri().path()),
-        };
-        Call::new(Operation::Unsupported, name)
-    })
+    call.unwrap_or_else(|| Call::new(Operation::Unsupported, call_name(request)))
 }
 
 /// With `stale`, a read that can do so gives what was there before the latest write.

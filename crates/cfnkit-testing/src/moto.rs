@@ -16,9 +16,10 @@ use crate::{Environment, client};
 /// Only a start that fails waits this long, so it can allow for a very busy machine.
 const START_TIMEOUT: Duration = Duration::from_secs(120);
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
+const LOG_LINES_SHOWN: usize = 60;
 const LOG: &str = "moto.log";
 
-/// An empty moto server on a free loopback port. It stops when it is dropped, and shows its log if the test is
+/// An empty moto server on a free loopback port. It stops when it is dropped, and shows the end of its log if the test is
 /// failing. Install it with `pip install 'moto[server]'`.
 ///
 /// It cannot run Lambda functions or custom resources, because it is given no Docker. Its methods panic if a
@@ -141,7 +142,12 @@ impl Drop for Moto {
         _ = self.process.kill();
         _ = self.process.wait();
         if std::thread::panicking() {
-            eprintln!("moto's log:\n{}", self.log());
+            let log = self.log();
+            let lines: Vec<_> = log.lines().collect();
+            eprintln!(
+                "the end of moto's log:\n{}",
+                lines[lines.len().saturating_sub(LOG_LINES_SHOWN)..].join("\n")
+            );
         }
     }
 }

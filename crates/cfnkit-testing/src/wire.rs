@@ -39,6 +39,14 @@ pub(crate) fn action(request: &Request<Bytes>) -> Option<String> {
     }
 }
 
+/// What a person would call the request: `dynamodb:PutItem`, or else its method and path.
+pub(crate) fn call_name(request: &Request<Bytes>) -> String {
+    match signed_service(request).zip(action(request)) {
+        Some((service, action)) => format!("{service}:{action}"),
+        None => format!("{} {}", request.method(), request.uri().path()),
+    }
+}
+
 /// The region that the request was signed for, or empty.
 pub(crate) fn signed_region(request: &Request<Bytes>) -> &str {
     scope(request, 2).unwrap_or_default()

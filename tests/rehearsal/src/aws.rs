@@ -1,9 +1,9 @@
-//! The few calls that the provider makes. The sandbox checks no signature.
+//! The few calls that the provider makes. Neither the sandbox nor moto checks a signature.
 
 use std::sync::LazyLock;
 
 use lambda_runtime::Error;
-use reqwest::{Client, StatusCode};
+use reqwest::{Client, Method, RequestBuilder, StatusCode};
 use serde_json::Value;
 
 pub static CLIENT: LazyLock<Client> = LazyLock::new(Client::new);
@@ -12,20 +12,35 @@ fn url(path: &str) -> String {
     format!("{}/{path}", std::env::var("AWS_ENDPOINT_URL").expect("the host sets an endpoint"))
 }
 
+fn request(service: &str, method: Method, path: &str) -> RequestBuilder {
+    let scope = format!("AWS4-HMAC-SHA256 Credential=test/20270101/us-east-1/{service}/aws4_request");
+    CLIENT.request(method, url(path)).header("authorization", scope)
+}
+
+/// Writes an object unless it exists.
+pub async fn put_new(path: &str, body: &str) -> Result<(), Error> {
+    let put = request("s3", Method::PUT, path).header("if-none-match", "*");
+    let response = put.body(body.to_owned()).send().await?;
+    if response.status() != StatusCode::PRECONDITION_FAILED {
+        response.error_for_status()?;
+    }
+    Ok(())
+}
+
 pub async fn put(path: &str, body: &str) -> Result<(), Error> {
-    CLIENT.put(url(path)).body(body.to_owned()).send().await?.error_for_status()?;
+    request("s3", Method::PUT, path).body(body.to_owned()).send().await?.error_for_status()?;
     Ok(())
 }
 
 pub async fn get(path: &str) -> Result<Option<String>, Error> {
-    match CLIENT.get(url(path)).send().await? {
+    match request("s3", Method::GET, path).send().await? {
         missing if missing.status() == StatusCode::NOT_FOUND => Ok(None),
         response => Ok(Some(response.error_for_status()?.text().await?)),
     }
 }
 
 pub async fn delete(path: &str) -> Result<(), Error> {
-    let response = CLIENT.delete(url(path)).send().await?;
+    let response = request("s3", Method::DELETE, path).send().await?;
     if response.status() != StatusCode::NOT_FOUND {
         response.error_for_status()?;
     }
@@ -44,10 +59,8 @@ pub async fn invoke(function: &str, event: &Value) -> Result<(), Error> {
 }
 
 /// A call that the sandbox does not serve. Its answer is ignored.
-pub async fn call_dynamodb() -> Result<(), Error> {
-    let scope = "AWS4-HMAC-SHA256 Credential=test/20270101/us-east-1/dynamodb/aws4_request";
-    let request = CLIENT.post(url("")).header("authorization", scope);
-    request.header("x-amz-target", "DynamoDB_20120810.PutItem").send().await?;
+pub async fn call(service: &str, target: &str) -> Result<(), Error> {
+    request(service, Method::POST, "").header("x-amz-target", target).send().await?;
     Ok(())
 }
 

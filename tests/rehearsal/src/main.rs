@@ -1,6 +1,9 @@
 //! A provider written without cfnkit. It is sound, but for the quirks that its arguments name.
 
 mod aws;
+mod cancellation;
+mod fixed;
+mod lock;
 mod note;
 
 use std::time::{Duration, SystemTime};
@@ -8,6 +11,7 @@ use std::time::{Duration, SystemTime};
 use lambda_runtime::{Error, LambdaEvent, service_fn};
 use serde_json::{Value, json};
 
+const FAILED_ID: &str = "failed";
 const RESERVED_FOR_REPLY: Duration = Duration::from_millis(1500);
 
 fn quirk(name: &str) -> bool {
@@ -16,6 +20,15 @@ fn quirk(name: &str) -> bool {
 
 fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
+}
+
+fn owner(event: &Value) -> String {
+    let stack = text(&event["StackId"]).rsplit('/').next().unwrap_or_default();
+    format!("{stack}-{}", text(&event["LogicalResourceId"]))
+}
+
+fn state_path(key: &str) -> String {
+    format!("{}/{key}", std::env::var("CFNKIT_STATE_BUCKET").unwrap_or_default())
 }
 
 #[tokio::main(flavor = "current_thread")]
@@ -40,7 +53,10 @@ async fn handle(LambdaEvent { payload: mut event, context }: LambdaEvent<Value>)
         return aws::invoke(&context.invoked_function_arn, &event).await;
     }
     if quirk("calls-dynamodb") {
-        aws::call_dynamodb().await?;
+        aws::call("dynamodb", "DynamoDB_20120810.PutItem").await?;
+    }
+    if quirk("starts-state-machine") {
+        return aws::call("states", "AWSStepFunctions.StartExecution").await;
     }
     if quirk("never-returns") {
         std::future::pending::<()>().await;
@@ -48,20 +64,30 @@ async fn handle(LambdaEvent { payload: mut event, context }: LambdaEvent<Value>)
 
     let left = context.deadline().duration_since(SystemTime::now())?;
     let allowed = if quirk("ignores-deadline") { left * 2 } else { left.saturating_sub(RESERVED_FOR_REPLY) };
-    let result =
-        tokio::time::timeout(allowed, note::handle(&event)).await.unwrap_or_else(|late| Err(late.into()));
+    let work = lock::around(async {
+        match text(&event["ResourceType"]) {
+            "Custom::Fixed" => fixed::handle(&event).await,
+            _ if quirk("fails-with-control-characters") => Err("red\u{1b}[31m\u{9b}2J".into()),
+            _ => note::handle(&event).await,
+        }
+    });
+    let result = tokio::time::timeout(allowed, work).await.unwrap_or_else(|late| Err(late.into()));
 
     let mut reply = match result {
         Ok((id, data)) => json!({"Status": "SUCCESS", "PhysicalResourceId": id, "Data": data}),
         Err(error) if quirk("raises") => return Err(error),
         Err(error) => {
             let given = event["PhysicalResourceId"].as_str().filter(|_| !quirk("fails-with-new-id"));
-            let id = if quirk("fails-without-id") { "" } else { given.unwrap_or(note::FAILED_ID) };
+            let id = if quirk("fails-without-id") { "" } else { given.unwrap_or(FAILED_ID) };
             json!({"Status": "FAILED", "PhysicalResourceId": id, "Reason": error.to_string()})
         }
     };
     for name in ["StackId", "RequestId", "LogicalResourceId"] {
         reply[name] = event[name].clone();
+    }
+    // `cfnresponse.send` does this unless it is given an id.
+    if quirk("names-after-log-stream") {
+        reply["PhysicalResourceId"] = std::env::var("AWS_LAMBDA_LOG_STREAM_NAME")?.into();
     }
     deliver(text(&event["ResponseURL"]), &reply).await
 }

@@ -5,9 +5,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use lambda_runtime::Error;
 use serde_json::{Value, json};
 
-use crate::{aws, quirk, text};
-
-pub const FAILED_ID: &str = "failed";
+use crate::{aws, cancellation, owner, quirk, text};
 
 /// Gives the physical id and the attributes.
 pub async fn handle(event: &Value) -> Result<(String, Value), Error> {
@@ -26,9 +24,7 @@ async fn write(event: &Value) -> Result<(String, Value), Error> {
     if !is_valid(new) || (is_update && quirk("checks-old-properties") && !is_valid(old)) {
         return Err("Text must be text".into());
     }
-    if !quirk("forgets-cancellation") && aws::get(&cancellation(event)).await?.is_some() {
-        return Err("the Create was cancelled".into());
-    }
+    cancellation::check(event).await?;
 
     let now = SystemTime::now().duration_since(UNIX_EPOCH)?.as_nanos();
     let mut path = path(event, new);
@@ -53,21 +49,26 @@ async fn write(event: &Value) -> Result<(String, Value), Error> {
     } else {
         json!({"Path": path})
     };
-    Ok((if quirk("new-id-each-time") { format!("{path}#{now}") } else { path }, data))
+    let id = if quirk("new-id-each-time") {
+        format!("{path}#{now}")
+    } else if is_update && path == self::path(event, old) && !quirk("replaces-foreign-id") {
+        text(&event["PhysicalResourceId"]).into()
+    } else {
+        path
+    };
+    Ok((id, data))
 }
 
 async fn delete(event: &Value, id: &str) -> Result<(), Error> {
     let properties = &event["ResourceProperties"];
-    let is_known = id.starts_with(text(&properties["Bucket"]));
+    let is_known = cancellation::has_known_id(event);
     if quirk("cannot-delete") || (!is_known && quirk("refuses-unknown-id")) {
         return Err("cannot delete that".into());
     }
     if quirk("deletes-nothing") || (!is_known && quirk("ignores-unknown-id")) {
         return Ok(());
     }
-    if !is_known && id != FAILED_ID {
-        aws::put(&cancellation(event), "").await?;
-    }
+    cancellation::record(event).await?;
     let bucket = text(&properties["Bucket"]);
     if quirk("deletes-neighbour") {
         aws::delete(&format!("{bucket}/neighbour")).await?;
@@ -84,14 +85,4 @@ async fn delete(event: &Value, id: &str) -> Result<(), Error> {
 fn path(event: &Value, properties: &Value) -> String {
     let file = if quirk("shares-its-name") { "note".into() } else { owner(event) };
     format!("{}/{}/{file}", text(&properties["Bucket"]), text(&properties["Name"]))
-}
-
-/// Where a Delete leaves word for a Create that it has overtaken.
-fn cancellation(event: &Value) -> String {
-    format!("{}/{}", std::env::var("CFNKIT_STATE_BUCKET").unwrap_or_default(), owner(event))
-}
-
-fn owner(event: &Value) -> String {
-    let stack = text(&event["StackId"]).rsplit('/').next().unwrap_or_default();
-    format!("{stack}-{}", text(&event["LogicalResourceId"]))
 }

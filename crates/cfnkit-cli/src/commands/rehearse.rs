@@ -11,7 +11,7 @@ use cfnkit_testing::{Rehearsal, Report, STATE_BUCKET, Scenario};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::style::{STRONG, inert};
-use crate::{output, provider};
+use crate::{output, project, provider};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,7 +23,7 @@ pub struct Args {
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<OsString>,
 
-    /// The provider binary [default: cfnkit-provider, beside this command or on PATH]
+    /// The provider binary [default: this Cargo project's, which is built first; elsewhere cfnkit-provider]
     #[arg(long, value_name = "PATH", env = "CFNKIT_PROVIDER")]
     provider: Option<PathBuf>,
 
@@ -56,7 +56,10 @@ pub struct Args {
     timeout: Option<u64>,
 }
 
-pub async fn run(args: Args) -> Result<ExitCode> {
+pub async fn run(mut args: Args) -> Result<ExitCode> {
+    if args.command.is_empty() && args.provider.is_none() {
+        args.provider = project::build_provider()?;
+    }
     let mut stdout = output::stdout();
     let mut reports = Vec::new();
     for script in &args.scripts {

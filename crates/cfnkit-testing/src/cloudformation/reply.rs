@@ -77,6 +77,21 @@ impl Reply {
     }
 
     pub(super) fn check(body: &[u8], request: &Value) -> Result<Self, Violation> {
+        let reply = Self::read(body, request)?;
+        if reply.changes_deleted_id(request) {
+            Err(Violation::NotEchoed("PhysicalResourceId"))
+        } else {
+            Ok(reply)
+        }
+    }
+
+    /// AWS's documentation forbids this, but `cfnresponse.send` does it by default and stacks still get deleted.
+    pub(crate) fn changes_deleted_id(&self, request: &Value) -> bool {
+        request["RequestType"] == "Delete" && request["PhysicalResourceId"] != self.physical_id
+    }
+
+    /// Checks every rule but the one about [a Delete's id](Self::changes_deleted_id).
+    pub(crate) fn read(body: &[u8], request: &Value) -> Result<Self, Violation> {
         if body.len() > MAX_BODY_BYTES {
             return Err(Violation::TooLong(body.len()));
         }
@@ -92,8 +107,7 @@ impl Reply {
         if !(1..=MAX_ID_BYTES).contains(&physical_id.len()) {
             return Err(Violation::BadPhysicalId);
         }
-        let deleted_id = (request["RequestType"] == "Delete").then_some("PhysicalResourceId");
-        let mut echoed = ["StackId", "RequestId", "LogicalResourceId"].into_iter().chain(deleted_id);
+        let mut echoed = ["StackId", "RequestId", "LogicalResourceId"].into_iter();
         if let Some(name) = echoed.find(|name| reply[name] != request[name]) {
             return Err(Violation::NotEchoed(name));
         }

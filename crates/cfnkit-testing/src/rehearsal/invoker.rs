@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::time::Duration;
 
-use futures_util::future::try_join_all;
+use futures_util::future::{join_all, try_join_all};
 use serde_json::Value;
 use tempfile::NamedTempFile;
 use tokio::time::Instant;
@@ -16,8 +16,10 @@ use crate::{Environment, Event, Function, Invocation, Outcome, Sandbox, Server};
 
 /// How many seconds after a request Lambda's two retries come. They are played at once.
 const RETRIES_AT: [u64; 2] = [60, 180];
+/// Extra time after an interruption, in which a lock that the provider abandoned can run out.
+const RECOVERY_TIME: Duration = Duration::from_secs(RETRIES_AT[0]);
 /// Lambda stops a longer chain as a runaway loop.
-const MOST_INVOCATIONS: usize = 16;
+const MAX_INVOCATIONS: usize = 16;
 /// How long a request that is handed on may take in all.
 const PATIENCE_IN_TIMEOUTS: u32 = 3;
 /// The variables by which OpenSSL, Go, rustls, Node, requests and curl learn whom to trust.
@@ -64,22 +66,43 @@ impl<'a> Invoker<'a> {
         &self.logs
     }
 
-    /// Delivers `copies` of the event at once, and says how the first came to an end.
+    /// Gives the invocations from now on the time to recover from an interruption.
+    pub(super) fn allow_for_recovery(&mut self) {
+        self.timeout = self.rehearsal.timeout + RECOVERY_TIME;
+    }
+
+    /// Delivers `copies` of the event at once, and says how the first came to an end. After a crash that the
+    /// gateway asks for, it delivers the event again.
     pub(super) async fn deliver(&mut self, event: &Event, copies: usize) -> io::Result<String> {
         while self.warm.len() < copies {
             let stream = format!("[$LATEST]{}", uuid::Uuid::new_v4().simple());
             let environment = self.environment.clone().set("AWS_LAMBDA_LOG_STREAM_NAME", stream);
             self.warm.push(Function::new(&self.rehearsal.program, environment)?.args(&self.rehearsal.args));
         }
-        let chains = self.warm[..copies].iter().map(|function| self.follow(function, event));
-        Ok(try_join_all(chains).await?.swap_remove(0))
+        self.gateway.traffic().begin_request();
+        loop {
+            let chains =
+                try_join_all(self.warm[..copies].iter().map(|function| self.follow(function, event)));
+            let endings = tokio::select! {
+                endings = chains => Some(endings?),
+                () = self.gateway.crash.notified() => None,
+            };
+            if endings.is_none() {
+                join_all(self.warm.iter().map(Function::kill)).await;
+                self.allow_for_recovery();
+            }
+            self.gateway.expire_leases().await?;
+            if let Some(mut endings) = endings {
+                return Ok(endings.swap_remove(0));
+            }
+        }
     }
 
     async fn follow(&self, function: &Function, event: &Event) -> io::Result<String> {
-        let patience = self.rehearsal.timeout * PATIENCE_IN_TIMEOUTS;
+        let patience = self.rehearsal.timeout.max(self.timeout) * PATIENCE_IN_TIMEOUTS;
         let started = Instant::now();
         let mut queue = VecDeque::from([event.payload().clone()]);
-        for _ in 0..MOST_INVOCATIONS {
+        for _ in 0..MAX_INVOCATIONS {
             let payload = queue.pop_front().unwrap_or_default();
             let invocation = self.invoke_with_retries(function, &payload, event).await?;
             queue.extend(self.gateway.traffic().handed_on.drain(..));
@@ -91,7 +114,7 @@ impl<'a> Invoker<'a> {
                 return Ok(format!("the function was still invoking itself after {:.0?}", started.elapsed()));
             }
         }
-        Ok(format!("the function invoked itself {MOST_INVOCATIONS} times, which Lambda stops as a loop"))
+        Ok(format!("the function invoked itself {MAX_INVOCATIONS} times, which Lambda stops as a loop"))
     }
 
     async fn invoke_with_retries(

@@ -1,14 +1,17 @@
 //! Plays CloudFormation's hard sequences against a provider.
 //!
-//! A [`scenario`] drives a [`stack`], which reacts to replies as CloudFormation does. Its requests go through
-//! the [`invoker`], the provider's AWS calls go through the [`gateway`], and the [`world`] shows what is left.
+//! A [`scenario`] has a [`play`] for each of its variations. In a play, one of the [`sequences`] drives a
+//! [`stack`], which reacts to replies as CloudFormation does. Its requests go through the [`invoker`], the
+//! provider's AWS calls go through the [`gateway`], and the [`world`] shows what is left.
 
 mod gateway;
 mod invoker;
 mod neighbours;
+mod play;
 mod report;
 mod scenario;
 mod script;
+mod sequences;
 mod stack;
 mod table;
 mod world;
@@ -20,13 +23,13 @@ use std::time::Duration;
 
 use futures_util::future::{LocalBoxFuture, try_join_all};
 
+use self::report::escape_controls;
 pub use self::report::{Finding, Harm, Report, Row, Verdict};
 pub use self::scenario::Scenario;
 use self::script::Script;
 pub use self::script::ScriptSource;
-use self::stack::Stack;
 use self::world::World;
-use crate::{Environment, STATE_BUCKET, Sandbox};
+use crate::{Environment, Moto, STATE_BUCKET, Sandbox};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -42,7 +45,7 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
 /// ```
 ///
 /// The script names the type and gives whole sets of properties. Only `Type` and `Valid` are required.
-/// `${Unique}` becomes eight letters and digits that differ for each scenario.
+/// `${Unique}` becomes eight letters and digits that differ for each play. `Invalid` may be a list of sets.
 ///
 /// ```yaml
 /// Type: Custom::Note
@@ -52,7 +55,8 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
 /// Invalid: { Bucket: no-such-bucket, Key: a.txt, Text: first }
 /// ```
 ///
-/// Each scenario has a new stack and a new [`Sandbox`], [furnished](Sandbox::furnished_for) for all the
+/// A scenario is played once for each of its variations, such as each AWS call that it interrupts.
+/// Each play has a new stack and a new [`Sandbox`], [furnished](Sandbox::furnished_for) for all the
 /// properties but the invalid ones. Each of those buckets has an object and a notification entry named
 /// `somebody-elses`, which must survive. Tokio's clock must not be paused.
 #[must_use = "a rehearsal does nothing until it is run"]
@@ -64,6 +68,7 @@ pub struct Rehearsal<'a> {
     scenarios: Vec<Scenario>,
     timeout: Duration,
     endpoint: Option<String>,
+    moto: Option<&'a Moto>,
     state_bucket: String,
     furnish: Option<Box<dyn Hook<()> + 'a>>,
     observe: Option<Box<dyn Hook<World> + 'a>>,
@@ -74,7 +79,7 @@ pub struct Rehearsal<'a> {
 #[non_exhaustive]
 pub enum RehearsalError {
     /// The script is missing, unreadable or wrong.
-    #[error("cannot use {name}: {problem}")]
+    #[error("cannot use {}: {}", escape_controls(name), escape_controls(problem))]
     Script {
         /// Its path, or "the script".
         name: String,
@@ -97,6 +102,7 @@ impl<'a> Rehearsal<'a> {
             scenarios: Scenario::ALL.into(),
             timeout: DEFAULT_TIMEOUT,
             endpoint: None,
+            moto: None,
             state_bucket: STATE_BUCKET.into(),
             furnish: None,
             observe: None,
@@ -133,11 +139,43 @@ impl<'a> Rehearsal<'a> {
 
     /// Sends the provider's AWS calls to another local AWS, at an `http://` URL.
     ///
-    /// The scenarios then share one world, so they take turns. Keep them apart with `${Unique}` in the script
+    /// The plays then share one world, so they take turns. Keep them apart with `${Unique}` in the script
     /// or by resetting it in [`furnish`](Self::furnish). The state bucket must exist there, and the world is
     /// unobserved without [`observe`](Self::observe).
     pub fn endpoint(self, url: impl Into<String>) -> Self {
         Self { endpoint: Some(url.into()), ..self }
+    }
+
+    /// Sends the provider's AWS calls to `moto`. Before each play, moto is **emptied** and gets the state bucket and
+    /// the buckets that the script names.
+    ///
+    /// To rehearse a setting, give it an earlier value in [`furnish`](Self::furnish), and list its current value
+    /// in [`observe`](Self::observe).
+    ///
+    /// ```no_run
+    /// use cfnkit_testing::{Moto, Rehearsal};
+    /// use serde_json::json;
+    ///
+    /// # async fn test() -> Result<(), cfnkit_testing::RehearsalError> {
+    /// let moto = Moto::start()?;
+    /// let logs = async |action: &str, input| moto.call("logs", &format!("Logs_20140328.{action}"), input).await;
+    /// let rehearsal = Rehearsal::new("target/debug/provider")
+    ///     .script("retention.yaml")
+    ///     .moto(&moto)
+    ///     .furnish(async |_| {
+    ///         logs("CreateLogGroup", json!({"logGroupName": "app"})).await;
+    ///         logs("PutRetentionPolicy", json!({"logGroupName": "app", "retentionInDays": 30})).await;
+    ///     })
+    ///     .observe(async |_| {
+    ///         let found = logs("DescribeLogGroups", json!({})).await;
+    ///         [("the retention of app", found["logGroups"][0]["retentionInDays"].clone())]
+    ///     });
+    /// rehearsal.run().await?.assert_passed();
+    /// # Ok(())
+    /// # }
+    /// ```
+    pub fn moto(self, moto: &'a Moto) -> Self {
+        Self { moto: Some(moto), ..self.endpoint(moto.endpoint()) }
     }
 
     /// Names the bucket that the provider may keep its own records in, in place of [`STATE_BUCKET`].
@@ -145,7 +183,7 @@ impl<'a> Rehearsal<'a> {
         Self { state_bucket: bucket.into(), ..self }
     }
 
-    /// Runs before each scenario, to create what the resource needs and neighbours that it must not harm.
+    /// Runs before each play, to create what the resource needs and neighbours that it must not harm.
     ///
     /// ```
     /// # let rehearsal = cfnkit_testing::Rehearsal::new("provider");
@@ -180,27 +218,9 @@ impl<'a> Rehearsal<'a> {
         let script = Script::load(self.script.as_ref())?;
         let mut rows: Vec<Row> = Vec::new();
         for group in self.scenarios.chunk_by(|a, b| self.endpoint.is_none() && !a.is_solo() && !b.is_solo()) {
-            // Every scenario would only repeat that failure, and perhaps wait as long for it.
-            if rows.iter().any(|row| row.scenario == Scenario::Lifecycle && row.stopped) {
-                rows.extend(
-                    group.iter().map(|&it| Row::skipped(it, "the plain lifecycle has to work first")),
-                );
-            } else {
-                rows.extend(try_join_all(group.iter().map(|&it| self.play(it, &script))).await?);
-            }
+            rows.extend(try_join_all(group.iter().map(|&scenario| self.row(scenario, &script))).await?);
         }
         Ok(Report::new(script.resource_type, rows))
-    }
-
-    async fn play(&self, scenario: Scenario, script: &Script) -> io::Result<Row> {
-        if let Some(key) = scenario.lacks(script) {
-            return Ok(Row::skipped(scenario, &format!("the script has no {key}")));
-        }
-        let unique = &uuid::Uuid::new_v4().simple().to_string()[..8];
-        let script = script.with_unique(unique);
-        let mut stack = Stack::new(self, &script, format!("{}{unique}", stack::NAME_PREFIX)).await?;
-        let ending = scenario.play(&mut stack, &script).await;
-        stack.into_row(scenario, ending)
     }
 }
 

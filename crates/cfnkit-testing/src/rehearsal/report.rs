@@ -31,7 +31,7 @@ pub struct Row {
     pub scenario: Scenario,
     /// The result.
     pub verdict: Verdict,
-    /// What the stack would have suffered, in order.
+    /// What the stack would have suffered: the first finding of each harm, in order.
     pub findings: Vec<Finding>,
     /// What else is worth knowing, such as why it was skipped.
     pub notes: Vec<String>,
@@ -42,9 +42,6 @@ pub struct Row {
     pub(super) leaked_url: bool,
     #[serde(skip)]
     pub(super) changed_world: bool,
-    /// Whether the stack got stuck before the scenario's end.
-    #[serde(skip)]
-    pub(super) stopped: bool,
 }
 
 /// The result of one scenario.
@@ -125,23 +122,38 @@ impl Finding {
             Harm::InvalidAccepted => "invalid properties are deployed",
             Harm::UrlLeaked => "signed URL in the logs",
         };
-        Self { harm, consequence, detail: detail.into() }
+        Self { harm, consequence, detail: escape_controls(detail) }
     }
 }
 
 impl Row {
-    pub(super) fn skipped(scenario: Scenario, why: &str) -> Self {
+    pub(super) fn new(scenario: Scenario, verdict: Verdict) -> Self {
         Self {
             scenario,
-            verdict: Verdict::Skipped,
+            verdict,
             findings: Vec::new(),
-            notes: vec![why.into()],
+            notes: Vec::new(),
             logs: String::new(),
             leaked_url: false,
             changed_world: false,
-            stopped: false,
         }
     }
+
+    pub(super) fn skipped(scenario: Scenario, why: &str) -> Self {
+        Self { notes: vec![why.into()], ..Self::new(scenario, Verdict::Skipped) }
+    }
+
+    pub(super) fn note(&mut self, note: &str) {
+        let note = escape_controls(note);
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+}
+
+/// Spells out the control characters in a script's or a provider's text, which could otherwise drive a terminal.
+pub(super) fn escape_controls(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() }).collect()
 }
 
 impl Report {

@@ -10,6 +10,8 @@ use super::{RehearsalError, yaml};
 
 /// The most that a template may hold.
 const MAX_BYTES: u64 = 1 << 20;
+/// Each set is played twice, with new processes.
+const MAX_INVALID_SETS: usize = 50;
 const KEYS: [&str; 5] = ["Type", "Valid", "Changed", "Replacing", "Invalid"];
 
 /// Where a rehearsal's script comes from. Made from a path or a JSON value.
@@ -43,7 +45,7 @@ pub(super) struct Script {
     pub(super) valid: Value,
     pub(super) changed: Option<Value>,
     pub(super) replacing: Option<Value>,
-    pub(super) invalid: Option<Value>,
+    pub(super) invalid: Vec<Value>,
 }
 
 impl Script {
@@ -66,20 +68,34 @@ impl Script {
         }
         let resource_type = (script["Type"].as_str().filter(|name| is_custom_type(name)))
             .ok_or("Type must name a custom resource type, such as Custom::Note")?;
-        let properties = |key: &str| match fields.get(key) {
-            Some(set) if !set.is_object() => Err(format!("{key} must be a map of properties")),
-            Some(set) if key != "Valid" && *set == script["Valid"] => {
-                Err(format!("{key} is the same as Valid; change a property, or leave {key} out"))
+        let check_set = |name: &str, set: &Value| {
+            if !set.is_object() {
+                Err(format!("{name} must be a map of properties"))
+            } else if name != "Valid" && *set == script["Valid"] {
+                Err(format!("{name} is the same as Valid; change a property, or leave it out"))
+            } else {
+                Ok(set.clone())
             }
-            set => Ok(set.cloned()),
         };
+        let properties = |key: &str| fields.get(key).map(|set| check_set(key, set)).transpose();
         Ok(Self {
             resource_type: resource_type.into(),
             valid: properties("Valid")?
                 .ok_or("Valid is missing; give it properties that a Create accepts")?,
             changed: properties("Changed")?,
             replacing: properties("Replacing")?,
-            invalid: properties("Invalid")?,
+            invalid: match script["Invalid"].as_array() {
+                None => properties("Invalid")?.into_iter().collect(),
+                Some(sets) if !(1..=MAX_INVALID_SETS).contains(&sets.len()) => {
+                    let count = sets.len();
+                    return Err(format!(
+                        "Invalid lists {count} sets of properties; give it 1 to {MAX_INVALID_SETS}"
+                    ));
+                }
+                Some(sets) => (sets.iter().enumerate())
+                    .map(|(index, set)| check_set(&invalid_set_name(index), set))
+                    .collect::<Result<_, _>>()?,
+            },
         })
     }
 
@@ -90,7 +106,7 @@ impl Script {
             valid: fill(&self.valid),
             changed: self.changed.as_ref().map(fill),
             replacing: self.replacing.as_ref().map(fill),
-            invalid: self.invalid.as_ref().map(fill),
+            invalid: self.invalid.iter().map(fill).collect(),
         }
     }
 
@@ -98,6 +114,10 @@ impl Script {
     pub(super) fn workable(&self) -> impl Iterator<Item = &Value> {
         [&self.valid].into_iter().chain(&self.changed).chain(&self.replacing)
     }
+}
+
+pub(super) fn invalid_set_name(index: usize) -> String {
+    format!("set {} of Invalid", index + 1)
 }
 
 fn fill(value: &Value, unique: &str) -> Value {

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::{Finding, Report, Scenario, Verdict};
 
-const MOST_CHARACTERS: usize = 300;
+const MAX_CHARACTERS: usize = 500;
 const VERDICTS: [Verdict; 4] = [Verdict::Passed, Verdict::Failed, Verdict::Unobserved, Verdict::Skipped];
 
 impl Display for Verdict {
@@ -53,12 +53,11 @@ impl Display for Report {
 }
 
 fn lines(findings: &[Finding], notes: &[String]) -> Vec<String> {
-    let findings = findings.iter().flat_map(|it| [it.consequence.into(), format!("  {}", inert(&it.detail))]);
-    findings.chain(notes.iter().map(|note| inert(note))).collect()
+    let findings =
+        findings.iter().flat_map(|it| [it.consequence.into(), format!("  {}", shorten(&it.detail))]);
+    findings.chain(notes.iter().map(|note| shorten(note))).collect()
 }
 
-/// A provider's text on one line, unable to drive the terminal.
-fn inert(text: &str) -> String {
-    let shown = text.chars().take(MOST_CHARACTERS).map(|c| if c.is_control() { ' ' } else { c });
-    shown.chain(text.chars().nth(MOST_CHARACTERS).map(|_| '…')).collect()
+fn shorten(text: &str) -> String {
+    text.chars().take(MAX_CHARACTERS).chain(text.chars().nth(MAX_CHARACTERS).map(|_| '…')).collect()
 }

@@ -50,4 +50,9 @@ impl World {
         let unlike = self.0.iter().filter(|(name, content)| other.0.get(*name) != Some(content));
         unlike.map(|(name, _)| name.clone()).collect()
     }
+
+    /// The things that were made, changed or removed since `earlier`.
+    pub(super) fn changes_since(&self, earlier: &Self) -> Vec<String> {
+        [self.unlike(earlier), earlier.missing_from(self)].concat()
+    }
 }

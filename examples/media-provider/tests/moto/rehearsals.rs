@@ -1,11 +1,11 @@
 //! A rehearsal looks at the world after every request, so it asks moto directly: the AWS CLI is too slow.
 
 use cfnkit_e2e::Emulator;
-use cfnkit_testing::Rehearsal;
+use cfnkit_testing::{Moto, Rehearsal};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::{PROVIDER, moto};
+use crate::PROVIDER;
 
 #[tokio::test]
 async fn no_stack_would_suffer_from_a_manifest() {
@@ -21,7 +21,7 @@ async fn no_stack_would_suffer_from_a_manifest() {
         e_tag: String,
     }
     rehearse("rehearsals/manifest.yaml", async |moto| {
-        let listing: Listing = quick_xml::de::from_str(&ask(moto, "s3", "/media", None).await).unwrap();
+        let listing: Listing = quick_xml::de::from_str(&moto.get("s3", "/media").await).unwrap();
         listing.objects.into_iter().map(|object| (object.key, object.e_tag)).collect()
     })
     .await;
@@ -30,7 +30,7 @@ async fn no_stack_would_suffer_from_a_manifest() {
 #[tokio::test]
 async fn no_stack_would_suffer_from_a_vocabulary() {
     rehearse("rehearsals/vocabulary.yaml", async |moto| {
-        let listing = ask(moto, "transcribe", "/", Some("Transcribe.ListVocabularies")).await;
+        let listing = moto.call("transcribe", "Transcribe.ListVocabularies", json!({})).await;
         names(&listing, "Vocabularies", "VocabularyName")
             .into_iter()
             .map(|name| (name, String::new()))
@@ -43,10 +43,10 @@ async fn no_stack_would_suffer_from_a_vocabulary() {
 async fn no_stack_would_suffer_from_a_device_policy() {
     rehearse("rehearsals/device-policy.yaml", async |moto| {
         let mut policies = Vec::new();
-        for name in names(&ask(moto, "iot", "/policies", None).await, "policies", "policyName") {
-            let policy = ask(moto, "iot", &format!("/policies/{name}"), None).await;
-            policies
-                .push((name, serde_json::from_str::<Value>(&policy).unwrap()["policyDocument"].to_string()));
+        let get = async |path: &str| serde_json::from_str::<Value>(&moto.get("iot", path).await).unwrap();
+        for name in names(&get("/policies").await, "policies", "policyName") {
+            let policy = get(&format!("/policies/{name}")).await;
+            policies.push((name, policy["policyDocument"].to_string()));
         }
         policies
     })
@@ -54,28 +54,12 @@ async fn no_stack_would_suffer_from_a_device_policy() {
 }
 
 /// `things` lists the name and content of each thing that the resource could have made.
-async fn rehearse(script: &str, things: impl AsyncFn(&Emulator) -> Vec<(String, String)>) {
-    let moto = moto();
-    let rehearsal = Rehearsal::new(PROVIDER).script(script).endpoint(moto.endpoint());
-    rehearsal.observe(async |_| things(&moto).await).run().await.unwrap().assert_complete();
+async fn rehearse(script: &str, things: impl AsyncFn(&Moto) -> Vec<(String, String)>) {
+    let moto = &Emulator::moto().server;
+    let rehearsal = Rehearsal::new(PROVIDER).script(script).moto(moto);
+    rehearsal.observe(async |_| things(moto).await).run().await.unwrap().assert_complete();
 }
 
-/// A GET, or a POST if there is a `target`. moto reads the service from a signature, and checks nothing else.
-async fn ask(moto: &Emulator, service: &str, path: &str, target: Option<&str>) -> String {
-    #[allow(deprecated, reason = "reqwest needs one even for plain HTTP, and this is the one that is built")]
-    rustls::crypto::ring::default_provider().install_default().ok();
-    let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
-    let url = format!("{}{path}", moto.endpoint());
-    let request = match target {
-        Some(target) => client.post(url).header("x-amz-target", target).body("{}"),
-        None => client.get(url),
-    };
-    let signature = format!("AWS4-HMAC-SHA256 Credential=test/20270101/us-east-1/{service}/aws4_request");
-    let response = request.header("authorization", signature).send().await.unwrap();
-    response.error_for_status().unwrap().text().await.unwrap()
-}
-
-fn names(listing: &str, list: &str, name: &str) -> Vec<String> {
-    let listing: Value = serde_json::from_str(listing).unwrap();
+fn names(listing: &Value, list: &str, name: &str) -> Vec<String> {
     listing[list].as_array().unwrap().iter().map(|item| item[name].as_str().unwrap().into()).collect()
 }

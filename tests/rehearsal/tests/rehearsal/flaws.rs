@@ -5,10 +5,11 @@ use std::time::Duration;
 use cfnkit_testing::Harm::*;
 use cfnkit_testing::Scenario::*;
 use cfnkit_testing::{Harm, Rehearsal, Scenario, Verdict};
+use serde_json::json;
 
 use crate::{another_aws, notes, with_verdict};
 
-async fn expect(rehearsal: Rehearsal<'_>, scenario: Scenario, expected: &[Harm], evidence: &str) {
+pub async fn expect(rehearsal: Rehearsal<'_>, scenario: Scenario, expected: &[Harm], evidence: &str) {
     let report = rehearsal.only([scenario]).run().await.unwrap();
     let findings = report.rows[0].findings.iter().chain(&report.log_findings);
     assert_eq!(findings.map(|finding| finding.harm).collect::<Vec<_>>(), expected, "{report}");
@@ -79,6 +80,16 @@ flaws! {
         "shares-its-name" in RenamedLogicalId => [LiveDeleted], "the live resource is deleted";
     a_refused_rename_may_still_delete_it:
         "shares-its-name refuses-existing" in RenamedLogicalId => [LiveDeleted], "after the rollback";
+    a_second_stack_deletes_a_shared_resource:
+        "shares-its-name" in SecondStack => [LiveDeleted], "when the second stack is deleted";
+    a_refused_second_stack_may_still_delete_it:
+        "shares-its-name refuses-existing" in SecondStack => [LiveDeleted], "the second stack's rollback";
+    refusing_a_foreign_id_blocks_the_deletion:
+        "refuses-unknown-id" in ForeignPhysicalId => [DeletionFails], "Delete said FAILED";
+    replacing_a_foreign_id_deletes_the_resource:
+        "replaces-foreign-id" in ForeignPhysicalId => [LiveDeleted], "cleanup's Delete";
+    random_names_leave_an_orphan_after_a_crash:
+        "names-at-random" in CrashAtEachCall => [Orphan], "interrupted at the Create's call 2 (PUT /notes/a-";
     an_ignored_rollback_leaves_the_change:
         "only-moves-forward" in RolledBackUpdate => [NotRestored], "as the update left it";
     deleting_a_foreign_object_harms_a_neighbour:
@@ -110,10 +121,35 @@ async fn harm_to_a_neighbour_is_found() {
 }
 
 #[tokio::test]
-async fn a_provider_that_never_returns_is_waited_for_only_once() {
-    let report = notes("never-returns").timeout(Duration::from_millis(200)).run().await.unwrap();
+async fn a_finding_in_the_lifecycle_does_not_stop_the_other_scenarios() {
+    let rehearsal = notes("never-returns").timeout(Duration::from_millis(200));
+    let report = rehearsal.only([Lifecycle, FailedCreate, SecondStack]).run().await.unwrap();
     assert_eq!(report.rows[0].findings[0].detail, "Create got no reply: the function timed out after 200ms");
-    assert_eq!(with_verdict(&report, Verdict::Skipped), Scenario::ALL[1..]);
+    assert_eq!(with_verdict(&report, Verdict::Failed), [Lifecycle, FailedCreate, SecondStack]);
+}
+
+#[tokio::test]
+async fn a_handler_that_answers_with_its_log_stream_is_judged_by_its_effects() {
+    let rehearsal = || notes("names-after-log-stream forgets-cancellation");
+    expect(rehearsal(), Lifecycle, &[LiveDeleted], "Delete was answered with another physical id").await;
+    rehearsal().only([FailedCreate, RenamedLogicalId]).run().await.unwrap().assert_complete();
+}
+
+#[tokio::test]
+async fn each_invalid_set_is_played_and_a_finding_names_its_set() {
+    let note = |bucket: &str, text| json!({"Bucket": bucket, "Name": "a", "Text": text});
+    let invalid = [note("notes", json!([])), note("missing", json!("b")), note("notes", json!("accepted"))];
+    let script = json!({"Type": "Custom::Note", "Valid": note("notes", json!("a")), "Invalid": invalid});
+    for scenario in [FailedCreate, FailedUpdate] {
+        expect(notes("").script(script.clone()), scenario, &[InvalidAccepted], "(with set 3 of Invalid)")
+            .await;
+    }
+}
+
+#[tokio::test]
+async fn control_characters_in_a_reason_are_spelt_out() {
+    let rehearsal = notes("fails-with-control-characters");
+    expect(rehearsal, Lifecycle, &[DeploymentFails], r"FAILED: red\u{1b}[31m\u{9b}2J").await;
 }
 
 // Nothing is asked of the process, so the wait for it can pass on a paused clock.

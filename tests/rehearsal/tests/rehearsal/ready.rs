@@ -6,10 +6,13 @@ use std::process::Command;
 
 use cfnkit_schema::{Catalog, Kind};
 use cfnkit_testing::{Entry, Rehearsal, Sandbox, Scenario, Verdict};
+use futures_util::stream::{self, StreamExt, TryStreamExt};
 
 use crate::{FLAWED_PROVIDER, with_verdict};
 
 const EVENTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../events");
+/// Much of a rehearsal is spent waiting for deadlines.
+const PARALLEL_SCRIPTS: usize = 3;
 
 #[tokio::test]
 async fn every_ready_type_passes_its_rehearsal() {
@@ -19,10 +22,12 @@ async fn every_ready_type_passes_its_rehearsal() {
     let catalog: Catalog = serde_json::from_slice(&described.stdout).unwrap();
 
     let mut unrehearsed: BTreeSet<_> = catalog.types.iter().map(|it| it.name.clone()).collect();
-    for script in scripts() {
-        let rehearsal = Rehearsal::new(&provider).script(script).furnish(async |it| add_neighbours(it));
-        let report = rehearsal.run().await.unwrap();
-        report.assert_passed();
+    let rehearsals = stream::iter(scripts())
+        .map(|script| Rehearsal::new(&provider).script(script).furnish(async |it| add_neighbours(it)).run());
+    let reports: Vec<_> = rehearsals.buffer_unordered(PARALLEL_SCRIPTS).try_collect().await.unwrap();
+    let failed: String = reports.iter().filter(|report| !report.passed()).map(ToString::to_string).collect();
+    assert!(failed.is_empty(), "\n{failed}");
+    for report in reports {
         if catalog.get(&report.resource_type).unwrap().kind == Kind::Resource {
             report.assert_complete();
             assert!(report.changed_world, "{report}");

@@ -1,6 +1,8 @@
 //! A sound provider passes however it works, and what cannot be seen is not called a pass.
 
-use cfnkit_testing::{Harm, Scenario, Verdict};
+use std::time::Duration;
+
+use cfnkit_testing::{Fault, Harm, Operation, Scenario, Verdict};
 use serde_json::json;
 
 use crate::{another_aws, notes, with_verdict};
@@ -23,6 +25,27 @@ async fn a_rename_may_be_refused() {
     let report = rehearsal.only([Scenario::RenamedLogicalId]).run().await.unwrap();
     report.assert_complete();
     assert_eq!(report.rows[0].notes, ["the rename is refused, and the stack rolls back"]);
+}
+
+#[tokio::test]
+async fn an_abandoned_lock_may_outlast_the_timeout() {
+    let rehearsal = notes("locks-for-six-seconds").timeout(Duration::from_secs(2));
+    rehearsal.only([Scenario::ShortDeadline]).run().await.unwrap().assert_complete();
+}
+
+#[tokio::test]
+async fn an_abandoned_cfnkit_lease_is_not_waited_for() {
+    let rehearsal = notes("leases-for-an-hour").only([Scenario::CrashAtEachCall, Scenario::ShortDeadline]);
+    rehearsal.run().await.unwrap().assert_complete();
+}
+
+#[tokio::test]
+async fn work_that_is_left_to_another_service_is_unobserved_rather_than_a_hang() {
+    let accept_the_call = Fault::error(200, "Accepted", "").on(Operation::Unsupported);
+    let rehearsal = notes("starts-state-machine").furnish(async |it| it.inject(accept_the_call.clone()));
+    let report = rehearsal.only([Scenario::Lifecycle]).run().await.unwrap();
+    assert_eq!(report.rows[0].verdict, Verdict::Unobserved, "{report}");
+    assert!(report.rows[0].notes[0].contains("continues through states:StartExecution"), "{report}");
 }
 
 #[tokio::test]

@@ -1,12 +1,15 @@
 //! What the stack's owner would have noticed.
 //!
-//! Contents are not expected to repeat, as a correct provider may write the time into what it makes.
+//! Contents are not expected to repeat, as a correct provider may write the time into what it makes. So a
+//! resource is judged by its footprint: the things that are not as they were before the stack. That covers both
+//! a thing that the resource made and a setting that it changed.
 
 use std::io;
 
 use super::{Instance, Stack, Step, Stop};
+use crate::rehearsal::play::Play;
 use crate::rehearsal::world::World;
-use crate::{Finding, Harm, Operation, Row, Scenario, Verdict};
+use crate::{Finding, Harm, Operation};
 
 const NAMES_SHOWN: usize = 3;
 
@@ -27,29 +30,37 @@ impl Stack<'_> {
             return;
         };
         // That is sound for a thing that holds no data, so it is no finding.
-        if live.id != original.id {
+        if live.logical_id == original.logical_id && live.id != original.id {
             self.note("the same properties gave a new id, so CloudFormation deletes the first resource");
         }
-        if live.world.unlike(&self.baseline).len() < original.world.unlike(&self.baseline).len() {
-            self.find_among(Harm::LiveDeleted, "gone", &original.world.unlike(&live.world));
+        if self.footprint(&live.world).len() < self.footprint(&original.world).len() {
+            self.find_among(Harm::LiveDeleted, "gone", &self.lost(&original.world, &live.world));
         }
         let mut lost = original.attributes;
         lost.retain(|name| !live.attributes.contains(name));
         self.find_among(Harm::AttributeLost, "Create returned, and Update did not", &lost);
     }
 
-    pub(super) fn expect_replacement_survived(&mut self, old: &Instance, new: &Instance, after: &World) {
-        let mut lost = new.world.unlike(&self.baseline);
-        // Unless nothing is left, what the old resource had may rightly go.
-        if *after != self.baseline {
-            let (added, gone) = (new.world.missing_from(&old.world), new.world.missing_from(after));
-            lost.retain(|name| added.contains(name) && gone.contains(name));
+    /// Checks that the Delete of `old`, which was the latest request, left `new` whole.
+    pub(in crate::rehearsal) fn expect_successor_survived(
+        &mut self,
+        old: &Instance,
+        new: &Instance,
+        what: &str,
+    ) {
+        let (old_footprint, remaining) = (self.footprint(&old.world), self.footprint(&self.world));
+        let mut lost = self.lost(&new.world, &self.world);
+        // What the old resource had may rightly go, unless too little is left for the new one.
+        let needed = if new.properties == old.properties { old_footprint.len() } else { 1 };
+        if remaining.len() >= needed {
+            lost.retain(|name| !old_footprint.contains(name));
         }
-        self.find_among(Harm::LiveDeleted, "removed by the cleanup's Delete", &lost);
+        self.find_among(Harm::LiveDeleted, what, &lost);
     }
 
-    pub(super) fn expect_kept(&mut self, live: &Instance, after: &World) {
-        self.find_among(Harm::LiveDeleted, "gone after the rollback", &live.world.missing_from(after));
+    /// Checks that `live` is still whole after the latest request.
+    pub(in crate::rehearsal) fn expect_kept(&mut self, live: &Instance, what: &str) {
+        self.find_among(Harm::LiveDeleted, what, &self.lost(&live.world, &self.world));
     }
 
     pub(super) fn expect_undone(&mut self, before: &Instance, attempt: &Instance, after: &Instance) {
@@ -61,6 +72,10 @@ impl Stack<'_> {
         self.find_among(Harm::NotRestored, "still as the update left it", &kept);
     }
 
+    pub(in crate::rehearsal) fn accept_what_is_left(&mut self) {
+        self.baseline = self.world.clone();
+    }
+
     pub(in crate::rehearsal) async fn expect_nothing_left(&mut self) {
         let world = self.look().await;
         self.find_among(Harm::Orphan, "outlives the stack", &world.missing_from(&self.baseline));
@@ -70,7 +85,8 @@ impl Stack<'_> {
     /// Notes the first finding of each harm.
     pub(super) fn find(&mut self, harm: Harm, detail: &str) {
         if self.findings.iter().all(|finding| finding.harm != harm) {
-            self.findings.push(Finding::new(harm, detail));
+            let circumstance = self.circumstance.as_ref().map_or(String::new(), |it| format!(" ({it})"));
+            self.findings.push(Finding::new(harm, &format!("{detail}{circumstance}")));
         }
     }
 
@@ -80,30 +96,36 @@ impl Stack<'_> {
         }
     }
 
-    pub(in crate::rehearsal) fn into_row(mut self, scenario: Scenario, ending: Step) -> io::Result<Row> {
-        let stopped = ending.is_err();
+    fn footprint(&self, world: &World) -> Vec<String> {
+        world.changes_since(&self.baseline)
+    }
+
+    /// The things that were part of the footprint `before`, and are `after` as if the stack had never been.
+    fn lost(&self, before: &World, after: &World) -> Vec<String> {
+        let remaining = self.footprint(after);
+        self.footprint(before).into_iter().filter(|name| !remaining.contains(name)).collect()
+    }
+
+    pub(in crate::rehearsal) fn into_play(mut self, ending: Step) -> io::Result<Play> {
+        let mut blind_spot = self.blind_spot();
         match ending {
             Ok(()) => {}
-            Err(Stop::Harmed(finding)) => self.findings.push(finding),
+            Err(Stop::Harmed(harm, detail)) => self.find(harm, &detail),
+            Err(Stop::Delegated(call)) => {
+                blind_spot = Some(format!("the work continues through {call}, which is not followed"));
+            }
             Err(Stop::Io(error)) => return Err(error),
         }
-        let blind_spot = self.blind_spot();
-        let verdict = match (self.findings.is_empty(), &blind_spot) {
-            (false, _) => Verdict::Failed,
-            (true, Some(_)) => Verdict::Unobserved,
-            (true, None) => Verdict::Passed,
-        };
-        self.notes.extend(blind_spot);
         let logs = self.invoker.end_processes().to_owned();
-        Ok(Row {
-            scenario,
-            verdict,
+        let max_calls = self.invoker.gateway.traffic().max_calls;
+        Ok(Play {
             findings: self.findings,
             notes: self.notes,
+            blind_spot,
             leaked_url: self.sent.iter().any(|event| logs.contains(event.signature())),
             logs,
             changed_world: self.changed_world,
-            stopped,
+            max_calls,
         })
     }
 

@@ -10,9 +10,9 @@ use serde_json::Value;
 use super::invoker::Invoker;
 use super::script::Script;
 use super::world::World;
-use super::{Finding, Harm, Rehearsal, neighbours};
+use super::{Finding, Harm, Rehearsal, Scenario, neighbours};
 use crate::cloudformation::{CLEANUP_ATTEMPTS, stacks};
-use crate::{Event, Resource, Sandbox, ids};
+use crate::{Event, Resource, Sandbox, StackStatus, ids};
 
 pub(super) const NAME_PREFIX: &str = "cfnkit-rehearsal-";
 
@@ -20,7 +20,9 @@ pub(super) type Step<T = ()> = Result<T, Stop>;
 
 /// Why a scenario cannot go on.
 pub(super) enum Stop {
-    Harmed(Finding),
+    Harmed(Harm, String),
+    /// The provider left the rest of its work to another service, by this call.
+    Delegated(String),
     Io(io::Error),
 }
 
@@ -39,6 +41,7 @@ pub(super) enum Manner {
 /// What the stack knows of a resource after one request.
 #[derive(Clone, Default)]
 pub(super) struct Instance {
+    stack: String,
     logical_id: String,
     id: String,
     properties: Value,
@@ -52,7 +55,7 @@ pub(super) struct Instance {
 impl Instance {
     pub(super) fn must_succeed(self, harm: Harm) -> Step<Self> {
         match self.failure {
-            Some(failure) => Err(Stop::Harmed(Finding::new(harm, &failure))),
+            Some(failure) => Err(Stop::Harmed(harm, failure)),
             None => Ok(self),
         }
     }
@@ -64,13 +67,21 @@ impl Instance {
 
 pub(super) struct Stack<'a> {
     rehearsal: &'a Rehearsal<'a>,
+    scenario: Scenario,
     sandbox: Sandbox,
+    /// The stack that a Create is for.
     name: String,
+    /// The status of the stack that the next request is for.
+    status: StackStatus,
     resource_type: String,
     pub(super) invoker: Invoker<'a>,
     pub(super) manner: Manner,
     /// The world before the first request.
     baseline: World,
+    /// The world after the latest request.
+    world: World,
+    /// What sets this play apart from the others of its scenario. Its findings mention it.
+    pub(super) circumstance: Option<String>,
     /// The result of the first request.
     original: Option<Instance>,
     changed_world: bool,
@@ -80,30 +91,47 @@ pub(super) struct Stack<'a> {
 }
 
 impl<'a> Stack<'a> {
-    pub(super) async fn new(rehearsal: &'a Rehearsal<'a>, script: &Script, name: String) -> io::Result<Self> {
+    pub(super) async fn new(
+        rehearsal: &'a Rehearsal<'a>,
+        scenario: Scenario,
+        script: &Script,
+        name: String,
+    ) -> io::Result<Self> {
         let sandbox = Sandbox::furnished_for(script.workable());
         neighbours::add(&sandbox, script);
         sandbox.create_bucket(&rehearsal.state_bucket);
         sandbox.enable_versioning(&rehearsal.state_bucket);
         sandbox.state().endpoint.request_ids = ids::Sequence::random();
+        if let Some(moto) = rehearsal.moto {
+            moto.reset().await;
+            for bucket in sandbox.buckets() {
+                let name: String = form_urlencoded::byte_serialize(bucket.as_bytes()).collect();
+                moto.put("s3", &format!("/{name}"), "").await;
+            }
+        }
         if let Some(furnish) = &rehearsal.furnish {
             furnish.call(&sandbox).await;
         }
         let mut stack = Self {
             invoker: Invoker::new(rehearsal, &sandbox).await?,
             rehearsal,
+            scenario,
             sandbox,
             name,
+            status: StackStatus::CreateInProgress,
             resource_type: script.resource_type.clone(),
             manner: Manner::Once,
             baseline: World::default(),
+            world: World::default(),
+            circumstance: None,
             original: None,
             changed_world: false,
             sent: Vec::new(),
             findings: Vec::new(),
             notes: Vec::new(),
         };
-        stack.baseline = stack.look().await;
+        stack.world = stack.look().await;
+        stack.baseline = stack.world.clone();
         Ok(stack)
     }
 
@@ -111,92 +139,126 @@ impl<'a> Stack<'a> {
         self.sandbox.resource(&self.name, logical_id, &self.resource_type)
     }
 
-    /// Begins a later deployment, which finds no process warm.
-    pub(super) fn begin_operation(&mut self) {
-        self.invoker.end_processes();
-        self.sandbox.set_rolling_back(false);
+    pub(super) fn begin_update(&mut self) {
+        self.begin_operation(StackStatus::UpdateInProgress);
     }
 
-    pub(super) fn begin_rollback(&self) {
-        self.sandbox.set_rolling_back(true);
+    /// Makes the next Create the first request of another stack.
+    pub(super) fn begin_second_stack(&mut self) {
+        self.sandbox.set_stack_status(&self.name, StackStatus::CreateComplete);
+        self.name += "-second";
+        self.begin_operation(StackStatus::CreateInProgress);
+    }
+
+    /// Leaves what the provider has made so far as if other code had made it.
+    pub(super) async fn make_provider_forget(&mut self) -> Step {
+        self.original = None;
+        self.invoker.gateway.delete_state().await.map_err(Stop::Io)
     }
 
     /// What the stack records when it gives up waiting for a Create.
     pub(super) fn cancelled(&self, logical_id: &str, properties: &Value) -> Instance {
-        Instance {
-            logical_id: logical_id.into(),
-            id: stacks::made_up_id(&self.name, logical_id),
-            properties: properties.clone(),
-            ..Instance::default()
-        }
+        self.unknown(logical_id, stacks::made_up_id(&self.name, logical_id), properties)
+    }
+
+    /// A resource that the function's earlier code created, with an id in crhelper's form.
+    pub(super) fn foreign(&self, logical_id: &str, properties: &Value) -> Instance {
+        self.unknown(logical_id, format!("{}_{logical_id}_1FOREIGN", self.name), properties)
     }
 
     pub(super) async fn create(&mut self, logical_id: &str, properties: &Value) -> Step<Instance> {
-        let created = self.send(self.resource(logical_id).create(properties.clone()), properties).await?;
+        let event = self.resource(logical_id).create(properties.clone());
+        let created = self.send(self.name.clone(), event, properties).await?;
         self.original.get_or_insert_with(|| created.clone());
         Ok(created)
     }
 
     pub(super) async fn update(&mut self, from: &Instance, properties: &Value) -> Step<Instance> {
-        let resource = self.resource(&from.logical_id);
-        self.send(resource.update(&from.id, from.properties.clone(), properties.clone()), properties).await
+        let event = self.resource_of(from).update(&from.id, from.properties.clone(), properties.clone());
+        self.send(from.stack.clone(), event, properties).await
     }
 
-    /// A Delete, whose failure is `harm`.
-    pub(super) async fn delete(&mut self, instance: &Instance, harm: Harm) -> Step {
-        self.try_delete(instance).await?.must_succeed(harm).map(drop)
-    }
-
-    /// Deletes the stack.
+    /// Deletes the stack that `live` is in.
     pub(super) async fn destroy(&mut self, live: &Instance) -> Step {
-        self.begin_operation();
-        self.delete(live, Harm::DeletionFails).await
+        self.begin_operation(StackStatus::DeleteInProgress);
+        self.delete(live).await?.must_succeed(Harm::DeletionFails).map(drop)
+    }
+
+    pub(super) async fn roll_back_creation(&mut self, created: &Instance) -> Step {
+        self.status = StackStatus::RollbackInProgress;
+        self.delete(created).await?.must_succeed(Harm::RollbackFails).map(drop)
     }
 
     /// Completes an update from `old` to `new`, with the cleanup if they are two resources.
     pub(super) async fn settle(&mut self, old: &Instance, mut new: Instance) -> Step<Instance> {
         if !new.is(old) {
-            let after = self.clean_up(old).await?;
-            self.expect_replacement_survived(old, &new, &after);
-            new.world = after;
+            self.clean_up(old).await?;
+            self.expect_successor_survived(old, &new, "removed by the cleanup's Delete");
+            new.world = self.world.clone();
         }
         Ok(new)
     }
 
     /// Returns from `attempt`, which may have failed, to `live`.
     pub(super) async fn roll_back(&mut self, live: Instance, attempt: Instance) -> Step<Instance> {
-        self.begin_rollback();
+        self.status = StackStatus::UpdateRollbackInProgress;
         let restored = if attempt.is(&live) {
             let swapped = self.update(&attempt, &live.properties).await?.must_succeed(Harm::RollbackFails)?;
             self.settle(&Instance { world: attempt.world.clone(), ..live.clone() }, swapped).await?
         } else {
             // The old resource is taken back, and gets no request.
-            let world = self.clean_up(&attempt).await?;
-            self.expect_kept(&live, &world);
-            Instance { world, ..live.clone() }
+            self.clean_up(&attempt).await?;
+            self.expect_kept(&live, "gone after the rollback");
+            Instance { world: self.world.clone(), ..live.clone() }
         };
         self.expect_same_resource(&restored);
-        self.expect_undone(&live, &attempt, &restored);
+        if attempt.properties != live.properties {
+            self.expect_undone(&live, &attempt, &restored);
+        }
         Ok(restored)
     }
 
-    /// A Delete that the stack survives without. Gives the world after it.
-    async fn clean_up(&mut self, instance: &Instance) -> Step<World> {
-        let mut deleted = self.try_delete(instance).await?;
-        for _ in 1..CLEANUP_ATTEMPTS {
-            if deleted.failure.is_some() {
-                deleted = self.try_delete(instance).await?;
-            }
-        }
-        if let Some(failure) = &deleted.failure {
-            self.find(Harm::CleanupFails, failure);
-        }
-        Ok(deleted.world)
+    /// Begins a later deployment, which finds no process warm.
+    fn begin_operation(&mut self, status: StackStatus) {
+        self.invoker.end_processes();
+        self.status = status;
     }
 
-    async fn try_delete(&mut self, instance: &Instance) -> Step<Instance> {
-        let Instance { logical_id, id, properties, .. } = instance;
-        self.send(self.resource(logical_id).delete(id, properties.clone()), properties).await
+    /// A Delete that the stack survives without.
+    async fn clean_up(&mut self, instance: &Instance) -> Step {
+        self.status = match self.status {
+            StackStatus::UpdateRollbackInProgress => StackStatus::UpdateRollbackCompleteCleanupInProgress,
+            _ => StackStatus::UpdateCompleteCleanupInProgress,
+        };
+        for attempt in 1..=CLEANUP_ATTEMPTS {
+            match self.delete(instance).await?.failure {
+                None => break,
+                Some(failure) if attempt == CLEANUP_ATTEMPTS => self.find(Harm::CleanupFails, &failure),
+                Some(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    async fn delete(&mut self, instance: &Instance) -> Step<Instance> {
+        let event = self.resource_of(instance).delete(&instance.id, instance.properties.clone());
+        self.send(instance.stack.clone(), event, &instance.properties).await
+    }
+
+    fn resource_of(&self, instance: &Instance) -> Resource {
+        self.sandbox.resource(&instance.stack, &instance.logical_id, &self.resource_type)
+    }
+
+    /// A resource with an id that the provider never issued.
+    fn unknown(&self, logical_id: &str, id: String, properties: &Value) -> Instance {
+        Instance {
+            stack: self.name.clone(),
+            logical_id: logical_id.into(),
+            id,
+            properties: properties.clone(),
+            world: self.world.clone(),
+            ..Instance::default()
+        }
     }
 
     /// An unobserved world is empty, so that no check finds anything in it.

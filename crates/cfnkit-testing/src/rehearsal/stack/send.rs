@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Instance, Manner, Stack, Step, Stop};
 use crate::cloudformation::field;
-use crate::{Delivery, Event, Fault, Finding, Harm, Operation};
+use crate::{Delivery, Event, Fault, Harm, Operation, Reply, Scenario};
 
 /// Makes two processes overlap, though one starts a little sooner.
 const RACE_LATENCY: Duration = Duration::from_millis(30);
@@ -17,21 +17,36 @@ impl Stack<'_> {
         self.deliver(&event).await.map(drop)
     }
 
-    pub(super) async fn send(&mut self, event: Event, properties: &Value) -> Step<Instance> {
+    pub(super) async fn send(&mut self, stack: String, event: Event, properties: &Value) -> Step<Instance> {
+        self.sandbox.set_stack_status(&stack, self.status);
         let earlier_tries = self.sandbox.deliveries().len();
         let ending = self.deliver(&event).await?;
         let request = field(event.payload(), "RequestType");
-        let stop = |harm, detail: String| Stop::Harmed(Finding::new(harm, &detail));
+        if let Some(call) = self.invoker.gateway.traffic().interrupted.take() {
+            let start =
+                self.circumstance.take().map_or("interrupted at".into(), |earlier| earlier + ", and at");
+            self.circumstance = Some(format!("{start} the {request}'s {call}"));
+        }
 
-        let replies = event.replies().into_iter().collect::<Result<Vec<_>, _>>();
-        let replies = replies.map_err(|violation| stop(Harm::BadReply, format!("{request}: {violation}")))?;
+        let stored = event.deliveries().into_iter().filter(|delivery| delivery.stored);
+        let replies: Result<Vec<_>, _> = stored.map(|it| Reply::read(&it.body, event.payload())).collect();
+        let replies =
+            replies.map_err(|violation| Stop::Harmed(Harm::BadReply, format!("{request}: {violation}")))?;
         // Which of several replies CloudFormation reads is not documented, so any failure counts.
         let Some(reply) = replies.iter().find(|reply| !reply.is_success()).or(replies.first()) else {
+            if let Some(call) = self.invoker.gateway.traffic().delegation.take() {
+                return Err(Stop::Delegated(call));
+            }
             // By the sandbox's list, as a reply to a mangled URL is not among the event's.
             let tries = self.sandbox.deliveries().split_off(earlier_tries);
-            return Err(stop(Harm::Hang, explain_silence(request, &tries, &ending)));
+            return Err(Stop::Harmed(Harm::Hang, explain_silence(request, &tries, &ending)));
         };
+        // One mention is enough, and every scenario has a Delete.
+        if reply.changes_deleted_id(event.payload()) && self.scenario == Scenario::Lifecycle {
+            self.note("Delete was answered with another physical id; AWS documents that it must be the same");
+        }
         if reply.is_success()
+            && request != "Delete"
             && let Some(other) = replies.iter().find(|other| other.physical_id != reply.physical_id)
         {
             let ids = format!("{} and with {}", reply.physical_id, other.physical_id);
@@ -39,15 +54,16 @@ impl Stack<'_> {
         }
         let which =
             if replies.iter().any(|reply| reply.is_success()) { "one of the replies to " } else { "" };
-        let world = self.look().await;
-        self.changed_world |= world != self.baseline;
+        self.world = self.look().await;
+        self.changed_world |= self.world != self.baseline;
         Ok(Instance {
+            stack,
             logical_id: field(event.payload(), "LogicalResourceId").into(),
             id: reply.physical_id.clone(),
             properties: properties.clone(),
             attributes: reply.data.keys().cloned().collect(),
             failure: (!reply.is_success()).then(|| format!("{which}{request} said FAILED: {}", reply.reason)),
-            world,
+            world: self.world.clone(),
         })
     }
 
