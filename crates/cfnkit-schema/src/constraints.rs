@@ -1,5 +1,7 @@
 //! The keywords that limit a value which already has the right type.
 
+use std::collections::HashMap;
+
 use serde_json::{Value, json};
 
 use crate::nearest;
@@ -18,10 +20,12 @@ pub(crate) fn broken(schema: &Value, value: &Value) -> Option<String> {
         Value::Number(number) => [schema, &range_of_type(schema)]
             .into_iter()
             .find_map(|range| out_of_range(range, ["minimum", "maximum"], number.as_f64()?))
-            .map(|(side, bound)| format!("must be {side} {bound}")),
+            .map(|(side, bound)| format!("must be {side} {bound}"))
+            .or_else(|| not_a_multiple(&schema["multipleOf"], number.as_f64()?)),
         Value::String(text) => length(["minLength", "maxLength"], text.chars().count(), "character")
             .or_else(|| Some(mismatch(schema["pattern"].as_str()?, text)? + &advice(schema))),
-        Value::Array(items) => length(["minItems", "maxItems"], items.len(), "item"),
+        Value::Array(items) => length(["minItems", "maxItems"], items.len(), "item")
+            .or_else(|| (schema["uniqueItems"] == true).then(|| repeated(items))?),
         _ => None,
     }
 }
@@ -65,6 +69,23 @@ fn out_of_range<'s>(
 ) -> Option<(&'static str, &'s Value)> {
     let low = schema[min].as_f64().is_some_and(|min| size < min).then(|| ("at least", &schema[min]));
     low.or_else(|| schema[max].as_f64().is_some_and(|max| size > max).then(|| ("at most", &schema[max])))
+}
+
+fn not_a_multiple(step: &Value, number: f64) -> Option<String> {
+    let steps = number / step.as_f64()?;
+    // A decimal such as 0.3 is not exact as a float.
+    ((steps - steps.round()).abs() > 4.0 * f64::EPSILON * steps.abs())
+        .then(|| format!("must be a multiple of {step}"))
+}
+
+fn repeated(items: &[Value]) -> Option<String> {
+    let mut seen = HashMap::new();
+    // An item that has a problem of its own has become null, and a template's function has no value yet.
+    let known =
+        items.iter().enumerate().filter(|(_, item)| !item.is_null() && !crate::deferred::is_unknown(item));
+    let (first, second) =
+        known.into_iter().find_map(|(index, item)| Some((seen.insert(item, index)?, index)))?;
+    Some(format!("must have no item twice, but items {first} and {second} are equal"))
 }
 
 fn mismatch(pattern: &str, text: &str) -> Option<String> {

@@ -28,6 +28,7 @@ mod deferred;
 pub mod editor;
 mod keywords;
 mod kinds;
+mod mistakes;
 mod problem;
 pub mod reference;
 mod shape;

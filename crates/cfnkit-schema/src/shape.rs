@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::coerce::Walk;
-use crate::keywords::{field_names, field_schema, item_schema, resolve};
+use crate::keywords::{field_names, field_schema, forms, item_schema, resolve};
 use crate::simplify::simplify;
 use crate::variants::Variants;
 use crate::{Problem, Problems};
@@ -44,6 +44,17 @@ impl Shape {
     /// The names of the top-level fields, in the order declared.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         field_names(&self.0)
+    }
+
+    /// Whether the value is an object, in every form that it may take.
+    pub fn is_object(&self) -> bool {
+        forms(&self.0).filter(|form| form.get("anyOf").is_none()).all(|form| form["type"] == "object")
+    }
+
+    /// Whether the value may have a top-level field called `name`.
+    pub fn has_field(&self, name: &str) -> bool {
+        let takes_anything = |form: &Value| form.get("type").is_none() && form.get("anyOf").is_none();
+        forms(&self.0).any(|form| takes_anything(form) || field_schema(form, name).is_some())
     }
 
     /// `value` as it is stored: with each scalar in the type that the schema asks for, and without null fields.

@@ -82,9 +82,12 @@ shapes! {
         mode: String,
     }
     struct VpcConfig {
+        // A template may repeat an id, which a set's schema would refuse.
         #[serde(default)]
+        #[schemars(with = "Vec<String>")]
         subnet_ids: BTreeSet<String>,
         #[serde(default)]
+        #[schemars(with = "Vec<String>")]
         security_group_ids: BTreeSet<String>,
         #[serde(default)]
         ipv6_allowed_for_dual_stack: bool,
