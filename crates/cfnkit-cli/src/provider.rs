@@ -53,6 +53,8 @@ impl Options {
             sandbox.create_bucket(bucket);
             Environment::sandbox(self.endpoint_url.as_deref().unwrap_or(sandbox_url)).state_bucket(bucket)
         };
+        // The log goes to this terminal alone, so it may have a panic's message.
+        let environment = environment.set("CFNKIT_LOG_PANICS", "true");
         Ok(Function::new(program, environment.extend(self.env.clone()))?
             .timeout(Duration::from_secs(self.timeout)))
     }

@@ -8,7 +8,6 @@ mod mark;
 mod notification;
 mod parameter;
 mod password;
-mod rollback;
 mod sharing;
 
 use cfnkit::{Error, Provider, Result, SdkConfig};
@@ -19,9 +18,14 @@ pub fn provider() -> Provider {
         .resource(notification::Notifications::new)
         .resource(deployment::Deployments::new)
         .resource(password::Passwords::new)
-        .resource(sharing::SharedValues::new)
-        .resource(sharing::Imports::new)
-        .query(sharing::consumers());
+        .resource(|_| Ok(sharing::SharedValues))
+        .resource(|_| Ok(sharing::Imports))
+        .query(sharing::consumers())
+        .record::<notification::Ledger>()
+        .record::<deployment::Journal>()
+        .record::<password::PasswordRecord>()
+        .record::<sharing::SharedValueRecord>()
+        .record::<sharing::ImportRecord>();
     functions::queries()
         .chain(lookups::queries())
         .fold(provider, Provider::query)

@@ -5,13 +5,15 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 /// Enough for several tries at a slow response endpoint.
-const MOST_RESERVED: Duration = Duration::from_secs(16);
+const MAX_RESERVED: Duration = Duration::from_secs(16);
 
 /// Lambda's deadline or CloudFormation's, whichever is first, and the marks before it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Deadline {
     /// When the handler is stopped.
     pub(crate) handler: Instant,
+    /// When releasing the handler's leases, or undoing its work, is given up.
+    pub(crate) cleanup: Instant,
     /// When recording its result is given up.
     pub(crate) state: Instant,
     /// When another thread answers, in case this one is blocked.
@@ -26,10 +28,11 @@ impl Deadline {
     pub(crate) fn new(invocation_left: Duration, caller_left: Duration) -> Self {
         let now = Instant::now();
         let left = invocation_left.min(caller_left);
-        let reserve = |left: Duration| (left / 4).min(MOST_RESERVED);
+        let reserve = |left: Duration| (left / 4).min(MAX_RESERVED);
         let before_end = |share: f64| now + left - reserve(left).mul_f64(share);
         Self {
             handler: before_end(1.0),
+            cleanup: before_end(0.9),
             state: before_end(0.8),
             watchdog: before_end(0.6),
             // A reply that is late for ServiceTimeout does no harm, so only Lambda limits it.

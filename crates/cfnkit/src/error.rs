@@ -7,7 +7,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a request failed, in the words that the stack's owner will read.
 ///
-/// Any standard error converts with `?`. The text goes into the reply and never into a log, so it may name
+/// Any standard error converts with `?`, and so does `anyhow`'s, each with its causes. The text goes into the reply and never into a log, so it may name
 /// buckets and keys, but not secrets.
 #[derive(Clone, Debug)]
 pub struct Error {
@@ -23,7 +23,18 @@ pub(crate) enum Cause {
     Panic,
     Deadline,
     LostLease,
+    /// The state bucket does not exist, or the role may not use it.
+    NoStateAccess,
+    /// Another request held a record for longer than this one was willing to wait.
+    LockTimeout,
     Death,
+}
+
+impl Cause {
+    /// Whether a handler was stopped half way, and may have left tasks or threads running.
+    pub(crate) fn abandons_handler(self) -> bool {
+        matches!(self, Self::Deadline | Self::Panic)
+    }
 }
 
 impl Error {
@@ -72,8 +83,19 @@ impl Error {
         self.cause == Cause::LostLease
     }
 
+    /// Whether a transaction gave up waiting for its lock, under [`Locking::Within`](crate::state::Locking).
+    pub fn is_lock_timeout(&self) -> bool {
+        self.cause == Cause::LockTimeout
+    }
+
+    /// A refusal whose cause is a mistake by the provider's author, and not by the template's.
+    pub(crate) fn bug(mistake: impl fmt::Display) -> Self {
+        Self::refusal(format!("{mistake} This is a bug in the provider."))
+    }
+
     pub(crate) fn of(cause: Cause, reason: impl fmt::Display) -> Self {
-        Self { reason: without_signatures(&reason.to_string()), cause }
+        // `anyhow` and `eyre` print an error's causes only in the alternate form.
+        Self { reason: without_control_characters(&without_signatures(&format!("{reason:#}"))), cause }
     }
 
     pub(crate) fn cause(&self) -> Cause {
@@ -87,9 +109,9 @@ impl fmt::Display for Error {
     }
 }
 
-impl<E: std::error::Error> From<E> for Error {
+impl<'a, E: Into<Box<dyn std::error::Error + 'a>>> From<E> for Error {
     fn from(error: E) -> Self {
-        Self::new(with_sources(&error))
+        Self::new(with_sources(&*error.into()))
     }
 }
 
@@ -112,4 +134,18 @@ fn without_signatures(text: &str) -> String {
         _ => word.to_owned(),
     });
     words.collect()
+}
+
+/// A reason may quote a template's keys, and the AWS CLI and Terraform print it on a terminal.
+fn without_control_characters(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        let reorders_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if character.is_control() || reorders_text {
+            escaped.extend(character.escape_default());
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
 }

@@ -1,13 +1,19 @@
 //! A [`Resource`] seen as JSON, so that the lifecycle is compiled once and names no type.
 
+use std::sync::OnceLock;
+
 use cfnkit_schema::{Kind, ResourceType};
 use futures_util::FutureExt as _;
 use futures_util::future::LocalBoxFuture;
+use serde::Deserialize as _;
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
 use crate::aws::Aws;
-use crate::{Context, Done, Error, Outcome, Problems, Replace, Resource, Result, SdkConfig, Shape, Step};
+use crate::{
+    ClaimKey, Context, Done, Error, Ownership, Problems, Replace, Resource, Result, SdkConfig, Shape, Step,
+    definition,
+};
 
 /// Valid properties, reduced to what the lifecycle decides by.
 pub(crate) struct Desired {
@@ -25,41 +31,74 @@ pub(crate) enum Change {
     Update,
 }
 
+type Pending<'a, T> = LocalBoxFuture<'a, Result<T>>;
+
 pub(crate) trait Handler: Send + Sync {
     fn name(&self) -> &'static str;
     fn reference(&self) -> Option<&'static str>;
+    fn ownership(&self) -> Ownership;
     /// Whether its physical ids say too little to go by alone.
     fn needs_state(&self) -> bool;
+    fn check_definition(&self) -> Result<()>;
     fn describe(&self) -> ResourceType;
     /// The target, if that much of `properties` is valid.
     fn target(&self, properties: &Value) -> Result<Value>;
-    fn check<'a>(&'a self, aws: &'a Aws, properties: &'a Value) -> LocalBoxFuture<'a, Result<Desired>>;
+    /// Checks `properties` against the schema alone.
+    fn parse(&self, properties: &Value) -> Result<Desired>;
+    /// Checks `properties` against the schema and the type's `validate`.
+    fn check<'a>(&'a self, aws: &'a Aws, properties: &'a Value) -> Pending<'a, Desired>;
     fn apply<'a>(
         &'a self,
         cx: &'a Context,
         change: Change,
         properties: &'a Value,
-    ) -> LocalBoxFuture<'a, Outcome<Value>>;
-    fn delete<'a>(&'a self, cx: &'a Context, target: &'a Value) -> LocalBoxFuture<'a, Outcome<()>>;
-    fn read<'a>(&'a self, cx: &'a Context, properties: &'a Value) -> LocalBoxFuture<'a, Result<Value>>;
+    ) -> Pending<'a, Step<Value>>;
+    fn read<'a>(&'a self, cx: &'a Context, properties: &'a Value) -> Pending<'a, Value>;
+    fn delete<'a>(&'a self, cx: &'a Context, target: &'a Value) -> Pending<'a, Step<()>>;
+    fn release<'a>(&'a self, cx: &'a Context, target: &'a Value) -> Pending<'a, Step<()>>;
+    fn repair<'a>(&'a self, cx: &'a Context, target: &'a Value) -> Pending<'a, ()>;
+    fn exists<'a>(&'a self, cx: &'a Context, target: &'a Value) -> Pending<'a, bool>;
+    fn claim_key<'a>(&'a self, cx: &'a Context, target: &'a Value) -> Pending<'a, Option<ClaimKey>>;
+    fn migrate<'a>(&'a self, cx: &'a Context, id: &'a str, target: &'a Value) -> Pending<'a, bool>;
 }
 
 type Build<R> = dyn Fn(&SdkConfig) -> Result<R> + Send + Sync;
 
-/// A resource that is built on first use: a failed start is then answered, and an unused client is free.
+/// A resource that is built on first use: a failed start is then answered, and an unused type costs nothing.
 pub(crate) struct Lazy<R> {
     build: Box<Build<R>>,
     built: OnceCell<R>,
+    properties: OnceLock<Shape>,
+    definition: OnceLock<Result<()>>,
 }
 
 impl<R: Resource> Lazy<R> {
     pub(crate) fn new(build: impl Fn(&SdkConfig) -> Result<R> + Send + Sync + 'static) -> Self {
-        Self { build: Box::new(build), built: OnceCell::new() }
+        Self {
+            build: Box::new(build),
+            built: OnceCell::new(),
+            properties: OnceLock::new(),
+            definition: OnceLock::new(),
+        }
     }
 
     async fn get(&self, aws: &Aws) -> Result<&R> {
         let built = self.built.get_or_try_init(async || (self.build)(aws.config().await)).await;
         built.map_err(|error| Error::new(format!("The provider could not start {}: {error}", R::TYPE)))
+    }
+
+    fn properties(&self) -> &Shape {
+        self.properties.get_or_init(Shape::of::<R::Properties>)
+    }
+
+    /// Calls one of the resource's methods that take a target.
+    fn on_target<'a, T>(
+        &'a self,
+        cx: &'a Context,
+        target: &'a Value,
+        call: impl AsyncFnOnce(&R, R::Target) -> Result<T> + 'a,
+    ) -> Pending<'a, T> {
+        async move { call(self.get(&cx.aws).await?, R::Target::deserialize(target)?).await }.boxed_local()
     }
 }
 
@@ -72,12 +111,20 @@ impl<R: Resource> Handler for Lazy<R> {
         R::REF
     }
 
+    fn ownership(&self) -> Ownership {
+        R::OWNERSHIP
+    }
+
     fn needs_state(&self) -> bool {
-        R::REF.is_some() || R::REPLACE == Replace::OnAnyChange
+        R::REF.is_some() || R::REPLACE == Replace::OnAnyChange || R::OWNERSHIP != Ownership::PerInstance
+    }
+
+    fn check_definition(&self) -> Result<()> {
+        self.definition.get_or_init(|| definition::check::<R>(self.properties())).clone()
     }
 
     fn describe(&self) -> ResourceType {
-        let properties = Shape::of::<R::Properties>();
+        let properties = self.properties().clone();
         let replacing = match R::REPLACE {
             Replace::OnTargetChange => Shape::of::<R::Target>(),
             Replace::OnAnyChange => properties.clone(),
@@ -100,20 +147,25 @@ impl<R: Resource> Handler for Lazy<R> {
         Ok(target)
     }
 
-    fn check<'a>(&'a self, aws: &'a Aws, properties: &'a Value) -> LocalBoxFuture<'a, Result<Desired>> {
+    fn parse(&self, properties: &Value) -> Result<Desired> {
+        self.properties().parse::<R::Properties>(properties)?;
+        let target = self.target(properties)?;
+        let properties = self.properties().coerce(properties)?;
+        let identity = match R::REPLACE {
+            Replace::OnTargetChange => target.clone(),
+            Replace::OnAnyChange => properties.clone(),
+        };
+        Ok(Desired { properties, target, identity, replace: R::REPLACE })
+    }
+
+    fn check<'a>(&'a self, aws: &'a Aws, properties: &'a Value) -> Pending<'a, Desired> {
         async move {
-            let shape = Shape::of::<R::Properties>();
-            let parsed = shape.parse(properties)?;
+            self.check_definition()?;
+            let parsed = self.properties().parse(properties)?;
             let mut problems = Problems::default();
             self.get(aws).await?.validate(&parsed, &mut problems);
             problems.into_result()?;
-            let target = self.target(properties)?;
-            let properties = shape.coerce(properties)?;
-            let identity = match R::REPLACE {
-                Replace::OnTargetChange => target.clone(),
-                Replace::OnAnyChange => properties.clone(),
-            };
-            Ok(Desired { properties, target, identity, replace: R::REPLACE })
+            self.parse(properties)
         }
         .boxed_local()
     }
@@ -123,10 +175,10 @@ impl<R: Resource> Handler for Lazy<R> {
         cx: &'a Context,
         change: Change,
         properties: &'a Value,
-    ) -> LocalBoxFuture<'a, Outcome<Value>> {
+    ) -> Pending<'a, Step<Value>> {
         async move {
             let resource = self.get(&cx.aws).await?;
-            let properties = Shape::of::<R::Properties>().parse(properties)?;
+            let properties = self.properties().parse(properties)?;
             let step = match change {
                 Change::Create => resource.create(cx, properties).boxed_local().await?,
                 Change::Update => resource.update(cx, properties).boxed_local().await?,
@@ -139,17 +191,36 @@ impl<R: Resource> Handler for Lazy<R> {
         .boxed_local()
     }
 
-    fn delete<'a>(&'a self, cx: &'a Context, target: &'a Value) -> LocalBoxFuture<'a, Outcome<()>> {
-        async move { self.get(&cx.aws).await?.delete(cx, serde_json::from_value(target.clone())?).await }
-            .boxed_local()
-    }
-
-    fn read<'a>(&'a self, cx: &'a Context, properties: &'a Value) -> LocalBoxFuture<'a, Result<Value>> {
+    fn read<'a>(&'a self, cx: &'a Context, properties: &'a Value) -> Pending<'a, Value> {
         async move {
             self.check(&cx.aws, properties).await?;
-            let properties = Shape::of::<R::Properties>().parse(properties)?;
+            let properties = self.properties().parse(properties)?;
             Ok(serde_json::to_value(self.get(&cx.aws).await?.read(cx, properties).await?)?)
         }
         .boxed_local()
+    }
+
+    fn delete<'a>(&'a self, cx: &'a Context, target: &'a Value) -> Pending<'a, Step<()>> {
+        self.on_target(cx, target, async |resource, target| resource.delete(cx, target).await)
+    }
+
+    fn release<'a>(&'a self, cx: &'a Context, target: &'a Value) -> Pending<'a, Step<()>> {
+        self.on_target(cx, target, async |resource, target| resource.release(cx, target).await)
+    }
+
+    fn repair<'a>(&'a self, cx: &'a Context, target: &'a Value) -> Pending<'a, ()> {
+        self.on_target(cx, target, async |resource, target| resource.repair(cx, target).await)
+    }
+
+    fn exists<'a>(&'a self, cx: &'a Context, target: &'a Value) -> Pending<'a, bool> {
+        self.on_target(cx, target, async |resource, target| resource.exists(cx, target).await)
+    }
+
+    fn claim_key<'a>(&'a self, cx: &'a Context, target: &'a Value) -> Pending<'a, Option<ClaimKey>> {
+        self.on_target(cx, target, async |resource, target| Ok(resource.claim_key(cx, &target)))
+    }
+
+    fn migrate<'a>(&'a self, cx: &'a Context, id: &'a str, target: &'a Value) -> Pending<'a, bool> {
+        self.on_target(cx, target, async |resource, target| resource.migrate(cx, id, target).await)
     }
 }

@@ -7,8 +7,10 @@ compile_error!(
 );
 
 pub mod aws;
+mod claims;
 mod context;
 mod deadline;
+mod definition;
 mod digest;
 mod error;
 mod handler;
@@ -24,7 +26,8 @@ pub mod state;
 pub use aws::AwsResult;
 pub use aws_config::SdkConfig;
 pub use cfnkit_schema::{Catalog, Problem, Problems, Shape};
-pub use context::Context;
+pub use claims::{Claim, ClaimKey, Ownership};
+pub use context::{Context, Replaced};
 pub use error::{Error, Result};
 pub use provider::{Invocation, Provider};
 pub use query::Query;

@@ -5,8 +5,11 @@ use cfnkit_schema::{Catalog, nearest};
 use serde_json::Value;
 
 use crate::aws::Aws;
+use crate::claims::ClaimRecord;
 use crate::handler::{Handler, Lazy};
+use crate::lifecycle::{AnswerRecord, OwnerRecord};
 use crate::runtime::Call;
+use crate::state::{Record, RecordKinds};
 use crate::{Error, Query, Resource, Result, SdkConfig};
 
 /// A Lambda function that serves some resource types.
@@ -14,6 +17,7 @@ pub struct Provider {
     types: Vec<Type>,
     pub(crate) transform: Option<fn(&str) -> String>,
     pub(crate) aws: Arc<Aws>,
+    pub(crate) record_kinds: Arc<RecordKinds>,
 }
 
 pub(crate) enum Type {
@@ -22,6 +26,7 @@ pub(crate) enum Type {
 }
 
 /// One call of the function, for [`Provider::handle`].
+#[doc(hidden)]
 #[derive(Clone, Debug)]
 pub struct Invocation {
     /// The event.
@@ -35,7 +40,9 @@ pub struct Invocation {
 impl Provider {
     /// A provider with no types yet. It keeps its state in the bucket named by `CFNKIT_STATE_BUCKET`.
     pub fn new() -> Self {
-        Self { types: Vec::new(), transform: None, aws: Arc::new(Aws::from_env()) }
+        let aws = Arc::new(Aws::from_env());
+        let empty = Self { types: Vec::new(), transform: None, aws, record_kinds: Arc::default() };
+        empty.record::<OwnerRecord>().record::<ClaimRecord>().record::<AnswerRecord>()
     }
 
     /// Adds a resource type. `build` runs when the type is first asked for, and its failure is that
@@ -62,6 +69,20 @@ impl Provider {
         self.with(Type::Query(query))
     }
 
+    /// Reserves the folder [`R::KIND`](Record::KIND) of the state bucket for `R`. A handler that uses another
+    /// type with that kind then fails, before it can damage a record.
+    ///
+    /// # Panics
+    /// If another type has reserved the folder.
+    #[must_use]
+    #[track_caller]
+    pub fn record<R: Record>(mut self) -> Self {
+        if let Err(mistake) = Arc::make_mut(&mut self.record_kinds).reserve::<R>() {
+            panic!("{mistake}");
+        }
+        self
+    }
+
     /// Serves a CloudFormation macro too. `transform` gets its request, and gives its reply, as JSON text, so
     /// that a template's numbers keep their spelling.
     #[must_use]
@@ -70,13 +91,22 @@ impl Provider {
     }
 
     /// Puts the provider in other surroundings than the process's own, for a test in memory.
+    #[doc(hidden)]
     #[must_use]
     pub fn within(self, aws: Aws) -> Self {
         Self { aws: Arc::new(aws), ..self }
     }
 
     /// Every type, with its schemas, replacement rules and IAM actions.
+    ///
+    /// # Panics
+    /// If a type is defined wrongly, such as with a `Target` field that its `Properties` lack. A Create or Update
+    /// of such a type fails with the same message.
+    #[track_caller]
     pub fn catalog(&self) -> Catalog {
+        if let Err(mistake) = self.check_definitions() {
+            panic!("{mistake}");
+        }
         let types = self.types.iter().map(|served| match served {
             Type::Resource(handler) => handler.describe(),
             Type::Query(query) => query.describe(),
@@ -93,6 +123,7 @@ impl Provider {
     /// Handles one resource event on this thread, and returns what the function would.
     ///
     /// [`run`](Self::run) does the same, and also answers for a handler that blocks the thread.
+    #[doc(hidden)]
     pub async fn handle(&self, invocation: Invocation) -> Result<Value> {
         Call::new(&self.aws, invocation)?.serve(self).await
     }
@@ -111,6 +142,13 @@ impl Provider {
         assert!(self.types.iter().all(|served| served.name() != name), "{name} is registered twice");
         self.types.push(added);
         self
+    }
+
+    pub(crate) fn check_definitions(&self) -> Result<()> {
+        self.types.iter().try_for_each(|served| match served {
+            Type::Resource(handler) => handler.check_definition(),
+            Type::Query(query) => query.check_definition(),
+        })
     }
 
     pub(crate) fn find(&self, name: &str) -> Result<&Type> {

@@ -8,16 +8,40 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{Context, Error, Result, Shape};
+use crate::{Context, Error, Result, Shape, definition};
 
 type Answer = dyn for<'a> Fn(&'a Context, &'a Value) -> LocalBoxFuture<'a, Result<Value>> + Send + Sync;
 
 /// A type that computes or reads, and changes nothing: a function or a lookup.
 ///
-/// It runs on every Create and Update, never touches state, and is not called on Delete.
+/// It runs on every Create and Update, and is not called on Delete. It touches no state unless it
+/// [keeps its answers](Self::keep_answers).
+///
+/// ```
+/// use cfnkit::{Provider, Query};
+/// use schemars::JsonSchema;
+/// use serde::{Deserialize, Serialize};
+///
+/// /// The host in a URL.
+/// #[derive(Deserialize, JsonSchema)]
+/// #[serde(rename_all = "PascalCase")]
+/// struct Link { url: String }
+///
+/// #[derive(Serialize, JsonSchema)]
+/// #[serde(rename_all = "PascalCase")]
+/// struct Parts { host: Option<String> }
+///
+/// let provider = Provider::new().query(Query::new("Custom::Host", async |_cx, Link { url }| {
+///     Ok(Parts { host: url.parse::<http::Uri>()?.host().map(str::to_owned) })
+/// }));
+/// assert_eq!(provider.catalog().types[0].attributes.names().collect::<Vec<_>>(), ["Host"]);
+/// ```
 pub struct Query {
     pub(crate) name: String,
+    pub(crate) keeps_answers: bool,
     actions: &'static [&'static str],
+    /// The author's mistakes in the properties' type.
+    mistakes: fn(&Shape) -> Vec<String>,
     shapes: Box<dyn Fn() -> (Shape, Shape) + Send + Sync>,
     answer: Box<Answer>,
 }
@@ -32,14 +56,17 @@ impl Query {
         P: DeserializeOwned + JsonSchema,
         A: Serialize + JsonSchema,
     {
-        Self::untyped(
+        let query = Self::untyped(
             name,
             || (Shape::of::<P>(), Shape::of::<A>()),
             async move |cx, properties| {
-                let properties = Shape::of::<P>().parse(properties).map_err(Error::refusal)?;
+                let shape = Shape::of::<P>();
+                definition::report("This type", &shape.mistakes::<P>())?;
+                let properties = shape.parse(properties).map_err(Error::refusal)?;
                 Ok(serde_json::to_value(answer(cx, properties).await?)?)
             },
-        )
+        );
+        Self { mistakes: Shape::mistakes::<P>, ..query }
     }
 
     /// A type from a table: `shapes` gives its properties and attributes for the catalog, and `answer`
@@ -52,7 +79,9 @@ impl Query {
         let answer = Arc::new(answer);
         Self {
             name: name.into(),
+            keeps_answers: false,
             actions: &[],
+            mistakes: |_| Vec::new(),
             shapes: Box::new(shapes),
             answer: Box::new(move |cx, properties| {
                 let answer = Arc::clone(&answer);
@@ -67,12 +96,28 @@ impl Query {
         Self { actions, ..self }
     }
 
+    /// Keeps the last few answers in the state bucket, for a lookup whose answer can change.
+    ///
+    /// A rollback then gets the answer that the stack had before, even if the thing has changed or gone, and
+    /// [`previous_answer`](Context::previous_answer) lets a new answer follow from the last. A secret answer is
+    /// not kept, so its rollback reads again. The provider's role needs [`Context::ROLLBACK_ACTION`].
+    #[must_use]
+    pub fn keep_answers(self) -> Self {
+        Self { keeps_answers: true, ..self }
+    }
+
+    pub(crate) fn check_definition(&self) -> Result<()> {
+        definition::report(&self.name, &(self.mistakes)(&(self.shapes)().0))
+    }
+
     pub(crate) async fn answer(&self, cx: &Context, properties: &Value) -> Result<Value> {
         (self.answer)(cx, properties).await
     }
 
     pub(crate) fn describe(&self) -> ResourceType {
         let (properties, attributes) = (self.shapes)();
+        let actions =
+            self.actions.iter().copied().chain(self.keeps_answers.then_some(Context::ROLLBACK_ACTION));
         ResourceType {
             name: self.name.clone(),
             kind: Kind::Query,
@@ -80,7 +125,7 @@ impl Query {
             attributes,
             reference: None,
             replace_on: Vec::new(),
-            actions: self.actions.iter().map(ToString::to_string).collect(),
+            actions: actions.map(str::to_owned).collect(),
         }
     }
 }

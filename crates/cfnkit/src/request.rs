@@ -5,18 +5,28 @@ use serde_json::{Map, Value, json};
 
 use crate::Error;
 use crate::digest::digest;
+use crate::handler::Desired;
 
 pub(crate) struct Request {
     pub(crate) resource_type: String,
     pub(crate) owner: Owner,
     pub(crate) action: Action,
     pub(crate) properties: Value,
+    /// An Update's `OldResourceProperties`. They may never have been applied, so only a migration reads them.
+    pub(crate) old_properties: Option<Value>,
     /// Equal on redelivery, and different for every other request.
     pub(crate) key: String,
     /// The name of the instance that it makes, if it makes one.
     pub(crate) token: String,
     /// When the caller signed it, in milliseconds since the epoch. This orders an owner's requests.
     pub(crate) signed: Option<u64>,
+}
+
+impl Request {
+    /// The properties as they were sent and, if they could be `parsed`, as they were coerced.
+    pub(crate) fn property_forms<'a>(&'a self, parsed: Option<&'a Desired>) -> Vec<&'a Value> {
+        [&self.properties].into_iter().chain(parsed.map(|desired| &desired.properties)).collect()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -96,9 +106,14 @@ impl Owner {
         Self { stack: String::new(), name }
     }
 
-    /// With the name in `arn:aws:cloudformation:region:account:stack/name/uuid`.
+    /// The name in the stack's ARN, or nothing for a direct caller.
+    pub(crate) fn stack_name(&self) -> &str {
+        self.stack.split('/').nth(1).unwrap_or(&self.stack)
+    }
+
+    /// `stack/LogicalId`, or a direct caller's `Owner`.
     pub(crate) fn label(&self) -> String {
-        match self.stack.split('/').nth(1).unwrap_or(&self.stack) {
+        match self.stack_name() {
             "" => self.name.clone(),
             stack => format!("{stack}/{}", self.name),
         }
@@ -124,19 +139,29 @@ impl Success {
 #[derive(Clone, Debug)]
 pub(crate) struct Failure {
     pub(crate) error: Error,
-    /// Whether it is certain that nothing was made.
-    pub(crate) untouched: bool,
+    pub(crate) effect: Effect,
+}
+
+/// What a failed request may have left behind. The physical id of a failed Create tells this to its Delete.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Effect {
+    /// A handler may have changed something.
+    Unknown,
+    /// This delivery of the request changed nothing.
+    Nothing,
+    /// The handler refused, but the owner's record could not be told, and still says that it began.
+    UnrecordedRefusal,
 }
 
 impl Failure {
     pub(crate) fn untouched(error: Error) -> Self {
-        Self { error, untouched: true }
+        Self { error, effect: Effect::Nothing }
     }
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self { error, untouched: false }
+        Self { error, effect: Effect::Unknown }
     }
 }
 

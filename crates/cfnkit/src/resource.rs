@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::{Context, Error, Problems, Result};
+use crate::{ClaimKey, Context, Error, Ownership, Problems, Result};
 
 /// Something that a stack makes, changes and removes.
 ///
@@ -25,6 +25,9 @@ pub trait Resource: Send + Sync + 'static {
     /// An attribute to use as the physical id, which `Ref` returns. No two instances may share its value,
     /// and the provider needs a state bucket.
     const REF: Option<&str> = None;
+
+    /// Whether two resources can name the same thing. If they can, cfnkit decides who may change or delete it.
+    const OWNERSHIP: Ownership = Ownership::PerInstance;
 
     /// The properties that say which thing this is, and all that `delete` gets.
     ///
@@ -64,6 +67,42 @@ pub trait Resource: Send + Sync + 'static {
 
     /// Removes whatever this instance made, which may be half of it or nothing.
     async fn delete(&self, cx: &Context, target: Self::Target) -> Outcome<()>;
+
+    /// Whether a thing with this name is there, whoever made it. [`Ownership::FixedName`] needs it.
+    async fn exists(&self, _cx: &Context, _target: Self::Target) -> Result<bool> {
+        Err(Error::bug(format!("{} has a fixed name, so it has to implement `exists`.", Self::TYPE)))
+    }
+
+    /// Runs in place of `delete` when a [claimed](Ownership) thing has to stay, because another resource holds it
+    /// or because it was adopted. If [`is_rollback`](Context::is_rollback), undo this instance's changes here.
+    async fn release(&self, _cx: &Context, _target: Self::Target) -> Outcome<()> {
+        Ok(Step::Done(()))
+    }
+
+    /// Runs if the process stalled in another handler for so long that a later request took the
+    /// [claim](Ownership) over. That handler's write may have come last, so bring the thing back to what the claim's
+    /// [fields](Context::claim) now say.
+    async fn repair(&self, _cx: &Context, _target: Self::Target) -> Result<()> {
+        Ok(())
+    }
+
+    /// Which thing `target` [claims](Ownership). By default, equal targets claim the same thing. Give a key if
+    /// two targets can name one thing, such as by its name and by its ARN.
+    fn claim_key(&self, _cx: &Context, _target: &Self::Target) -> Option<ClaimKey> {
+        None
+    }
+
+    /// Says whether to take over the thing at `target`, whose physical `id` another provider issued. With it, the
+    /// code of a crhelper or cfnresponse function can be replaced under live stacks.
+    ///
+    /// It runs on the first Update or Delete of such an id. After `true` the instance keeps that id, and `update`
+    /// or `delete` runs as usual. Return `true` only for an id that the old code gave to a thing that it made. If
+    /// your handlers look for a mark, put [`token`](Context::token) on the thing here.
+    ///
+    /// After `false`, an Update creates a new instance and a Delete does nothing.
+    async fn migrate(&self, _cx: &Context, _id: &str, _target: Self::Target) -> Result<bool> {
+        Ok(false)
+    }
 }
 
 /// Which changes of properties replace a [`Resource`].

@@ -1,7 +1,7 @@
 //! Finds the digest of a container image, so that it can be checked before Lambda is given the image.
 
 use aws_sdk_ecr::types::{ImageFailureCode, ImageIdentifier};
-use cfnkit::aws::{is_denial, quick_calls, unrationed_retries};
+use cfnkit::aws::{client, is_denial};
 use cfnkit::{Context, Error, Result};
 
 const DIGEST_PREFIX: &str = "sha256:";
@@ -26,7 +26,8 @@ pub(super) async fn pin(cx: &Context, uri: &str) -> Result<Pinned> {
 
     // Lambda takes images only from its own region. A repository shared with Lambda's callers allows
     // BatchGetImage, but often not DescribeImages.
-    let request = (client(cx).await.batch_get_image().registry_id(account).repository_name(repository))
+    let ecr = client!(aws_sdk_ecr, cx.aws().await);
+    let request = (ecr.batch_get_image().registry_id(account).repository_name(repository))
         .image_ids(ImageIdentifier::builder().image_tag(tag).build());
     let output = Box::pin(request.send()).await.map_err(|error| {
         let advice = match is_denial(&error) {
@@ -46,9 +47,4 @@ pub(super) async fn pin(cx: &Context, uri: &str) -> Result<Pinned> {
         }
         _ => format!("There is no image {uri}. Push the image first, or correct Code.ImageUri."),
     }))
-}
-
-async fn client(cx: &Context) -> aws_sdk_ecr::Client {
-    let config = aws_sdk_ecr::config::Builder::from(cx.aws().await).timeout_config(quick_calls());
-    aws_sdk_ecr::Client::from_conf(config.retry_partition(unrationed_retries()).build())
 }

@@ -11,11 +11,15 @@ use super::snapshot::DESCRIPTION;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Journal {
+pub(crate) struct Journal {
     /// Each deployment's version, by instance token.
     pub(super) versions: BTreeMap<String, String>,
     /// Versions to delete once they are free, each with the token that its description must bear.
     pub(super) retired: BTreeSet<(String, String)>,
+    /// Versions, with their tokens, that another request found when it undid a crashed run. If this record was
+    /// restored from an older copy, that run finished and its version is live. So only their own instance retires them.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(super) unconfirmed: BTreeSet<(String, String)>,
     /// Present from before a deployment's first write until `$LATEST` is restored.
     pub(super) run: Option<Run>,
 }
@@ -40,10 +44,15 @@ impl Journal {
         self.retired.insert((version.to_owned(), token.to_owned()));
     }
 
+    /// Retires the versions that other requests found for the instance `token`.
+    pub(super) fn retire_unconfirmed(&mut self, token: &str) {
+        self.retired.extend(self.unconfirmed.extract_if(.., |(_, owner)| owner == token));
+    }
+
     /// Whether anything that the instance did is still to be undone.
     pub(super) fn involves(&self, token: &str) -> bool {
         self.versions.contains_key(token)
-            || self.retired.iter().any(|(_, owner)| owner == token)
+            || self.retired.iter().chain(&self.unconfirmed).any(|(_, owner)| owner == token)
             || self.run.as_ref().is_some_and(|run| run.token == token)
     }
 
@@ -74,7 +83,7 @@ impl Run {
         match &self.baseline {
             Some(version) if !fields.is_empty() => {
                 format!(
-                    "$LATEST may still hold a deployment's {}; version {version} has its own.",
+                    "$LATEST may still have a deployment's {}. Copy the original values back from version {version}.",
                     fields.join(", ")
                 )
             }

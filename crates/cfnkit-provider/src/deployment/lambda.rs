@@ -3,10 +3,9 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use aws_sdk_lambda::config::timeout::TimeoutConfig;
 use aws_sdk_lambda::error::ProvideErrorMetadata;
 use aws_sdk_lambda::types::S3ObjectStorageMode;
-use cfnkit::aws::{RetryDenials, is_denial};
+use cfnkit::aws::{attempt_timeout, is_denial};
 use cfnkit::{Error, Result, SdkConfig};
 
 use super::code::{Source, Upload};
@@ -22,14 +21,8 @@ const PASSING_COMPLAINTS: [&str; 4] = [
 ];
 
 pub(super) fn client(config: &SdkConfig) -> aws_sdk_lambda::Client {
-    // The whole account shares 15 calls a second, and Lambda checks a large zip before it answers.
-    let retries =
-        config.retry_config().map(|retries| retries.clone().with_max_backoff(Duration::from_secs(2)));
-    let timeouts = TimeoutConfig::builder().operation_attempt_timeout(Duration::from_secs(45)).build();
-    let mut config = aws_sdk_lambda::config::Builder::from(config).timeout_config(timeouts);
-    config.set_retry_config(retries.map(|retries| retries.with_max_attempts(7)));
-    let config = config.retry_partition(cfnkit::aws::unrationed_retries());
-    aws_sdk_lambda::Client::from_conf(config.retry_classifier(RetryDenials).build())
+    // Lambda checks a large zip before it answers.
+    cfnkit::aws::client!(aws_sdk_lambda, config, timeout_config(attempt_timeout(Duration::from_secs(45))))
 }
 
 pub(super) struct Lambda<'a> {

@@ -23,12 +23,11 @@ mod versions;
 
 use std::time::Duration;
 
-use cfnkit::aws::{RetryDenials, unrationed_retries};
-use cfnkit::state::Draft;
+use cfnkit::state::Locking;
 use cfnkit::{Context, Done, Outcome, Problems, Replace, Resource, Result, SdkConfig};
 use serde::{Deserialize, Serialize};
 
-use self::journal::Journal;
+pub(crate) use self::journal::Journal;
 use self::lambda::Lambda;
 use self::properties::{Attributes, Function, Properties};
 use self::session::{Session, missing};
@@ -61,53 +60,41 @@ enum Turn<T> {
 
 impl Deployments {
     pub(crate) fn new(aws: &SdkConfig) -> Result<Self> {
-        let s3 = aws_sdk_s3::config::Builder::from(aws)
-            .retry_classifier(RetryDenials)
-            .retry_partition(unrationed_retries());
         Ok(Self {
             lambda: lambda::client(aws),
-            s3: aws_sdk_s3::Client::from_conf(s3.build()),
+            s3: cfnkit::aws::client!(aws_sdk_s3, aws),
             region: crate::region(aws)?,
         })
     }
 
-    /// Runs `work` under the function's lock, once any crashed run has been put right.
+    /// Runs `work` under the function's lock, once any crashed run has been undone.
     async fn locked<T>(
         &self,
         cx: &Context,
         lambda: &Lambda<'_>,
         work: impl AsyncFn(&mut Session) -> Result<T>,
     ) -> Result<Turn<T>> {
-        loop {
-            let Some(mut draft) = read_journal(cx, lambda.function).await? else { return Ok(Turn::NotYet) };
-            cx.confirm().await?;
-            let Some(lease) = draft.lock().await? else { continue };
-            let journal = &mut draft.record;
-            let turn = lease.hold(async {
-                let found = lambda.get(None).await.map_err(|error| match &journal.run {
-                    Some(run) => error.advise(run.what_is_left()),
-                    None => error,
-                });
-                let Some(latest) = found? else {
-                    *journal = Journal::default();
-                    return Ok(Turn::FunctionGone);
-                };
-                let mut session = Session::new(cx, lambda, &self.s3, &lease, journal, latest);
-                session.recover().await?;
-                work(&mut session).await.map(Turn::Taken)
+        let locking = Locking::Within(max_wait_for_lock(cx));
+        let turn = cx.transaction_with(lambda.function, locking, async |lease, journal: &mut Journal| {
+            let found = lambda.get(None).await.map_err(|error| match &journal.run {
+                Some(run) => error.advise(run.what_is_left()),
+                None => error,
             });
-            match (Box::pin(turn).await, lease.release(&draft.record).await) {
-                // Whoever took over has undone our run.
-                (_, Err(error)) if error.is_lost_lease() => {}
-                (turn, released) => return turn.and_then(|turn| released.map(|()| turn)),
-            }
-        }
+            let Some(latest) = found? else {
+                *journal = Journal::default();
+                return Ok(Turn::FunctionGone);
+            };
+            let mut session = Session::new(cx, lambda, &self.s3, lease, journal, latest);
+            session.recover().await?;
+            work(&mut session).await.map(Turn::Taken)
+        });
+        turn.await.or_else(|error| if error.is_lock_timeout() { Ok(Turn::NotYet) } else { Err(error) })
     }
 }
 
-/// `None` if the function stays locked for long: waiting must not use up the time that the work needs.
-async fn read_journal(cx: &Context, function: &str) -> Result<Option<Draft<Journal>>> {
-    tokio::time::timeout(cx.time_left() / 8, cx.read(function)).await.ok().transpose()
+/// Waiting for another deployment of the function must not use up the time that this one needs.
+fn max_wait_for_lock(cx: &Context) -> Duration {
+    cx.time_left() / 8
 }
 
 impl Resource for Deployments {
@@ -171,9 +158,9 @@ impl Resource for Deployments {
     async fn delete(&self, cx: &Context, function: Function) -> Outcome<()> {
         let lambda = Lambda { client: &self.lambda, function: function.name() };
         let mut waiting = cx.resumed::<Waiting>()?.unwrap_or_default();
-        let Some(Draft { record: journal, .. }) = read_journal(cx, lambda.function).await? else {
-            return cx.later(Duration::ZERO, waiting);
-        };
+        let read = tokio::time::timeout(max_wait_for_lock(cx), cx.read::<Journal>(lambda.function));
+        let Ok(draft) = read.await else { return cx.later(Duration::ZERO, waiting) };
+        let journal = draft?.record;
         let is_ours = journal.involves(cx.token());
         // The rollback of a Create that could not reach the function must not depend on reaching it.
         if !is_ours && !journal.has_leftovers() {

@@ -3,7 +3,7 @@
 use cfnkit::{Error, Result};
 
 use super::baseline::Baseline;
-use super::journal::Run;
+use super::journal::{Journal, Run};
 use super::lambda::Update;
 use super::session::{Session, TRIES_TO_RESTORE};
 use super::settings::Fields;
@@ -70,6 +70,13 @@ impl Session<'_> {
         if may_have_leaked {
             let marked = self.lambda.versions_marked(&mark(&run.token)).await?;
             self.journal.retired.extend(marked.into_iter().map(|version| (version, run.token.clone())));
+        }
+        if run.token != self.cx.token() {
+            let Journal { retired, unconfirmed, .. } = self.journal;
+            let may_be_live = |(version, token): &(String, String)| {
+                *token == run.token && Some(version) != run.baseline.as_ref()
+            };
+            unconfirmed.extend(retired.extract_if(.., may_be_live));
         }
         if run.staged {
             self.lease.confirm().await?;

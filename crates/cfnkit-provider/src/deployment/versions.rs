@@ -11,6 +11,7 @@ impl Session<'_> {
     /// This instance's version, which is published now unless an earlier request did.
     pub(super) async fn own_version(&mut self, properties: &Properties) -> Result<(String, Snapshot)> {
         let token = self.cx.token();
+        self.journal.retire_unconfirmed(token);
         let mut existing = None;
         if let Some(version) = self.journal.versions.get(token).cloned() {
             existing = self.marked(&version, token).await?.map(|found| (version, found));
@@ -34,6 +35,7 @@ impl Session<'_> {
     pub(super) async fn give_up_version(&mut self) -> Result<Status> {
         let token = self.cx.token();
         self.retire_own();
+        self.journal.retire_unconfirmed(token);
         if let (Some(error), Some(run)) = (&self.stuck, &self.journal.run)
             && run.token == token
         {
@@ -64,10 +66,14 @@ impl Session<'_> {
 
     /// Deletes the retired versions that are free. Only a failure on one of `required`'s is an error.
     async fn sweep(&mut self, required: Option<&str>) -> Result<()> {
-        // An unfinished run still needs its baseline.
-        let needed = self.journal.run.as_ref().and_then(|run| run.baseline.as_ref());
+        // An unfinished run still needs its baseline, and another instance's may have published a live version.
         let mut retired = self.journal.retired.clone();
-        retired.retain(|(version, _)| Some(version) != needed);
+        if let Some(run) = &self.journal.run {
+            let is_anothers = run.token != self.cx.token();
+            retired.retain(|(version, token)| {
+                Some(version) != run.baseline.as_ref() && !(is_anothers && *token == run.token)
+            });
+        }
         for (version, token) in retired {
             let delete = async {
                 if self.marked(&version, &token).await?.is_none() {

@@ -19,10 +19,12 @@ const GRANT: &str = "Allow it in a managed policy, and name that in the provider
 
 pub(crate) fn queries() -> [Query; 5] {
     [
-        Query::new("Custom::Lookup", resource::read).actions(resource::ACTIONS),
-        Query::new("Custom::AvailabilityZones", zones::read).actions(zones::ACTIONS),
-        Query::new("Custom::InstanceTypes", instance_types::read).actions(instance_types::ACTIONS),
-        Query::new("Custom::Account", account::read).actions(account::ACTIONS),
+        Query::new("Custom::Lookup", resource::read).actions(resource::ACTIONS).keep_answers(),
+        Query::new("Custom::AvailabilityZones", zones::read).actions(zones::ACTIONS).keep_answers(),
+        Query::new("Custom::InstanceTypes", instance_types::read)
+            .actions(instance_types::ACTIONS)
+            .keep_answers(),
+        Query::new("Custom::Account", account::read).actions(account::ACTIONS).keep_answers(),
         Query::new("Custom::Preflight", preflight::check).actions(preflight::ACTIONS),
     ]
 }

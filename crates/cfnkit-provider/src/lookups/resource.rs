@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use aws_sdk_cloudcontrol::config::Region;
 use aws_sdk_cloudcontrol::error::ProvideErrorMetadata;
-use aws_sdk_cloudcontrol::{Client, config};
-use cfnkit::aws::is_denial;
+use cfnkit::aws::{client, is_denial};
 use cfnkit::{Context, Error, Problems, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -110,8 +110,8 @@ async fn fetch(cx: &Context, wish: &Properties) -> Result<Value> {
     let Properties { type_name, identifier, .. } = wish;
     let aws = cx.aws().await;
     let region = wish.region.clone().map_or_else(|| crate::region(aws), Ok)?;
-    let config = config::Builder::from(aws).region(config::Region::new(region.clone())).build();
-    let request = Client::from_conf(config).get_resource().type_name(type_name).identifier(identifier);
+    let cloud_control = client!(aws_sdk_cloudcontrol, aws, region(Region::new(region.clone())));
+    let request = cloud_control.get_resource().type_name(type_name).identifier(identifier);
     let reply = request.send().await.map_err(|error| {
         let message = error.message().unwrap_or_default();
         // A denial of the type's own calls comes wrapped in an error of Cloud Control's.

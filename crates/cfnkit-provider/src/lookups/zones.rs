@@ -9,7 +9,8 @@ use super::{InstanceType, Refresh, distinct};
 
 pub(super) const ACTIONS: &[&str] = &["ec2:DescribeAvailabilityZones", "ec2:DescribeInstanceTypeOfferings"];
 
-/// The region's usable Availability Zones, in order of name. Local and Wavelength Zones are left out.
+/// The region's usable Availability Zones, at first in order of name. A zone that has been chosen keeps its
+/// position. Local and Wavelength Zones are left out.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 pub(super) struct Properties {
@@ -24,7 +25,7 @@ pub(super) struct Properties {
     _refresh: Refresh,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 pub(super) struct Attributes {
     /// The zones' names, such as `us-east-1a`.
@@ -40,7 +41,12 @@ pub(super) async fn read(cx: &Context, wish: Properties) -> Result<Attributes> {
     let types = distinct(wish.instance_types.iter().map(|name| &name.0));
     let (mut zones, offerings) = tokio::try_join!(ec2.zones(), ec2.offerings_by_zone(&types))?;
     zones.retain(|zone| zone.kind.as_deref().is_none_or(|kind| kind == "availability-zone"));
-    zones.sort_by(|a, b| a.name.cmp(&b.name));
+    // CloudFormation replaces a subnet whose zone changes, so the zones that were chosen before stay in front.
+    let mut chosen = cx.previous_answer::<Attributes>()?.map(|previous| previous.names).unwrap_or_default();
+    chosen.truncate(wish.count.unwrap_or(usize::MAX));
+    zones.sort_by_cached_key(|zone| {
+        (chosen.iter().position(|name| *name == zone.name).unwrap_or(usize::MAX), zone.name.clone())
+    });
 
     let (mut names, mut ids, mut obstacles) = (Vec::new(), Vec::new(), Vec::new());
     for zone in zones {
@@ -51,6 +57,13 @@ pub(super) async fn read(cx: &Context, wish: Properties) -> Result<Attributes> {
                 ids.push(zone.id);
             }
         }
+    }
+    if let Some(lost) = chosen.iter().find(|name| !names.contains(name)) {
+        let error = Error::new(format!("{lost} was chosen before, and is not usable now."));
+        return Err(obstacles.iter().fold(error, Error::advise).advise(
+            "Another zone in its place would replace the subnets there. Undo the change or try again later. To choose \
+             all zones afresh, give this resource a new logical id or, in Terraform, new triggers.",
+        ));
     }
     let count = wish.count.unwrap_or(names.len().max(1));
     if names.len() < count {

@@ -14,7 +14,7 @@ const REMEMBERED_MS: u64 = 60 * 60_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Ledger {
+pub(crate) struct Ledger {
     /// By instance token. Claims on one id share its entry.
     pub(super) claims: BTreeMap<String, Claim>,
     /// By entry id. A change to an id that nobody claims is its removal.

@@ -13,6 +13,7 @@ mod writer;
 
 use cfnkit::{Context, Done, Error, Outcome, Problems, Resource, Result, SdkConfig};
 
+pub(crate) use self::ledger::Ledger;
 use self::merge::Wish;
 use self::properties::{Attributes, Bucket, Properties, given};
 use self::s3::Settings;
@@ -40,13 +41,13 @@ impl Notifications {
         };
         let settings = Settings { s3: &self.s3, bucket, expected_owner };
         let validate = properties.is_some_and(|it| !it.skip_destination_validation);
-        Writer { cx, settings, wish, validate, stalled_since: None }.run().await
+        Writer { cx, settings, wish, validate, stalled_since: None, locked_after_read: None }.run().await
     }
 }
 
 impl Resource for Notifications {
     const TYPE: &str = "Custom::BucketNotification";
-    const ACTIONS: &[&str] = &[s3::GET, s3::PUT, crate::rollback::DESCRIBE];
+    const ACTIONS: &[&str] = &[s3::GET, s3::PUT, Context::ROLLBACK_ACTION];
     type Target = Bucket;
     type Properties = Properties;
     type Attributes = Attributes;

@@ -19,8 +19,12 @@ pub(super) const PUT: &str = "s3:PutBucketNotification";
 
 /// The SDK's retries are off: sending a document again later could erase what was written in between.
 pub(super) fn client(config: &SdkConfig) -> aws_sdk_s3::Client {
-    let config = aws_sdk_s3::config::Builder::from(config).retry_config(RetryConfig::disabled());
-    aws_sdk_s3::Client::from_conf(config.timeout_config(quick_calls()).build())
+    cfnkit::aws::client!(
+        aws_sdk_s3,
+        config,
+        retry_config(RetryConfig::disabled()),
+        timeout_config(quick_calls())
+    )
 }
 
 /// One bucket's notification settings.

@@ -4,29 +4,29 @@ use std::time::Duration;
 
 use backon::{BackoffBuilder as _, ExponentialBuilder};
 use cfnkit::aws::millis;
-use cfnkit::state::{Draft, Lease};
+use cfnkit::state::{Lease, Locking};
 use cfnkit::{Context, Error, Result};
+use tokio::time::Instant;
 
-use super::entry::{Destination, Entry};
+use super::entry::{Destination, Entry, Rule};
 use super::explain;
 use super::ledger::Ledger;
 use super::merge::{Plan, Wish, carry, first_id, merge, postpone};
 use super::s3::{Failed, Settings, Why};
-use crate::rollback;
 
 pub(super) struct Writer<'a> {
     pub(super) cx: &'a Context,
     pub(super) settings: Settings<'a>,
     pub(super) wish: Wish,
     pub(super) validate: bool,
-    /// When we read a document that we then wrote after losing the lock. It has to be mended.
+    /// When this request read a document that it then wrote after losing the lock. That write has to be repaired.
     pub(super) stalled_since: Option<u64>,
+    /// When the pass that holds the lock read the document.
+    pub(super) locked_after_read: Option<u64>,
 }
 
 /// Why one pass did not finish the job.
 enum Setback {
-    /// Another writer came between: start again at once.
-    Overtaken,
     S3(Failed),
     Fatal(Error),
 }
@@ -46,16 +46,17 @@ impl Writer<'_> {
             .with_jitter()
             .without_max_times()
             .build();
-        let mut failures = 0;
+        let (mut failures, mut first_failure) = (0, None);
         loop {
-            match self.pass().await {
+            match self.pass_in_transaction().await? {
+                // This pass only repaired our stale write. Run again to apply the requested change.
+                Ok(_) if self.stalled_since.take().is_some() => {}
                 Ok(id) => return Ok(id),
-                Err(Setback::Overtaken) => {}
-                Err(Setback::Fatal(error)) => return Err(error),
-                Err(Setback::S3(Failed { why, error })) => {
-                    failures += 1;
+                Err(Failed { why, error }) => {
+                    failures += u32::from(why != Why::Busy);
+                    let waited = first_failure.get_or_insert_with(Instant::now).elapsed();
                     let pause = pauses.next().unwrap_or_default();
-                    if failures > retries_for(&why) || self.cx.time_left() < pause * 2 {
+                    if !self.may_pass_later(&why, failures, waited) || self.cx.time_left() < pause * 2 {
                         return Err(error);
                     }
                     tokio::time::sleep(pause).await;
@@ -64,17 +65,45 @@ impl Writer<'_> {
         }
     }
 
+    /// A new bucket or permission takes a while to be seen, but a mistake should still fail promptly.
+    fn may_pass_later(&self, why: &Why, failures: u32, waited: Duration) -> bool {
+        let is_queue = matches!(&self.wish.rule, Some(Rule { destination: Destination::Queue(_), .. }));
+        match why {
+            Why::Refused => false,
+            Why::NoBucket => failures <= 3,
+            Why::Denied => failures <= 4,
+            // SQS says that a change to a queue's policy can take a minute to spread.
+            Why::Destinations(_) => waited < Duration::from_secs(if is_queue { 60 } else { 12 }),
+            Why::Unknown => failures <= 12,
+            Why::Busy => true,
+        }
+    }
+
     /// The bucket is read before the lock is taken, which succeeds only if the ledger is still as it was.
     /// So the intent goes in with the lock, and the lock is held for a single call.
-    async fn pass(&mut self) -> Result<String, Setback> {
-        let draft = self.cx.read::<Ledger>(self.settings.bucket).await?;
-        let claim = draft.record.claims.get(&self.wish.token);
+    async fn pass_in_transaction(&mut self) -> Result<Result<String, Failed>> {
+        let (cx, bucket) = (self.cx, self.settings.bucket);
+        self.locked_after_read = None;
+        cx.transaction_with(bucket, Locking::OnFirstSave, async |lease, ledger| {
+            // A transaction runs again after it has held the lock only if it has lost the lock.
+            self.stalled_since = self.stalled_since.or(self.locked_after_read.take());
+            match self.pass(lease, ledger).await {
+                Ok(id) => Ok(Ok(id)),
+                Err(Setback::S3(failed)) => Ok(Err(failed)),
+                Err(Setback::Fatal(error)) => Err(error),
+            }
+        })
+        .await
+    }
+
+    async fn pass(&mut self, lease: &Lease, ledger: &mut Ledger) -> Result<String, Setback> {
+        let claim = ledger.claims.get(&self.wish.token);
         let is_delete = self.wish.rule.is_none();
         if is_delete && let Some(claim) = claim {
             self.settings.expected_owner.clone_from(&claim.expected_bucket_owner);
         }
         let is_recorded =
-            claim.is_some() || self.stalled_since.is_some() || draft.record.is_pending_for(&self.wish.token);
+            claim.is_some() || self.stalled_since.is_some() || ledger.is_pending_for(&self.wish.token);
 
         let read_at = millis(self.cx.now());
         let live = self.settings.get().await;
@@ -84,16 +113,16 @@ impl Writer<'_> {
         }
         let live = match (live, claim) {
             (Ok(live), _) => live,
-            (Err(Failed { why: Why::NoBucket, .. }), _) if is_delete => return self.forget(draft).await,
-            (Err(Failed { why: Why::NoBucket, .. }), Some(claim))
-                if rollback::is_under_way(self.cx).await =>
-            {
+            (Err(Failed { why: Why::NoBucket, .. }), _) if is_delete => {
+                return self.forget(lease, ledger).await;
+            }
+            (Err(Failed { why: Why::NoBucket, .. }), Some(claim)) if self.cx.is_rollback().await? => {
                 return Ok(claim.entry.id.clone());
             }
             (Err(failed), _) => return Err(Setback::S3(failed)),
         };
-        let plan = self.plan(&live, &draft, read_at).await?;
-        self.carry_out(plan, draft, read_at).await
+        let plan = self.plan(&live, ledger, read_at).await?;
+        self.carry_out(plan, lease, ledger, read_at).await
     }
 
     /// With nothing on record, an entry's id is all that shows whose it is.
@@ -102,8 +131,7 @@ impl Writer<'_> {
         live.iter().any(|entry| entry.id == own_id)
     }
 
-    async fn plan(&self, live: &[Entry], draft: &Draft<Ledger>, now: u64) -> Result<Plan, Setback> {
-        let ledger = &draft.record;
+    async fn plan(&self, live: &[Entry], ledger: &Ledger, now: u64) -> Result<Plan> {
         if self.stalled_since.is_some() {
             let document = Some(carry(live, ledger, now, self.stalled_since));
             return Ok(Plan {
@@ -118,53 +146,39 @@ impl Writer<'_> {
             Ok(plan) => return Ok(plan),
             Err(obstacle) => obstacle,
         };
+        let error = explain::obstacle(self.settings.bucket, &obstacle, ledger, &self.wish);
         // A rollback restores changed resources before it deletes the new ones that are in their way.
         if let Some(plan) = postpone(ledger, &self.wish)
-            && rollback::is_under_way(self.cx).await
+            && self.cx.is_rollback().await.map_err(|unknown| error.clone().advise(unknown))?
         {
             tracing::warn!(
                 "another entry is in the way of this rollback, which takes effect once that has gone"
             );
             return Ok(plan);
         }
-        // What is in the way may be a change that was made between our two reads.
-        if !draft.is_current().await? {
-            return Err(Setback::Overtaken);
-        }
-        Err(explain::obstacle(self.settings.bucket, &obstacle, ledger, &self.wish).into())
+        Err(error)
     }
 
     /// Even a plan that changes nothing takes the lock, so that a stalled earlier request no longer can.
     async fn carry_out(
         &mut self,
         plan: Plan,
-        mut draft: Draft<Ledger>,
+        lease: &Lease,
+        ledger: &mut Ledger,
         read_at: u64,
     ) -> Result<String, Setback> {
-        let Plan { ledger, document, id, has_new_destination } = plan;
-        let before = std::mem::replace(&mut draft.record, ledger);
-        let lease = draft.lock().await?.ok_or(Setback::Overtaken)?;
-        let mut ledger = draft.record;
-        let written = match &document {
-            Some(document) => self.write(&lease, document, self.validate && has_new_destination).await,
-            None => Ok(()),
-        };
+        let before = std::mem::replace(ledger, plan.ledger);
+        lease.save(ledger).await?;
+        self.locked_after_read = Some(read_at);
+        let Some(document) = &plan.document else { return Ok(plan.id) };
+        let written = self.write(lease, document, self.validate && plan.has_new_destination).await;
         match &written {
-            Ok(()) if document.is_some() => ledger.written(millis(self.cx.now())),
-            // It may have been written, so the intent stands, for a retry or the rollback to settle.
-            Ok(()) | Err(Setback::S3(Failed { why: Why::Unknown, .. })) => {}
-            Err(_) => ledger = before,
+            Ok(()) => ledger.written(millis(self.cx.now())),
+            // The document may have been written, so the intent stands, for a retry or the rollback to settle.
+            Err(Setback::S3(Failed { why: Why::Unknown, .. })) => {}
+            Err(_) => *ledger = before,
         }
-        match lease.release(&ledger).await {
-            Err(error) if error.is_lost_lease() => {
-                self.stalled_since.get_or_insert(read_at);
-                Err(Setback::Overtaken)
-            }
-            Err(error) => Err(error.into()),
-            // This pass only mended the late write. The next one grants the wish.
-            Ok(()) if written.is_ok() && self.stalled_since.take().is_some() => Err(Setback::Overtaken),
-            Ok(()) => written.map(|()| id),
-        }
+        written.map(|()| plan.id)
     }
 
     /// S3 validates every entry or none, and another owner's dead destination is not our concern.
@@ -188,23 +202,11 @@ impl Writer<'_> {
     }
 
     /// The bucket is gone, and the entry with it.
-    async fn forget(&self, mut draft: Draft<Ledger>) -> Result<String, Setback> {
+    async fn forget(&self, lease: &Lease, ledger: &mut Ledger) -> Result<String, Setback> {
         let token = &self.wish.token;
-        draft.record.claims.remove(token);
-        draft.record.changes.retain(|_, change| change.pending.as_ref() != Some(token));
-        let lease = draft.lock().await?.ok_or(Setback::Overtaken)?;
-        lease.release(&draft.record).await?;
+        ledger.claims.remove(token);
+        ledger.changes.retain(|_, change| change.pending.as_ref() != Some(token));
+        lease.save(ledger).await?;
         Ok(String::new())
-    }
-}
-
-/// A new bucket or permission takes some seconds to be seen; a mistake should still fail promptly.
-fn retries_for(why: &Why) -> u32 {
-    match why {
-        Why::Refused => 0,
-        Why::NoBucket => 3,
-        Why::Denied => 4,
-        Why::Destinations(_) => 6,
-        Why::Busy | Why::Unknown => 12,
     }
 }

@@ -4,13 +4,10 @@ use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use aws_sdk_ssm::Client;
-use aws_sdk_ssm::config::interceptors::InterceptorContext;
-use aws_sdk_ssm::config::retry::{ClassifyRetry, RetryAction, RetryConfig};
-use aws_sdk_ssm::config::{Builder, Region};
+use aws_sdk_ssm::config::Region;
 use aws_sdk_ssm::error::ProvideErrorMetadata;
-use aws_sdk_ssm::operation::put_parameter::PutParameterError;
 pub(crate) use aws_sdk_ssm::types::ParameterType as Kind;
-use cfnkit::aws::{is_denial, quick_calls};
+use cfnkit::aws::{client, is_denial, quick_calls};
 use cfnkit::{AwsResult as _, Context, Error, Result};
 
 pub(crate) const GET: &str = "ssm:GetParameter";
@@ -53,44 +50,26 @@ pub(crate) struct Write<'a> {
     pub(crate) overwrite: bool,
 }
 
-/// SSM takes only a few writes a second, and a stack makes its resources all at once.
-pub(crate) async fn client(cx: &Context, region: &str) -> Client {
-    let retries = (RetryConfig::standard().with_max_attempts(10))
-        .with_initial_backoff(Duration::from_millis(200))
-        .with_max_backoff(Duration::from_secs(4));
-    let config = Builder::from(cx.aws().await).region(Region::new(region.to_owned()));
-    let config = config.retry_config(retries).retry_partition(cfnkit::aws::unrationed_retries());
-    Client::from_conf(config.retry_classifier(RetryCollisions).timeout_config(quick_calls()).build())
-}
-
-/// The SDK does not retry a write that SSM turned away because another was under way.
-#[derive(Debug)]
-struct RetryCollisions;
-
-impl ClassifyRetry for RetryCollisions {
-    fn classify_retry(&self, context: &InterceptorContext) -> RetryAction {
-        let error = context.output_or_error().and_then(|it| it.err()?.as_operation_error()?.downcast_ref());
-        match error {
-            Some(PutParameterError::TooManyUpdates(_)) => RetryAction::throttling_error(),
-            _ => RetryAction::NoActionIndicated,
-        }
-    }
-
-    fn name(&self) -> &'static str {
-        "collisions"
-    }
-}
-
-/// The values of the parameters directly under `path`.
-pub(crate) async fn list(ssm: &Client, path: &str) -> Result<Vec<String>> {
-    let pages = ssm.get_parameters_by_path().path(path).into_paginator().send();
-    let pages = pages.try_collect().await.during(LIST, path)?;
-    Ok(pages.into_iter().flat_map(|page| page.parameters).flatten().filter_map(|it| it.value).collect())
-}
-
 impl Parameter {
-    pub(crate) async fn new(cx: &Context, region: &str, name: String) -> Self {
-        Self { ssm: client(cx, region).await, region: region.to_owned(), name }
+    /// The parameter `name` in `region`, which by default is the provider's own.
+    pub(crate) async fn new(cx: &Context, region: Option<&str>, name: String) -> Result<Self> {
+        let aws = cx.aws().await;
+        let region = region.map_or_else(|| crate::region(aws), |region| Ok(region.to_owned()))?;
+        let ssm =
+            client!(aws_sdk_ssm, aws, region(Region::new(region.clone())), timeout_config(quick_calls()));
+        Ok(Self { ssm, region, name })
+    }
+
+    /// Another parameter in the same region.
+    pub(crate) fn sibling(&self, name: &str) -> Self {
+        Self { ssm: self.ssm.clone(), region: self.region.clone(), name: name.to_owned() }
+    }
+
+    /// The values of the parameters directly under this name.
+    pub(crate) async fn children(&self) -> Result<Vec<String>> {
+        let pages = self.ssm.get_parameters_by_path().path(&self.name).into_paginator().send();
+        let pages = pages.try_collect().await.during(LIST, &self.name)?;
+        Ok(pages.into_iter().flat_map(|page| page.parameters).flatten().filter_map(|it| it.value).collect())
     }
 
     /// The latest version as it is stored, or `None` if there is no such parameter.

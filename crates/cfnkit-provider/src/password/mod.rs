@@ -1,51 +1,35 @@
 //! `Custom::GenPasswd`: a password that is rotated in place, so that its history can undo a rotation.
 
-mod keeper;
-mod ledger;
 mod properties;
 mod recipe;
+mod record;
+mod versions;
 
-use cfnkit::{Context, Done, Outcome, Problems, Resource, Result, SdkConfig};
+use cfnkit::{ClaimKey, Context, Done, Outcome, Ownership, Problems, Resource, Result, SdkConfig};
 
-use self::keeper::{Keeper, reveal};
 use self::properties::{Attributes, Place, Properties};
 use self::recipe::Recipe;
-use crate::parameter::{self, Parameter, locked};
+pub(crate) use self::record::PasswordRecord;
+use self::versions::{Desired, Password, reveal};
+use crate::parameter;
 
-const PATH: &str = "/cfnkit/secrets";
 const DEFAULT_KEY: &str = "alias/aws/ssm";
 const ALLOW_RETURN_VALUE: &str = "CFNKIT_ALLOW_RETURN_VALUE";
 
 pub(crate) struct Passwords {
-    region: String,
     may_return_value: bool,
 }
 
 impl Passwords {
-    pub(crate) fn new(aws: &SdkConfig) -> Result<Self> {
-        let may_return_value = std::env::var(ALLOW_RETURN_VALUE).is_ok_and(|value| value == "true");
-        Ok(Self { region: crate::region(aws)?, may_return_value })
-    }
-
-    async fn with_keeper<T>(
-        &self,
-        cx: &Context,
-        place: &Place,
-        work: impl AsyncFnOnce(Keeper) -> Result<T>,
-    ) -> Result<(Parameter, T)> {
-        let name = place.name.as_ref().map_or(cx.token(), |name| &name.0);
-        let parameter = Parameter::new(cx, &self.region, format!("{PATH}/{name}")).await;
-        let done = locked(cx, name, async |lease, ledger| {
-            work(Keeper { cx, parameter: &parameter, lease, ledger }).await
-        });
-        let done = done.await?;
-        Ok((parameter, done))
+    pub(crate) fn new(_: &SdkConfig) -> Result<Self> {
+        Ok(Self { may_return_value: std::env::var(ALLOW_RETURN_VALUE).is_ok_and(|value| value == "true") })
     }
 }
 
 impl Resource for Passwords {
     const TYPE: &str = "Custom::GenPasswd";
     const ACTIONS: &[&str] = &[parameter::GET, parameter::HISTORY, parameter::PUT, parameter::DELETE];
+    const OWNERSHIP: Ownership = Ownership::FixedName;
     type Target = Place;
     type Properties = Properties;
     type Attributes = Attributes;
@@ -64,21 +48,40 @@ impl Resource for Passwords {
         }
     }
 
+    fn claim_key(&self, cx: &Context, place: &Place) -> Option<ClaimKey> {
+        let thing = format!("The parameter {}", place.path(cx.token()));
+        Some(ClaimKey::new(thing).in_record::<PasswordRecord>(place.name(cx.token())))
+    }
+
+    async fn exists(&self, cx: &Context, place: Place) -> Result<bool> {
+        Password::at(cx, &place).await?.exists().await
+    }
+
     async fn create(&self, cx: &Context, properties: Properties) -> Outcome<Attributes> {
-        let recipe = Recipe::of(&properties);
         let key = properties.kms_key_id.as_deref().filter(|key| !key.is_empty()).unwrap_or(DEFAULT_KEY);
-        let keep = async |mut keeper: Keeper| keeper.keep(&recipe, key, properties.adopt).await;
-        let (parameter, (version, arn)) = self.with_keeper(cx, &properties.place, keep).await?;
+        let mut password = Password::at(cx, &properties.place).await?;
+        let (version, arn) = password
+            .apply(&Desired { recipe: Recipe::of(&properties), key, adopt: properties.adopt })
+            .await?;
         let mut value = None;
-        if properties.return_value {
+        // A rollback skips `validate`, and must not reveal a password once that has been forbidden.
+        if properties.return_value && self.may_return_value {
             cx.no_echo();
-            value = Some(reveal(&parameter, version).await?);
+            value = Some(reveal(&password.parameter, version).await?);
         }
-        Ok(Done(Attributes { name: parameter.name, arn, version, value }))
+        Ok(Done(Attributes { name: password.parameter.name, arn, version, value }))
     }
 
     async fn delete(&self, cx: &Context, place: Place) -> Outcome<()> {
-        self.with_keeper(cx, &place, async |mut keeper: Keeper| keeper.let_go().await).await?;
+        Password::at(cx, &place).await?.delete().await.map(Done)
+    }
+
+    async fn repair(&self, cx: &Context, place: Place) -> Result<()> {
+        Password::at(cx, &place).await?.repair().await
+    }
+
+    async fn release(&self, cx: &Context, place: Place) -> Outcome<()> {
+        Password::at(cx, &place).await?.release();
         Ok(Done(()))
     }
 }

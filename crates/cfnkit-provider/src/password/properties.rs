@@ -12,16 +12,16 @@ use crate::parameter::Name;
 pub(crate) struct Properties {
     #[serde(flatten)]
     pub(super) place: Place,
-    /// How many characters it has.
-    #[serde(default = "usual_length")]
+    /// How many characters it has. The default is 30, the most that RDS for Oracle takes.
     #[schemars(range(min = 4, max = 1024))]
-    pub(super) length: u16,
+    pub(super) length: Option<u16>,
     /// Any text. A new one rotates the password, and the previous one gives the previous password back.
     pub(super) salt: Option<String>,
     /// The KMS key that encrypts it, in place of `alias/aws/ssm`. The provider stack's `PasswordKeyArns` must
     /// name it. A change keeps the password.
     pub(super) kms_key_id: Option<String>,
-    /// Characters that never appear. The alphabet is the ASCII letters, the digits and `+-._`.
+    /// Characters that never appear. The alphabet is the ASCII letters, the digits and `-`. If you exclude
+    /// `-` and give `MinSymbols`, the symbols are `+._`.
     pub(super) exclude_characters: Option<String>,
     /// The fewest lower-case letters. The default is 1, unless all are excluded.
     pub(super) min_lower: Option<u16>,
@@ -43,8 +43,8 @@ pub(crate) struct Properties {
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 pub(crate) struct Place {
-    /// The parameter's name under `/cfnkit/secrets/`, such as `app/db`. Another name is another password. Without
-    /// one, so is another logical id.
+    /// The parameter's name under `/cfnkit/secrets/`, such as `app/db`. A new name keeps the password. Without
+    /// a name, another logical id is another password.
     pub(super) name: Option<Name>,
 }
 
@@ -62,6 +62,13 @@ pub(crate) struct Attributes {
     pub(super) value: Option<String>,
 }
 
-fn usual_length() -> u16 {
-    32
+impl Place {
+    /// A password without a name is called by the token of its `instance`.
+    pub(super) fn name<'a>(&'a self, instance: &'a str) -> &'a str {
+        self.name.as_ref().map_or(instance, |name| &name.0)
+    }
+
+    pub(super) fn path(&self, instance: &str) -> String {
+        format!("/cfnkit/secrets/{}", self.name(instance))
+    }
 }

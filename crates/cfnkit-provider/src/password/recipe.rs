@@ -5,19 +5,19 @@ use serde_json::json;
 
 use super::properties::Properties;
 
-/// Changing a class would rotate every password at its next update. The symbols need no quoting in a shell, and
-/// none is among those that RDS refuses.
-const CLASSES: [(&str, &str); 4] = [
-    ("MinLower", "abcdefghijklmnopqrstuvwxyz"),
-    ("MinUpper", "ABCDEFGHIJKLMNOPQRSTUVWXYZ"),
-    ("MinDigits", "0123456789"),
-    ("MinSymbols", "+-._"),
-];
+/// The only symbol that RDS, Redshift and ElastiCache all take. A shell needs no quotes around it.
+const SYMBOLS: &str = "-";
+const DEFAULT_LENGTH: usize = 30;
+/// The defaults of the first release. A password that was made with them still meets its properties.
+const FORMER_SYMBOLS: &str = "+-._";
+const FORMER_DEFAULT_LENGTH: usize = 32;
 
 pub(super) struct Recipe {
     length: usize,
     salt: String,
     classes: Vec<Class>,
+    /// The digest that the same properties had under the former defaults.
+    former_digest: Option<String>,
 }
 
 struct Class {
@@ -28,21 +28,39 @@ struct Class {
 
 impl Recipe {
     pub(super) fn of(properties: &Properties) -> Self {
-        let Properties { min_lower, min_upper, min_digits, min_symbols, .. } = *properties;
+        let excludes_symbols = properties.exclude_characters.as_ref().is_some_and(|it| it.contains(SYMBOLS));
+        let needs_other_symbols = excludes_symbols && properties.min_symbols > Some(0);
+        let mut recipe = Self::with(
+            properties,
+            if needs_other_symbols { FORMER_SYMBOLS } else { SYMBOLS },
+            DEFAULT_LENGTH,
+        );
+        recipe.former_digest = Some(Self::with(properties, FORMER_SYMBOLS, FORMER_DEFAULT_LENGTH).digest());
+        recipe
+    }
+
+    /// Any change to a class would rotate every password at its next update.
+    fn with(properties: &Properties, symbols: &str, default_length: usize) -> Self {
         let excluded = properties.exclude_characters.as_deref().unwrap_or_default();
-        let class = |((property, all), least): ((&'static str, &str), Option<u16>)| {
+        let class = |property, all: &str, least: Option<u16>| {
             let characters: Vec<_> = all.chars().filter(|c| !excluded.contains(*c)).collect();
             Class { property, least: least.map_or(characters.len().min(1), usize::from), characters }
         };
-        Self {
-            length: properties.length.into(),
-            salt: properties.salt.clone().unwrap_or_default(),
-            classes: CLASSES
-                .into_iter()
-                .zip([min_lower, min_upper, min_digits, min_symbols])
-                .map(class)
-                .collect(),
-        }
+        let classes = vec![
+            class("MinLower", "abcdefghijklmnopqrstuvwxyz", properties.min_lower),
+            class("MinUpper", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", properties.min_upper),
+            class("MinDigits", "0123456789", properties.min_digits),
+            class("MinSymbols", symbols, properties.min_symbols),
+        ];
+        let least: usize = classes.iter().map(|class| class.least).sum();
+        let length =
+            properties.length.map_or(least.clamp(default_length, FORMER_DEFAULT_LENGTH), usize::from);
+        Self { length, salt: properties.salt.clone().unwrap_or_default(), classes, former_digest: None }
+    }
+
+    /// Whether a password whose recipe has this `digest` is the one that the properties ask for.
+    pub(super) fn made(&self, digest: &str) -> bool {
+        self.digest() == digest || self.former_digest.as_deref() == Some(digest)
     }
 
     pub(super) fn check(&self, problems: &mut Problems) {
@@ -143,8 +161,8 @@ mod tests {
     fn no_character_is_favoured() {
         let free = json!({"Length": 1000, "MinLower": 0, "MinUpper": 0, "MinDigits": 0, "MinSymbols": 0});
         let mut counts = BTreeMap::new();
-        draws(free, 264).concat().chars().for_each(|c| *counts.entry(c).or_insert(0) += 1);
-        assert_eq!(counts.len(), 66);
+        draws(free, 252).concat().chars().for_each(|c| *counts.entry(c).or_insert(0) += 1);
+        assert_eq!(counts.len(), 63);
         assert!(counts.values().all(|count| (3700..4300).contains(count)), "{counts:?}");
     }
 

@@ -7,8 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::content::Content;
-use super::ledger::Ledger;
-use super::{readers_path, value_path};
+use super::{SharedValueRecord, readers_path, value_path};
 use crate::parameter::{self, Name, Parameter, Region};
 
 /// What an import leaves in SSM, in the region that it reads from.
@@ -78,16 +77,17 @@ pub(crate) fn query() -> Query {
 async fn list(cx: &Context, Properties { name, regions, .. }: Properties) -> Result<Attributes> {
     let mut regions: BTreeSet<_> = regions.into_iter().flatten().map(|region| region.0).collect();
     regions.insert(crate::region(cx.aws().await)?);
-    regions.extend(cx.read::<Ledger>(&name.0).await?.record.into_regions());
+    regions.extend(cx.read::<SharedValueRecord>(&name.0).await?.record.into_regions());
 
     let mut found = Attributes::default();
     for source in regions {
-        let latest = Parameter::new(cx, &source, value_path(&name)).await.latest().await?;
+        let value = Parameter::new(cx, Some(&source), value_path(&name)).await?;
+        let latest = value.latest().await?;
         let digest =
             latest.as_ref().and_then(|it| Content::from_ssm(&it.kind, &it.value)).map(|it| it.digest());
         found.copies.extend(latest.map(|latest| Copy { region: source.clone(), version: latest.version }));
 
-        let notes = parameter::list(&parameter::client(cx, &source).await, &readers_path(&name)).await?;
+        let notes = value.sibling(&readers_path(&name)).children().await?;
         for note in notes.iter().filter_map(|note| serde_json::from_str::<Note>(note).ok()) {
             let status = match &digest {
                 Some(digest) if *digest == note.digest => "current",

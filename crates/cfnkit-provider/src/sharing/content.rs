@@ -10,7 +10,7 @@ use crate::parameter::Kind;
 /// The most that SSM's standard tier holds.
 const MOST_BYTES: usize = 4096;
 
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub(super) enum Content {
     Text(String),

@@ -1,7 +1,7 @@
 //! `Custom::SharedValueImport`
 
 use cfnkit::state::{Record, digest};
-use cfnkit::{Context, Done, Error, Outcome, Resource, Result, SdkConfig};
+use cfnkit::{Context, Done, Error, Outcome, Resource, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -9,8 +9,7 @@ use serde_json::json;
 use super::consumers::Note;
 use super::content::Content;
 use super::{readers_path, value_path};
-use crate::parameter::{self, Kind, Name, Parameter, Region, Write, locked};
-use crate::rollback;
+use crate::parameter::{self, Kind, Name, Parameter, Region, Write};
 
 /// Reads a shared value, and leaves a note in SSM for `cfnkit consumers`. It reads again only when one of its
 /// properties changes.
@@ -46,7 +45,7 @@ pub(crate) struct Attributes {
 /// An instance's last two readings. A rollback gets its own back, though the value has since changed or gone.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Readings {
+pub(crate) struct ImportRecord {
     current: Option<Reading>,
     previous: Option<Reading>,
     /// Whether the note may say something other than `current`.
@@ -60,7 +59,7 @@ struct Reading {
     attributes: Attributes,
 }
 
-impl Record for Readings {
+impl Record for ImportRecord {
     const KIND: &str = "import";
 
     fn is_finished(&self) -> bool {
@@ -68,25 +67,19 @@ impl Record for Readings {
     }
 }
 
-pub(crate) struct Imports {
-    region: String,
-}
+pub(crate) struct Imports;
 
 impl Imports {
-    pub(crate) fn new(aws: &SdkConfig) -> Result<Self> {
-        Ok(Self { region: crate::region(aws)? })
+    async fn parameter(&self, cx: &Context, source: &Source, path: String) -> Result<Parameter> {
+        Parameter::new(cx, source.region.as_ref().map(|region| &*region.0), path).await
     }
 
-    async fn parameter(&self, cx: &Context, source: &Source, path: String) -> Parameter {
-        Parameter::new(cx, source.region.as_ref().map_or(&self.region, |region| &region.0), path).await
-    }
-
-    async fn note(&self, cx: &Context, source: &Source) -> Parameter {
+    async fn note(&self, cx: &Context, source: &Source) -> Result<Parameter> {
         self.parameter(cx, source, format!("{}/{}", readers_path(&source.name), cx.token())).await
     }
 
     async fn fetch(&self, cx: &Context, properties: &Properties) -> Result<Attributes> {
-        let parameter = self.parameter(cx, &properties.source, value_path(&properties.source.name)).await;
+        let parameter = self.parameter(cx, &properties.source, value_path(&properties.source.name)).await?;
         let found = match &properties.default {
             Some(default) => match parameter.latest().await? {
                 None => return Ok(Attributes { value: default.clone(), version: 0 }),
@@ -110,32 +103,34 @@ impl Imports {
         let note = Note {
             reader: cx.label(),
             stack_id: cx.stack_id().map(str::to_owned),
-            region: self.region.clone(),
+            region: crate::region(cx.aws().await)?,
             version: read.version,
             digest: read.value.digest(),
         };
-        let (value, description) = (&serde_json::to_string(&note)?, "An import, for cfnkit consumers.");
+        // SSM refuses a value with `{{ }}`, which an Owner may have. Within a JSON string, this escape means the same.
+        let value = &serde_json::to_string(&note)?.replace("{{", r"{\u007b");
+        let description = "An import, for cfnkit consumers.";
         let write = Write { kind: Kind::String, value, description, key: None, overwrite: true };
-        self.note(cx, source).await.put(write).await.map(drop)
+        self.note(cx, source).await?.put(write).await.map(drop)
     }
 }
 
 impl Resource for Imports {
     const TYPE: &str = "Custom::SharedValueImport";
-    const ACTIONS: &[&str] = &[parameter::GET, parameter::PUT, parameter::DELETE, rollback::DESCRIBE];
+    const ACTIONS: &[&str] = &[parameter::GET, parameter::PUT, parameter::DELETE, Context::ROLLBACK_ACTION];
     type Target = Source;
     type Properties = Properties;
     type Attributes = Attributes;
 
     async fn create(&self, cx: &Context, properties: Properties) -> Outcome<Attributes> {
         let inputs = digest(json!([properties.default, properties.refresh]));
-        let read = locked(cx, cx.token(), async |lease, readings: &mut Readings| {
+        let read = cx.transaction(cx.token(), async |lease, readings: &mut ImportRecord| {
             let matching = |reading: &Option<Reading>| reading.clone().filter(|it| it.inputs == inputs);
             let (current, previous) = (matching(&readings.current), matching(&readings.previous));
             let attributes = match (&current, previous) {
                 (Some(current), _) if !readings.note_in_doubt => return Ok(current.attributes.clone()),
                 (Some(current), _) => current.attributes.clone(),
-                (None, Some(previous)) if rollback::is_under_way(cx).await => previous.attributes,
+                (None, Some(previous)) if cx.is_rollback().await? => previous.attributes,
                 _ => self.fetch(cx, &properties).await.map_err(Error::into_refusal)?,
             };
             readings.note_in_doubt = true;
@@ -147,8 +142,9 @@ impl Resource for Imports {
                 Err(error) => return Err(error),
             }
             if current.is_none() {
-                readings.previous =
-                    readings.current.replace(Reading { inputs, attributes: attributes.clone() });
+                readings.previous = readings
+                    .current
+                    .replace(Reading { inputs: inputs.clone(), attributes: attributes.clone() });
             }
             Ok(attributes)
         });
@@ -161,11 +157,11 @@ impl Resource for Imports {
     }
 
     async fn delete(&self, cx: &Context, source: Source) -> Outcome<()> {
-        self.note(cx, &source).await.delete().await?;
-        let forget = async |_: &_, readings: &mut Readings| {
-            *readings = Readings::default();
+        self.note(cx, &source).await?.delete().await?;
+        let forget = async |_: &_, readings: &mut ImportRecord| {
+            *readings = ImportRecord::default();
             Ok(())
         };
-        Ok(Done(locked(cx, cx.token(), forget).await?))
+        Ok(Done(cx.transaction(cx.token(), forget).await?))
     }
 }

@@ -3,12 +3,13 @@
 mod consumers;
 mod content;
 mod import;
-mod ledger;
 mod publisher;
+mod record;
 mod value;
 
 pub(crate) use self::consumers::query as consumers;
-pub(crate) use self::import::Imports;
+pub(crate) use self::import::{ImportRecord, Imports};
+pub(crate) use self::record::SharedValueRecord;
 pub(crate) use self::value::SharedValues;
 use crate::parameter::Name;
 

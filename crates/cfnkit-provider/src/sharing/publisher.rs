@@ -1,169 +1,239 @@
-//! Brings a value's copies to what one instance asks for, under the name's lock.
+//! Brings a value's copies, one in each region, to what one instance asks for.
 
-use std::collections::BTreeSet;
+use std::time::Duration;
 
 use cfnkit::aws::millis;
-use cfnkit::state::{Lease, digest};
-use cfnkit::{Context, Error, Result};
-use serde_json::json;
+use cfnkit::{Claim, Context, Error, Result};
+use futures_util::future::try_join_all;
 
 use super::content::Content;
-use super::ledger::{Claim, Ledger};
+use super::record::{Placement, SharedValueRecord};
+use super::value_path;
 use crate::mark::mark;
-use crate::parameter::{Holder, Kind, Parameter, Version, Write, cool_down, describe, taken};
+use crate::parameter::{COOL_DOWN, Kind, Name, Parameter, Version, Write, cool_down, describe, unmarked};
 
 /// Follows the mark on each version of a parameter that was found. SSM keeps only the last hundred versions, so
 /// one of ours may become the oldest. It is stored in users' accounts, so it can never change.
 const ADOPTED: &str = "[adopted]";
-
-pub(super) struct Wish {
-    pub(super) content: Content,
-    pub(super) home: String,
-    pub(super) others: BTreeSet<String>,
-    pub(super) adopt: bool,
-}
+/// What it takes to delete and write each copy, besides the wait between the two.
+const TIME_TO_REMAKE: Duration = Duration::from_secs(10);
 
 pub(super) struct Publisher<'a> {
-    pub(super) cx: &'a Context,
-    pub(super) path: &'a str,
-    pub(super) lease: &'a Lease,
-    pub(super) ledger: &'a mut Ledger,
+    cx: &'a Context,
+    pub(super) path: String,
+    record: Claim<'a, SharedValueRecord>,
 }
 
 struct Replica {
     parameter: Parameter,
     history: Vec<Version>,
-    /// The version that holds the wished value, once one is known to.
-    version: Option<i64>,
 }
 
-impl Publisher<'_> {
-    /// Returns the version and ARN of the copy at home. Every region is read before any is written.
-    pub(super) async fn publish(&mut self, wish: &Wish) -> Result<(i64, String)> {
-        let mut copies = Vec::new();
-        for region in [&wish.home].into_iter().chain(&wish.others) {
-            cool_down(self.cx, self.ledger.removed.get(region).copied()).await;
-            copies.push(self.read(region).await?);
-        }
-        self.admit(wish, &copies)?;
+impl<'a> Publisher<'a> {
+    pub(super) fn of(cx: &'a Context, name: &Name) -> Result<Self> {
+        Ok(Self { cx, path: value_path(name), record: cx.claim()? })
+    }
 
-        let (kind, value) = wish.content.to_ssm();
-        let settled = Some(wish.content.digest());
-        for Replica { parameter, history, version } in &mut copies {
-            let known = self.ledger.copies.entry(parameter.region.clone()).or_default();
-            let kept = history.last().filter(|it| *known == settled && it.kind == kind && it.value == value);
-            if kept.is_none() {
-                *known = None;
-            }
-            *version = kept.map(|kept| kept.number);
-        }
-        self.lease.save(&*self.ledger).await?;
+    pub(super) async fn exists(&self) -> Result<bool> {
+        let home = Parameter::new(self.cx, None, self.path.clone()).await?;
+        cool_down(self.cx, self.record.removed.get(&home.region).copied()).await;
+        Ok(home.latest().await?.is_some())
+    }
 
-        // SSM cannot change a type, so text becomes a list, or a list text, by being made again.
-        for copy in copies.iter_mut().filter(|copy| copy.history.last().is_some_and(|it| it.kind != kind)) {
-            self.delete(&copy.parameter).await?;
-            copy.history.clear();
+    /// Returns the version and ARN of the copy in the first of `regions`. Every region is read before any is written.
+    pub(super) async fn publish(
+        &mut self,
+        content: &Content,
+        regions: &[String],
+        adopt: bool,
+    ) -> Result<(i64, String)> {
+        let last_removal = regions.iter().filter_map(|region| self.record.removed.get(region).copied()).max();
+        cool_down(self.cx, last_removal).await;
+        let replicas = self.read(regions, |_| true).await?;
+        let maker =
+            if self.record.holders.is_empty() { self.record.holder() } else { &self.record.maker }.to_owned();
+        for replica in &replicas {
+            self.check(replica, &maker, content, adopt)?;
         }
-        for Replica { parameter, history, version } in copies.iter_mut().filter(|it| it.version.is_none()) {
-            cool_down(self.cx, self.ledger.removed.get(&parameter.region).copied()).await;
-            self.lease.confirm().await?;
-            let (description, overwrite) = (&self.describe(history), !history.is_empty());
-            let write = Write { kind: kind.clone(), value: &value, description, key: None, overwrite };
-            *version = Some(parameter.put(write).await?);
-            self.ledger.copies.insert(parameter.region.clone(), settled.clone());
-        }
-        self.remove_unwanted(None).await?;
 
-        let home = copies[0].parameter.version(copies[0].version.unwrap_or_default(), false).await?;
+        let holders = self.record.holders();
+        self.record.holders.retain(|holder, _| holders.contains(holder));
+        self.record.maker = maker;
+        let own = self.own();
+        for Replica { parameter, history } in
+            replicas.iter().filter(|it| !own.regions.contains(&it.parameter.region))
+        {
+            let found = history
+                .last()
+                .and_then(|it| Some((Content::from_ssm(&it.kind, &it.value)?, it.description.clone())));
+            own.overwritten.extend(
+                found.filter(|it| adopt && it.0 != *content).map(|it| (parameter.region.clone(), it)),
+            );
+        }
+        own.regions = regions.iter().cloned().collect();
+
+        let versions = self.write(&replicas, content, None).await?;
+        self.leave_other_regions().await?;
+        let home = replicas[0].parameter.version(versions[0], false).await?;
         Ok((home.version, home.arn))
     }
 
-    /// Gives up this instance's claim. Each copy goes with the last claim that wants it.
+    /// Takes this instance out of every region. Each copy goes with the last holder that wants it.
     pub(super) async fn withdraw(&mut self) -> Result<()> {
-        if self.ledger.claims.contains_key(self.cx.token()) {
-            self.remove_unwanted(Some(self.cx.token())).await?;
-        } else {
-            tracing::info!("no parameter is known to be this instance's, so none is deleted");
-        }
-        self.ledger.claims.remove(self.cx.token());
+        let holder = self.record.holder();
+        self.own().regions.clear();
+        self.leave_other_regions().await?;
+        self.record.holders.remove(holder);
         Ok(())
     }
 
-    /// Records this instance's claim, if it has a right to the name in every region. `copies` starts at home.
-    fn admit(&mut self, wish: &Wish, copies: &[Replica]) -> Result<()> {
-        let (token, asker, ledger) = (self.cx.token(), Holder::of(self.cx), &mut *self.ledger);
-        let asked = digest(json!([wish.content, wish.others]));
-        let is_new = !ledger.claims.contains_key(token);
-        let is_vacant = copies[0].history.is_empty();
-        if is_new && !is_vacant && !wish.adopt {
-            let mut holders = ledger.claims.values().map(|claim| &claim.holder);
-            let neighbour = holders.clone().find(|holder| holder.is_in_stack_of(&asker));
-            let is_rename = neighbour.is_some() && ledger.asked == asked;
-            if let Some(holder) = neighbour.or(holders.next()).filter(|_| !is_rename) {
-                return Err(taken(&copies[0].parameter, Some(holder), &asker));
+    /// Undoes a write or a deletion that a stalled request made after the next request had finished.
+    pub(super) async fn repair(&mut self) -> Result<()> {
+        let record = &mut *self.record;
+        record.removed.keys().for_each(|region| _ = record.copies.entry(region.clone()).or_default());
+        self.delete_unwanted().await?;
+        for replica in self.read(&Vec::from_iter(self.record.copies.keys().cloned()), |_| true).await? {
+            let region = replica.parameter.region.clone();
+            let content =
+                self.record.copies[&region].as_ref().and_then(|digest| self.record.contents.get(digest));
+            let Some(content) = content.cloned() else { continue };
+            if replica.history.is_empty() {
+                self.record.removed.insert(region, millis(self.cx.now()));
             }
+            self.check(&replica, &self.record.maker, &content, false)?;
+            self.write(&[replica], &content, None).await?;
         }
-
-        let maker = if ledger.claims.is_empty() { token.to_owned() } else { ledger.maker.clone() };
-        let (kind, _) = wish.content.to_ssm();
-        for Replica { parameter, history, .. } in copies {
-            let Some(latest) = history.last() else { continue };
-            if !wish.adopt && !history.iter().any(|it| it.description.starts_with(&mark(&maker))) {
-                return Err(taken(parameter, None, &asker));
-            }
-            if latest.kind == Kind::SecureString || (latest.kind != kind && !was_made_by(&maker, history)) {
-                return Err(Error::refusal(format!(
-                    "The parameter {parameter} is a {} that this provider did not make, and SSM cannot turn it \
-                     into a {kind}. Choose another Name, or delete the parameter.",
-                    latest.kind
-                )));
-            }
-        }
-
-        if is_new && is_vacant {
-            // The other claims are on a parameter that has been deleted.
-            ledger.claims.clear();
-        }
-        let regions = copies.iter().map(|copy| copy.parameter.region.clone()).collect();
-        ledger.claims.insert(token.to_owned(), Claim { holder: asker, regions });
-        (ledger.maker, ledger.asked) = (maker, asked);
         Ok(())
     }
 
-    /// The description of a version that follows `history`.
-    fn describe(&self, history: &[Version]) -> String {
-        let maker = &self.ledger.maker;
-        if history.is_empty() || was_made_by(maker, history) {
-            describe(&mark(maker), self.cx)
-        } else {
-            describe(&format!("{}{ADOPTED}", mark(maker)), self.cx)
+    /// Refuses a copy that is somebody else's, or that cannot take `content`.
+    fn check(
+        &self,
+        Replica { parameter, history }: &Replica,
+        maker: &str,
+        content: &Content,
+        adopt: bool,
+    ) -> Result<()> {
+        let (Some(latest), (kind, _)) = (history.last(), content.to_ssm()) else { return Ok(()) };
+        if !adopt && !history.iter().any(|it| it.description.starts_with(&mark(maker))) {
+            return Err(unmarked(parameter));
         }
-    }
-
-    async fn read(&self, region: &str) -> Result<Replica> {
-        let parameter = Parameter::new(self.cx, region, self.path.to_owned()).await;
-        let may_exist = self.ledger.copies.contains_key(region);
-        let history = parameter.history(|history| !(may_exist && history.is_empty())).await?;
-        Ok(Replica { parameter, history, version: None })
-    }
-
-    async fn remove_unwanted(&mut self, leaving: Option<&str>) -> Result<()> {
-        for region in self.ledger.unwanted_regions(leaving) {
-            let copy = self.read(&region).await?;
-            if was_made_by(&self.ledger.maker, &copy.history) {
-                self.delete(&copy.parameter).await?;
-            }
-            self.ledger.copies.remove(&region);
+        if latest.kind == Kind::SecureString || (latest.kind != kind && !was_made_by(maker, history)) {
+            return Err(Error::refusal(format!(
+                "The parameter {parameter} is a {} that this provider did not make, and SSM cannot turn it into a \
+                 {kind}. Choose another Name, or delete the parameter.",
+                latest.kind
+            )));
+        }
+        if latest.kind != kind && self.cx.time_left() < COOL_DOWN + TIME_TO_REMAKE {
+            return Err(Error::refusal(format!(
+                "To become a {kind}, the parameter {parameter} has to be deleted and made again 30 seconds later, and \
+                 this request has too little time. Raise ServiceTimeout to 120 or more."
+            )));
         }
         Ok(())
+    }
+
+    /// Makes each replica hold `content`, and returns the versions that do.
+    async fn write(
+        &mut self,
+        replicas: &[Replica],
+        content: &Content,
+        description: Option<&str>,
+    ) -> Result<Vec<i64>> {
+        let ((kind, value), settled) = (content.to_ssm(), Some(content.digest()));
+        let mut kept = Vec::new();
+        for Replica { parameter, history } in replicas {
+            // A read that already shows the value may be stale, so the record has to agree.
+            let known = self.record.copies.entry(parameter.region.clone()).or_default();
+            let latest =
+                history.last().filter(|it| *known == settled && it.kind == kind && it.value == value);
+            *known = latest.and(settled.clone());
+            kept.push(latest.map(|latest| latest.number));
+        }
+        let SharedValueRecord { copies, contents, .. } = &mut *self.record;
+        contents.retain(|digest, _| copies.values().flatten().any(|held| held == digest));
+        contents.insert(content.digest(), content.clone());
+        self.record.save().await?;
+
+        // SSM cannot change a type, so text becomes a list, or a list text, by being made again.
+        for replica in
+            replicas.iter().filter(|it| it.history.last().is_some_and(|latest| latest.kind != kind))
+        {
+            self.delete(&replica.parameter).await?;
+        }
+        for (Replica { parameter, history }, version) in
+            replicas.iter().zip(&mut kept).filter(|it| it.1.is_none())
+        {
+            cool_down(self.cx, self.record.removed.get(&parameter.region).copied()).await;
+            let overwrite = history.last().is_some_and(|latest| latest.kind == kind);
+            let adopted = if overwrite && !was_made_by(&self.record.maker, history) { ADOPTED } else { "" };
+            let ours = describe(&format!("{}{adopted}", mark(&self.record.maker)), self.cx);
+            let description = description.unwrap_or(&ours);
+            self.cx.confirm().await?;
+            *version = Some(
+                parameter
+                    .put(Write { kind: kind.clone(), value: &value, description, key: None, overwrite })
+                    .await?,
+            );
+            self.record.copies.insert(parameter.region.clone(), settled.clone());
+        }
+        Ok(kept.into_iter().flatten().collect())
+    }
+
+    /// In each region that this instance no longer wants, undoes an adoption that is being rolled back, and deletes
+    /// a copy that nobody wants.
+    async fn leave_other_regions(&mut self) -> Result<()> {
+        let own = self.own();
+        let left: Vec<_> =
+            own.overwritten.keys().filter(|region| !own.regions.contains(*region)).cloned().collect();
+        if !left.is_empty() && self.cx.is_rollback().await? {
+            let signature = describe("", self.cx);
+            let is_ours =
+                |history: &[Version]| history.last().is_none_or(|it| it.description.ends_with(&signature));
+            for replica in self.read(&left, is_ours).await?.into_iter().filter(|it| is_ours(&it.history)) {
+                let (content, description) = self.own().overwritten[&replica.parameter.region].clone();
+                self.write(&[replica], &content, Some(&description)).await?;
+            }
+        }
+        self.own().overwritten.retain(|region, _| !left.contains(region));
+        self.delete_unwanted().await
+    }
+
+    async fn delete_unwanted(&mut self) -> Result<()> {
+        for Replica { parameter, history } in self.read(&self.record.unwanted_regions(), |_| true).await? {
+            if was_made_by(&self.record.maker, &history) {
+                self.delete(&parameter).await?;
+            }
+            self.record.copies.remove(&parameter.region);
+            self.record.removed.entry(parameter.region).or_default();
+        }
+        Ok(())
+    }
+
+    /// Reads all regions at once, as each may be read again for some seconds if it is not as `expected`.
+    async fn read(&self, regions: &[String], expected: impl Fn(&[Version]) -> bool) -> Result<Vec<Replica>> {
+        let read = async |region: &String| {
+            let parameter = Parameter::new(self.cx, Some(region), self.path.clone()).await?;
+            let may_exist = self.record.copies.contains_key(region);
+            let history =
+                parameter.history(|history| !(may_exist && history.is_empty()) && expected(history)).await?;
+            Ok(Replica { parameter, history })
+        };
+        try_join_all(regions.iter().map(read)).await
     }
 
     async fn delete(&mut self, parameter: &Parameter) -> Result<()> {
-        self.ledger.copies.insert(parameter.region.clone(), None);
-        self.lease.confirm().await?;
+        self.record.copies.insert(parameter.region.clone(), None);
+        self.cx.confirm().await?;
         parameter.delete().await?;
-        self.ledger.removed.insert(parameter.region.clone(), millis(self.cx.now()));
+        self.record.removed.insert(parameter.region.clone(), millis(self.cx.now()));
         Ok(())
+    }
+
+    fn own(&mut self) -> &mut Placement {
+        let holder = self.record.holder().to_owned();
+        self.record.holders.entry(holder).or_default()
     }
 }
 

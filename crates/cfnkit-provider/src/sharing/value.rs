@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use cfnkit::{Context, Done, Outcome, Problems, Resource, Result, SdkConfig};
+use cfnkit::{ClaimKey, Context, Done, Outcome, Ownership, Problems, Resource, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::content::Content;
-use super::publisher::{Publisher, Wish};
-use super::value_path;
-use crate::parameter::{self, Name, Region, locked};
+use super::publisher::Publisher;
+use super::{SharedValueRecord, value_path};
+use crate::parameter::{self, Name, Region};
 
 /// A value for other stacks, kept as an ordinary SSM parameter. Unlike an export, it may change or go while it
 /// is in use, and may be copied to other regions.
@@ -22,7 +22,7 @@ pub(crate) struct Properties {
     value: Content,
     /// The regions that get a copy, besides the provider's own. Removing one removes its copy.
     regions: Option<Vec<Region>>,
-    /// `true` overwrites a parameter that already has this `Name`, such as a retained one.
+    /// `true` overwrites a parameter that already has this `Name`, such as a retained one. A rollback restores its value.
     #[serde(default)]
     adopt: bool,
 }
@@ -45,19 +45,13 @@ pub(crate) struct Attributes {
     version: i64,
 }
 
-pub(crate) struct SharedValues {
-    region: String,
-}
-
-impl SharedValues {
-    pub(crate) fn new(aws: &SdkConfig) -> Result<Self> {
-        Ok(Self { region: crate::region(aws)? })
-    }
-}
+pub(crate) struct SharedValues;
 
 impl Resource for SharedValues {
     const TYPE: &str = "Custom::SharedValue";
-    const ACTIONS: &[&str] = &[parameter::GET, parameter::HISTORY, parameter::PUT, parameter::DELETE];
+    const ACTIONS: &[&str] =
+        &[parameter::GET, parameter::HISTORY, parameter::PUT, parameter::DELETE, Context::ROLLBACK_ACTION];
+    const OWNERSHIP: Ownership = Ownership::FixedName;
     type Target = Place;
     type Properties = Properties;
     type Attributes = Attributes;
@@ -66,23 +60,41 @@ impl Resource for SharedValues {
         properties.value.check(problems);
     }
 
-    async fn create(&self, cx: &Context, properties: Properties) -> Outcome<Attributes> {
-        let Properties { place: Place { name }, value, regions, adopt } = properties;
-        let mut others: BTreeSet<_> = regions.into_iter().flatten().map(|region| region.0).collect();
-        others.remove(&self.region);
-        let (wish, path) =
-            (Wish { content: value, home: self.region.clone(), others, adopt }, value_path(&name));
-        let published = locked(cx, &name.0, async |lease, ledger| {
-            Publisher { cx, path: &path, lease, ledger }.publish(&wish).await
-        });
-        let (version, arn) = published.await?;
-        Ok(Done(Attributes { name: path, arn, version }))
+    fn claim_key(&self, _: &Context, Place { name }: &Place) -> Option<ClaimKey> {
+        Some(
+            ClaimKey::new(format!("The parameter {}", value_path(name)))
+                .in_record::<SharedValueRecord>(&name.0),
+        )
+    }
+
+    async fn exists(&self, cx: &Context, Place { name }: Place) -> Result<bool> {
+        Publisher::of(cx, &name)?.exists().await
+    }
+
+    async fn create(
+        &self,
+        cx: &Context,
+        Properties { place, value, regions, adopt }: Properties,
+    ) -> Outcome<Attributes> {
+        let home = crate::region(cx.aws().await)?;
+        let others: BTreeSet<_> =
+            regions.into_iter().flatten().map(|it| it.0).filter(|it| *it != home).collect();
+        let mut publisher = Publisher::of(cx, &place.name)?;
+        let (version, arn) =
+            publisher.publish(&value, &Vec::from_iter([home].into_iter().chain(others)), adopt).await?;
+        Ok(Done(Attributes { name: publisher.path, arn, version }))
     }
 
     async fn delete(&self, cx: &Context, Place { name }: Place) -> Outcome<()> {
-        let path = &value_path(&name);
-        locked(cx, &name.0, async |lease, ledger| Publisher { cx, path, lease, ledger }.withdraw().await)
-            .await?;
-        Ok(Done(()))
+        Publisher::of(cx, &name)?.withdraw().await.map(Done)
+    }
+
+    async fn repair(&self, cx: &Context, Place { name }: Place) -> Result<()> {
+        Publisher::of(cx, &name)?.repair().await
+    }
+
+    /// Even if the copy at home stays, this instance may be the last to want one in another region.
+    async fn release(&self, cx: &Context, place: Place) -> Outcome<()> {
+        self.delete(cx, place).await
     }
 }

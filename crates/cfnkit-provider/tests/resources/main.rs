@@ -9,6 +9,7 @@ mod provider_stack;
 mod sharing;
 mod stored;
 mod terraform;
+mod throttling;
 
 use cfnkit_lifecycle_tests::World;
 use cfnkit_testing::{Event, Fault, Gate, Operation};

@@ -3,7 +3,7 @@
 //!
 //! It is the state bucket of a stack `app` with a notification, `Img`, and two deployments: `Blue`, and `Green`,
 //! whose provider died with its code in `$LATEST`. It also has a password that was rotated once, `Db`, a shared
-//! value, `Cidr`, and its `Import`.
+//! value, `Cidr`, and its `Import`. The password `Cache` and the value `Zone` have their owners' records too.
 
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
@@ -97,6 +97,7 @@ async fn a_stored_password_is_not_rotated_by_an_upgrade_and_rolls_back() {
     }
     let db = world.sandbox.resource("app", "Db", "Custom::GenPasswd");
     let id = "cfnkit-105cddeb73700b6f8d4515c3-0caeec412911046cd62a522d";
+    world.ok(db.update(id, json!({}), json!({"Name": "db", "Salt": "2", "Length": 32}))).await;
     for (salt, value) in [("2", "second"), ("1", "first")] {
         assert_eq!(world.ok(db.update(id, json!({}), json!({"Name": "db", "Salt": salt}))).await, id);
         assert_eq!(world.sandbox.parameter(REGION, name).unwrap().value, value);
@@ -129,6 +130,42 @@ async fn a_stored_shared_value_and_its_import_are_recognised() {
     );
     world.ok(import.delete(id, named)).await;
     assert!(world.sandbox.parameters().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stored_claim_refuses_other_stacks_and_passes_to_a_renamed_resource() {
+    let cases = [
+        (
+            ("Cache", "Custom::GenPasswd", json!({"Name": "cache", "ExcludeCharacters": "0O"})),
+            "cfnkit-f8f479953e7cfaf2abe985b2-7c0bbf395055182381162929",
+            (
+                "/cfnkit/secrets/cache",
+                "SecureString",
+                "[cfnkit:f8f479953e7cfaf2abe985b2][85199397cb565daf4f8976b2]",
+            ),
+        ),
+        (
+            ("Zone", "Custom::SharedValue", json!({"Name": "zone", "Value": "a"})),
+            "cfnkit-66f2c5ae0a086f25e8918a96-0b5380c11f31a3266278578c",
+            ("/cfnkit/shared/zone", "String", "[cfnkit:66f2c5ae0a086f25e8918a96]"),
+        ),
+    ];
+    for ((logical_id, resource_type, properties), id, (name, kind, mark)) in cases {
+        let world = world();
+        world.sandbox.put_parameter(REGION, name, kind, "a", Some(mark));
+        let before = world.sandbox.parameters();
+        let resource = |stack, logical_id| world.sandbox.resource(stack, logical_id, resource_type);
+        failed(
+            world.send(&resource("other", logical_id).create(properties.clone())).await,
+            &["belongs to app/"],
+        );
+
+        let new_id = world.ok(resource("app", "Renamed").create(properties.clone())).await;
+        world.ok(resource("app", logical_id).delete(id, properties.clone())).await;
+        assert_eq!(world.sandbox.parameters(), before);
+        world.ok(resource("app", "Renamed").delete(&new_id, properties)).await;
+        assert!(world.sandbox.parameters().is_empty());
+    }
 }
 
 #[tokio::test(start_paused = true)]

@@ -35,6 +35,11 @@ impl Sandbox {
             .collect()
     }
 
+    /// Each version of a parameter that SSM still has, oldest first.
+    pub fn parameter_history(&self, region: &str, name: &str) -> Vec<Parameter> {
+        self.state().ssm.now.get(&(region.into(), name.into())).cloned().unwrap_or_default()
+    }
+
     /// A parameter's latest version, if it exists.
     pub fn parameter(&self, region: &str, name: &str) -> Option<Parameter> {
         self.state().ssm.now.get(&(region.into(), name.into()))?.last().cloned()

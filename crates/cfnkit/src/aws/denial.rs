@@ -7,8 +7,8 @@ pub fn is_denial(error: &impl ProvideErrorMetadata) -> bool {
     matches!(error.code(), Some("AccessDenied" | "AccessDeniedException" | "UnauthorizedOperation"))
 }
 
-/// Retries a 403 for a few seconds, as a new permission takes that long to be seen. Give it to a client's
-/// `retry_classifier`.
+/// Retries a 403 for a few seconds, because a new permission takes that long to spread through IAM.
+/// [`client!`](super::client) sets this.
 #[derive(Clone, Copy, Debug)]
 pub struct RetryDenials;
 

@@ -16,7 +16,7 @@ use aws_smithy_types::byte_stream::ByteStream;
 use bytes::Bytes;
 use tokio::sync::OnceCell;
 
-use super::{Aws, client, retries};
+use super::{Aws, recipe};
 
 impl Aws {
     /// An AWS in `us-east-1` that is just a function: `handle` gets every request, the replies to
@@ -41,8 +41,9 @@ impl Aws {
             )))
             .sleep_impl(TokioSleep::new())
             .time_source(clock.clone())
-            .http_client(client(&connector))
-            .retry_config(retries())
+            .http_client(recipe::http_client(&connector))
+            .retry_config(recipe::retries())
+            .timeout_config(recipe::timeouts())
             .build();
         let state_bucket = state_bucket.map(str::to_owned);
         Self { connector, clock, state_bucket, config: config.into(), store: OnceCell::new() }

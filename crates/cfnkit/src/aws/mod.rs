@@ -1,16 +1,19 @@
-//! The way to AWS: one connection pool, and configuration that is loaded only if it is needed.
+//! Access to AWS: one connection pool, and one recipe for every SDK client.
+//!
+//! A client made from the provider's [`SdkConfig`] gives each attempt 20 seconds to be answered, tries a call
+//! five times after a network or server error, and retries throttling until the request's deadline. Use
+//! [`client!`] to change the timeout for a slow call.
 
 mod denial;
 mod memory;
 mod network;
+mod recipe;
 mod result;
+mod throttling;
 
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{SystemTime, UNIX_EPOCH};
 
-use aws_config::retry::RetryConfig;
-use aws_config::timeout::TimeoutConfig;
 use aws_config::{BehaviorVersion, SdkConfig};
-use aws_sdk_lambda::config::retry::{RetryPartition, TokenBucket};
 use aws_smithy_async::time::SharedTimeSource;
 use aws_smithy_runtime_api::client::http::{
     HttpConnector, SharedHttpClient, SharedHttpConnector, http_client_fn,
@@ -21,13 +24,17 @@ use tokio::sync::OnceCell;
 
 pub use self::denial::{RetryDenials, is_denial};
 use self::network::Network;
+pub use self::recipe::{attempt_timeout, quick_calls, unrationed_retries};
 pub use self::result::AwsResult;
+pub(crate) use self::throttling::retrying_until;
+pub use crate::__client as client;
 use crate::state::Store;
 use crate::{Error, Result};
 
 const STATE_BUCKET_VARIABLE: &str = "CFNKIT_STATE_BUCKET";
 
 /// A provider's surroundings: the network, the clock, the AWS account and the state bucket.
+#[doc(hidden)]
 pub struct Aws {
     connector: SharedHttpConnector,
     clock: SharedTimeSource,
@@ -50,7 +57,8 @@ impl Aws {
     pub(crate) async fn config(&self) -> &SdkConfig {
         let load = || {
             let loader = aws_config::defaults(BehaviorVersion::latest());
-            Box::pin(loader.http_client(client(&self.connector)).retry_config(retries()).load())
+            let loader = loader.http_client(recipe::http_client(&self.connector));
+            Box::pin(loader.retry_config(recipe::retries()).timeout_config(recipe::timeouts()).load())
         };
         self.config.get_or_init(load).await
     }
@@ -81,41 +89,25 @@ impl Aws {
         self.clock.now()
     }
 
-    /// Sends a request that is already signed.
-    pub(crate) async fn send(&self, request: http::Request<SdkBody>) -> Result<HttpResponse> {
+    /// Sends a request that is already signed, once and with no timeout.
+    pub(crate) async fn send_once(&self, request: http::Request<SdkBody>) -> Result<HttpResponse> {
         Ok(self.connector.call(request.try_into()?).await?)
+    }
+
+    /// Sends a request that is already signed, with the recipe's timeout and retries of throttling.
+    pub(crate) async fn send(&self, request: http::Request<SdkBody>) -> Result<HttpResponse> {
+        Ok(recipe::connector(&self.connector).call(request.try_into()?).await?)
     }
 }
 
-/// The HTTP client that a provider uses, for a program that loads an AWS configuration of its own.
+/// The provider's TLS stack, for a program that loads an AWS configuration of its own.
+#[doc(hidden)]
 pub fn http_client() -> SharedHttpClient {
-    client(&SharedHttpConnector::new(Network::default()))
-}
-
-/// Gives up on a try at a small call after some seconds, so that one lost packet costs a retry and not
-/// the request. Give it to a client's `timeout_config`.
-pub fn quick_calls() -> TimeoutConfig {
-    TimeoutConfig::builder().operation_attempt_timeout(Duration::from_secs(5)).build()
-}
-
-/// Lets every call have all its tries. The SDK otherwise rations retries across the process, and only successes
-/// refill the ration, so after a run of throttles a warm provider would not retry at all. Give it to a client's
-/// `retry_partition`.
-pub fn unrationed_retries() -> RetryPartition {
-    RetryPartition::custom("unrationed").token_bucket(TokenBucket::unlimited()).build()
+    let network = SharedHttpConnector::new(Network::default());
+    http_client_fn(move |_, _| network.clone())
 }
 
 /// Milliseconds since the epoch, the form in which records keep a time.
 pub fn millis(time: SystemTime) -> u64 {
     time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64
-}
-
-fn client(connector: &SharedHttpConnector) -> SharedHttpClient {
-    let connector = connector.clone();
-    http_client_fn(move |_, _| connector.clone())
-}
-
-/// A stack makes its resources all at once, so throttling is usual.
-fn retries() -> RetryConfig {
-    RetryConfig::standard().with_max_attempts(5).with_initial_backoff(Duration::from_millis(400))
 }

@@ -16,6 +16,8 @@ pub(crate) enum Id<'a> {
     Failed { token: &'a str, second: u64 },
     /// The Create failed before it changed anything.
     Refused { token: &'a str, second: u64 },
+    /// The handler refused the Create, and the owner's record could not be told.
+    Unrecorded { token: &'a str, second: u64 },
     /// A query's, which stands for nothing.
     Query { token: &'a str },
 }
@@ -29,6 +31,7 @@ impl<'a> Id<'a> {
             [token, target] if is_digest(target) => Self::Made { token, target },
             [token, "failed", second] => Self::Failed { token, second: second.parse().ok()? },
             [token, "refused", second] => Self::Refused { token, second: second.parse().ok()? },
+            [token, "unrecorded", second] => Self::Unrecorded { token, second: second.parse().ok()? },
             _ => return None,
         };
         is_digest(parsed.token()).then_some(parsed)
@@ -38,13 +41,19 @@ impl<'a> Id<'a> {
         let (Self::Made { token, .. }
         | Self::Failed { token, .. }
         | Self::Refused { token, .. }
+        | Self::Unrecorded { token, .. }
         | Self::Query { token }) = self;
         token
     }
 
     /// Whether it is the id of a try that failed before one signed at `time`.
     pub(crate) fn failed_before(self, time: u64) -> bool {
-        matches!(self, Self::Failed { second, .. } | Self::Refused { second, .. } if second != 0 && second < time / 1000)
+        match self {
+            Self::Failed { second, .. } | Self::Refused { second, .. } | Self::Unrecorded { second, .. } => {
+                second != 0 && second < time / 1000
+            }
+            Self::Made { .. } | Self::Query { .. } => false,
+        }
     }
 }
 
@@ -54,6 +63,7 @@ impl std::fmt::Display for Id<'_> {
             Self::Made { token, target } => write!(f, "{PREFIX}{token}-{target}"),
             Self::Failed { token, second } => write!(f, "{PREFIX}{token}-failed-{second}"),
             Self::Refused { token, second } => write!(f, "{PREFIX}{token}-refused-{second}"),
+            Self::Unrecorded { token, second } => write!(f, "{PREFIX}{token}-unrecorded-{second}"),
             Self::Query { token } => write!(f, "{PREFIX}{token}"),
         }
     }

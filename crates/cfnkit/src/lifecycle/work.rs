@@ -1,19 +1,21 @@
-//! Calls the handlers that a plan asks for, and notes in the history what came of it.
+//! Calls the handlers that a plan asks for, and notes in the owner's record what came of them.
 
-use std::rc::Rc;
 use std::time::Duration;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 use tokio::time::Instant;
 
-use super::history::{Answered, History, Instance, Progress};
-use super::plan::{Task, Wish, Work, fingerprint};
-use super::{Id, Lifecycle, Pause, Turn, data, guarded};
+use super::instance::{Instance, Status};
+use super::plan::{Operation, Task, Work};
+use super::record::{Answered, OwnerRecord, Progress};
+use super::{Id, Lifecycle, Pause, Turn, data};
 use crate::aws::millis;
-use crate::deadline::Deadline;
+use crate::claims::Claimant;
+use crate::context::{Past, Rollback};
+use crate::digest::fingerprint;
 use crate::error::Cause;
-use crate::handler::{Change, Handler};
-use crate::request::{Answer, Failure, Success};
+use crate::handler::{Change, Desired, Handler};
+use crate::request::{Action, Answer, Failure, Success};
 use crate::state::Lease;
 use crate::{Context, Done, Error, Later, Outcome, Result, Step};
 
@@ -21,10 +23,10 @@ use crate::{Context, Done, Error, Later, Outcome, Result, Step};
 struct Worker<'a> {
     lifecycle: &'a Lifecycle<'a>,
     handler: &'a dyn Handler,
-    wish: &'a Wish<'a>,
-    history: &'a mut History,
-    lease: Option<&'a Rc<Lease>>,
+    record: &'a mut OwnerRecord,
+    lease: Option<&'a Lease>,
     resumed: Option<Progress>,
+    /// When the next handler is stopped.
     until: Instant,
 }
 
@@ -32,47 +34,74 @@ impl Lifecycle<'_> {
     pub(super) async fn work(
         &self,
         handler: &dyn Handler,
-        wish: &Wish<'_>,
-        history: &mut History,
-        lease: Option<&Rc<Lease>>,
+        operation: &Operation<'_>,
+        record: &mut OwnerRecord,
+        lease: Option<&Lease>,
         work: Work,
     ) -> Turn {
-        // A late Delete of an old instance must not make the request in progress start again.
+        // A Create or Update ends any other request's progress. A late Delete of an old instance must not.
         let is_ours = |progress: &Progress| progress.request == self.request.key;
-        let resumed = history.progress.take_if(|it| is_ours(it) || wish.desired().is_some()).filter(is_ours);
+        let resumed =
+            record.progress.take_if(|it| is_ours(it) || !self.request.action.is_delete()).filter(is_ours);
         let mut worker =
-            Worker { lifecycle: self, handler, wish, history, lease, resumed, until: self.deadline.handler };
-        worker.run(work).await.map_or_else(Turn::Paused, Turn::Finished)
+            Worker { lifecycle: self, handler, record, lease, resumed, until: self.deadline.handler };
+        worker.run(work, operation.desired()).await.map_or_else(Turn::Paused, Turn::Finished)
     }
 }
 
 impl Worker<'_> {
-    async fn run(&mut self, Work { abandoned, task }: Work) -> Result<Answer, Pause> {
-        let request = self.lifecycle.request;
-        // Once the task has begun, whatever is still abandoned has had its try.
+    async fn run(
+        &mut self,
+        Work { abandoned, task }: Work,
+        desired: Option<&Desired>,
+    ) -> Result<Answer, Pause> {
+        // If the task itself is being resumed, an earlier run has already tried to delete the abandoned instances.
         if self.resumed.as_ref().is_none_or(|progress| abandoned.iter().any(|it| it.token == progress.token))
         {
-            self.tidy(&abandoned).await?;
+            self.clean_up(&abandoned).await?;
         }
         let answer = match task {
             Task::Answer(answer) => return Ok(answer),
-            Task::Remove(instances) => self.remove_all(&instances).await?,
-            Task::Apply { instance, change, first } => self.converge(&instance, change, first).await?,
+            Task::Delete(instances) => self.delete_all(&instances).await?,
+            Task::Apply { instance, change, is_first_run } => {
+                let desired = desired.expect("only an operation with properties is applied");
+                self.converge(&instance, change, desired, is_first_run).await?
+            }
         };
-        // A direct request that looks the same as an earlier one may well be a new one.
-        if let Some(success) = answer.as_ref().ok().filter(|_| !request.action.is_direct()) {
-            let answer = (!success.secret).then(|| success.clone());
-            self.history.remember(Answered { request: request.key.clone(), signed: request.signed, answer });
-        }
+        let answer = self.lifecycle.excuse_unmigrated_rollback(self.record, answer);
+        self.note_answer(&answer);
         Ok(answer)
     }
 
-    /// One that fails does not spare the others.
-    async fn remove_all(&mut self, instances: &[Instance]) -> Result<Answer, Pause> {
-        let id = self.lifecycle.request.action.id().or(instances.last().and_then(|it| it.id.as_deref()));
+    fn note_answer(&mut self, answer: &Answer) {
+        let request = self.lifecycle.request;
+        let (answer, failure) = match answer {
+            // A direct request that looks the same as an earlier one may well be a new one.
+            _ if request.action.is_direct() => return,
+            Ok(success) => ((!success.secret).then(|| success.clone()), None),
+            // Only the signing time tells Lambda's retry of this event from CloudFormation's.
+            Err(Failure { error, .. }) if error.cause().abandons_handler() && request.signed.is_some() => {
+                (None, Some(error.to_string()))
+            }
+            Err(_) => return,
+        };
+        self.record.note_answer(Answered {
+            request: request.key.clone(),
+            signed: request.signed,
+            answer,
+            failure,
+        });
+    }
+
+    /// A failure to delete one instance does not stop the others from being deleted.
+    async fn delete_all(&mut self, instances: &[Instance]) -> Result<Answer, Pause> {
+        if instances.is_empty() {
+            tracing::info!("nothing is known to belong to this physical id, so nothing is removed");
+        }
+        let id = self.lifecycle.request.action.id().or(instances.last().and_then(Instance::id));
         let mut answer = Ok(Success::empty(id.unwrap_or_default()));
         for instance in instances {
-            match self.remove(instance).await {
+            match self.delete(instance).await {
                 Ok(Done(())) => {}
                 Ok(Step::Later(later)) => return Err(self.pause(instance, later)),
                 Err(error) => answer = Err(error.into()),
@@ -82,30 +111,36 @@ impl Worker<'_> {
     }
 
     /// Creates or updates `instance`, and cleans up where the caller will not.
-    async fn converge(&mut self, instance: &Instance, change: Change, first: bool) -> Result<Answer, Pause> {
-        match self.apply(instance, change).await {
+    async fn converge(
+        &mut self,
+        instance: &Instance,
+        change: Change,
+        desired: &Desired,
+        is_first_run: bool,
+    ) -> Result<Answer, Pause> {
+        match self.apply(instance, change, desired).await {
             Ok(Done(success)) => {
-                let replaced = self.discard_all_but(instance);
-                self.tidy(&replaced).await?;
+                let replaced = self.discard_replaced(instance);
+                self.clean_up(&replaced).await?;
                 Ok(Ok(success))
             }
             Ok(Step::Later(later)) => Err(self.pause(instance, later)),
-            Err(error) => Ok(match self.untouched_update(instance, &error) {
+            Err(error) => Ok(match self.refused_update(instance, desired, &error) {
                 Some(as_it_was) => Ok(as_it_was),
-                None => Err(self.failed(instance, first, error).await),
+                None => Err(self.failed(instance, is_first_run, error).await),
             }),
         }
     }
 
-    /// Removes what nobody uses, within a third of the time. What is left waits for the next request.
-    async fn tidy(&mut self, abandoned: &[Instance]) -> Result<(), Pause> {
+    /// Deletes instances that nobody uses, within a third of the time. Any that are left wait for the next request.
+    async fn clean_up(&mut self, abandoned: &[Instance]) -> Result<(), Pause> {
         let Lifecycle { aws, deadline, arrived, .. } = self.lifecycle;
         let spent = Duration::from_millis(millis(aws.now()).saturating_sub(*arrived));
         let may_wait =
             |after| (spent + after) * 2 < deadline.caller.saturating_duration_since(Instant::now());
         self.until = Instant::now() + deadline.handler.saturating_duration_since(Instant::now()) / 3;
         for instance in abandoned {
-            match self.remove(instance).await {
+            match self.delete(instance).await {
                 Ok(Done(())) => {}
                 Ok(Step::Later(later)) if may_wait(later.after) => return Err(self.pause(instance, later)),
                 _ => tracing::warn!(
@@ -118,81 +153,136 @@ impl Worker<'_> {
         Ok(())
     }
 
-    /// A refused update changed nothing. So its rollback, which is refused for the same reason, has nothing to do.
-    fn untouched_update(&mut self, before: &Instance, error: &Error) -> Option<Success> {
-        if error.cause() != Cause::Refusal || before.disturbed || self.resumed.is_some() {
+    /// A refused update changed nothing. Its rollback may be refused for the same reason, and then gets the
+    /// instance's last answer, because the instance still has the properties that the rollback asks for.
+    fn refused_update(&mut self, before: &Instance, desired: &Desired, error: &Error) -> Option<Success> {
+        if error.cause() != Cause::Refusal || before.is_updating() || self.resumed.is_some() {
             return None;
         }
-        self.history.instance(&before.token)?.disturbed = false;
-        let is_rollback = !self.lifecycle.request.action.is_direct()
-            && before.applied == fingerprint(&before.token, &self.wish.desired()?.properties);
+        let recorded = self.record.instance_mut(&before.token)?;
+        if let Status::Updating { id } = recorded.status.clone() {
+            recorded.status = Status::InUse { id };
+        }
+        let is_rollback =
+            !self.lifecycle.request.action.is_direct() && before.last_applied(&[&desired.properties]);
         before.answer().filter(|_| is_rollback)
     }
 
-    /// What `made` has replaced, unless CloudFormation will send a Delete for that.
-    fn discard_all_but(&mut self, made: &Instance) -> Vec<Instance> {
+    /// A direct caller sends no Delete for the instances that `made` replaces, so they are discarded here.
+    fn discard_replaced(&mut self, made: &Instance) -> Vec<Instance> {
         let is_direct = self.lifecycle.request.action.is_direct();
-        let others = self.history.instances.iter_mut().filter(|it| is_direct && it.token != made.token);
-        let discard = |instance: &mut Instance| {
-            instance.discarded = true;
-            instance.clone()
-        };
-        others.filter(|instance| instance.id.is_some() && !instance.discarded).map(discard).collect()
+        let mut replaced = Vec::new();
+        for other in self.record.instances.iter_mut().filter(|it| is_direct && it.token != made.token) {
+            if let Status::Created { id } | Status::InUse { id } | Status::Updating { id } =
+                other.status.clone()
+            {
+                other.status = Status::Discarded { id };
+                replaced.push(other.clone());
+            }
+        }
+        replaced
     }
 
-    async fn apply(&mut self, instance: &Instance, change: Change) -> Outcome<Success> {
+    async fn apply(&mut self, instance: &Instance, change: Change, desired: &Desired) -> Outcome<Success> {
         let request = self.lifecycle.request;
-        let cx = self.context(instance);
-        let data = match guarded(self.until, self.handler.apply(&cx, change, &request.properties)).await? {
+        let mut cx = self.context(instance);
+        cx.past.replaced = self.replaced_by(instance).map(|it| (it.token.clone(), it.target.clone()));
+        // A record without this digest does not say which properties were applied before the last ones.
+        let may_have_applied = instance.applied_as_sent.is_empty()
+            || instance.has_applied(&request.property_forms(Some(desired)));
+        if matches!(request.action, Action::Update { .. }) && change == Change::Update && may_have_applied {
+            cx.rollback.set(Rollback::Possible);
+        }
+        let claimant = Claimant { cx: &cx, handler: self.handler, instance, account: self.lifecycle.account };
+        let outcome =
+            self.lifecycle.run_handler(&cx, claimant.apply(change, &request.properties, desired)).await;
+        self.record.set_remembered(&instance.token, cx.remembered.take());
+        let data = match outcome? {
             Done(attributes) => data::flatten(attributes),
             Step::Later(later) => return Ok(Step::Later(later)),
         };
-        let id = match self.handler.reference() {
-            Some(name) => reference(name, data.get(name))?,
-            None => {
-                Id::Made { token: &instance.token, target: &fingerprint(&instance.token, &instance.target) }
-                    .to_string()
-            }
-        };
-        // The service has given this id out again, so whatever had it before is gone.
-        self.history
-            .instances
-            .retain(|other| other.token == instance.token || other.id.as_ref() != Some(&id));
-        if let Some(recorded) = self.history.instance(&instance.token) {
-            recorded.id = Some(id.clone());
-            recorded.applied = self
-                .wish
-                .desired()
-                .map(|it| fingerprint(&instance.token, &it.properties))
-                .unwrap_or_default();
-            recorded.disturbed = false;
+
+        let id = self.physical_id(instance, &data)?;
+        // The service has given this id out again, so the instance that had it before is gone.
+        self.record.instances.retain(|other| other.token == instance.token || other.id() != Some(&id));
+        if let Some(former) = instance.id().filter(|former| *former != id) {
+            self.record.note_removed(former);
+        }
+        if let Some(recorded) = self.record.instance_mut(&instance.token) {
+            let id = id.clone();
+            recorded.status =
+                if recorded.is_unconfirmed() { Status::Created { id } } else { Status::InUse { id } };
+            recorded.set_applied(&desired.properties, &request.properties);
             recorded.data = (!cx.secret.get()).then(|| data.clone());
         }
         Ok(Done(Success { id, data, secret: cx.secret.get() }))
     }
 
-    async fn remove(&mut self, instance: &Instance) -> Outcome<()> {
-        let cx = self.context(instance);
-        let step = guarded(self.until, self.handler.delete(&cx, &instance.target)).await?;
-        if let Done(()) = step {
-            self.history.remove(instance);
+    fn physical_id(&self, instance: &Instance, data: &Map<String, Value>) -> Result<String> {
+        if let Some(id) = instance.id().filter(|_| instance.migrated) {
+            return Ok(id.to_owned());
         }
-        Ok(step)
+        let Some(name) = self.handler.reference() else {
+            let target = &fingerprint(&instance.token, &instance.target);
+            return Ok(Id::Made { token: &instance.token, target }.to_string());
+        };
+        // The thing has been made, so these are not refusals.
+        let mistake =
+            |problem| Error::new(Error::bug(format!("The attribute {name} is the physical id, {problem}.")));
+        match data.get(name).and_then(Value::as_str).filter(|id| (1..=1024).contains(&id.len())) {
+            None => Err(mistake("so it must be text of 1 to 1,024 bytes")),
+            Some(id)
+                if self
+                    .replaced_by(instance)
+                    .is_some_and(|it| it.id() == Some(id) && it.target != instance.target) =>
+            {
+                Err(mistake(
+                    "so it must change with the Target, or the replaced thing would never be deleted",
+                ))
+            }
+            Some(id) => Ok(id.to_owned()),
+        }
     }
 
-    async fn failed(&mut self, instance: &Instance, first: bool, error: Error) -> Failure {
-        let untouched = first && self.resumed.is_none() && error.cause() == Cause::Refusal;
-        if untouched {
-            self.history.instances.retain(|other| other.token != instance.token);
-        } else if instance.id.is_none() && self.gets_no_delete(instance) {
+    /// The instance that `instance` is being created to replace.
+    fn replaced_by(&self, instance: &Instance) -> Option<&Instance> {
+        let replaced = match &instance.parent {
+            _ if instance.id().is_some() => None,
+            Some(parent) => self.record.named(parent),
+            None => self.record.current().filter(|_| self.lifecycle.request.action.is_direct()),
+        };
+        replaced.filter(|replaced| replaced.id().is_some())
+    }
+
+    async fn delete(&mut self, instance: &Instance) -> Outcome<()> {
+        let cx = self.context(instance);
+        cx.rollback.set(match (&instance.status, self.lifecycle.request.action.is_direct()) {
+            (Status::Creating, _) | (Status::Discarded { .. }, false) => Rollback::Yes,
+            (Status::Created { .. }, false) => Rollback::Possible,
+            (Status::InUse { .. } | Status::Updating { .. }, _) | (_, true) => Rollback::No,
+        });
+        let claimant = Claimant { cx: &cx, handler: self.handler, instance, account: self.lifecycle.account };
+        let outcome = self.lifecycle.run_handler(&cx, claimant.delete()).await;
+        self.record.set_remembered(&instance.token, cx.remembered.take());
+        if let Ok(Done(())) = outcome {
+            self.record.remove(instance);
+        }
+        outcome
+    }
+
+    async fn failed(&mut self, instance: &Instance, is_first_run: bool, error: Error) -> Failure {
+        if is_first_run && self.resumed.is_none() && error.cause() == Cause::Refusal {
+            self.record.forget(&instance.token);
+            return Failure::untouched(error);
+        }
+        if instance.id().is_none() && self.gets_no_delete(instance) {
             // Even a handler that ran out of time gets a moment for this.
-            let Deadline { handler, state, .. } = self.lifecycle.deadline;
-            (self.resumed, self.until) = (None, handler + (state - handler) / 2);
-            if !matches!(self.remove(instance).await, Ok(Done(()))) {
+            (self.resumed, self.until) = (None, self.lifecycle.deadline.cleanup);
+            if !matches!(self.delete(instance).await, Ok(Done(()))) {
                 tracing::warn!(token = instance.token, "what the failed request began could not be removed");
             }
         }
-        Failure { error, untouched }
+        error.into()
     }
 
     /// Without state no later request could find a half-made replacement, and a direct caller does no rollback.
@@ -201,26 +291,25 @@ impl Worker<'_> {
     }
 
     fn context(&self, instance: &Instance) -> Context {
+        let resumed = self.resumed.as_ref().filter(|progress| progress.token == instance.token);
+        let recorded = self.record.instance(&instance.token).unwrap_or(instance);
         Context {
             deadline: self.until,
-            ..self.lifecycle.context(&instance.token, self.lease, self.resumed.as_ref())
+            past: Past {
+                resumed: resumed.map(|progress| progress.state.clone()),
+                migrated_id: instance.id().filter(|_| instance.migrated).map(str::to_owned),
+                ..Past::default()
+            },
+            owner_lease: self.lease.cloned(),
+            remembered: recorded.remembered.clone().into(),
+            ..self.lifecycle.context(&instance.token)
         }
     }
 
     fn pause(&mut self, instance: &Instance, Later { after, state }: Later) -> Pause {
         let request = self.lifecycle.request.key.clone();
         let progress = Progress { request, token: instance.token.clone(), state };
-        self.history.progress = Some(progress.clone());
+        self.record.progress = Some(progress.clone());
         Pause { after, progress }
     }
-}
-
-fn reference(name: &str, attribute: Option<&Value>) -> Result<String> {
-    let id = attribute.and_then(Value::as_str).filter(|id| (1..=1024).contains(&id.len()));
-    id.map(str::to_owned).ok_or_else(|| {
-        Error::new(format!(
-            "The attribute {name} is the physical id, so it must be text of 1 to 1,024 bytes. \
-             This is a bug in the provider."
-        ))
-    })
 }

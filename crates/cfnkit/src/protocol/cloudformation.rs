@@ -49,7 +49,7 @@ impl StackEvent {
             fault.map(Error::refusal).or(absent.map(|name| Error::refusal(format!("{name} is missing."))));
 
         let owner = Owner { stack: self.text("StackId").into(), name: self.text("LogicalResourceId").into() };
-        let properties = super::properties(&self.payload);
+        let properties = super::properties(&self.payload["ResourceProperties"]);
         // CloudFormation may use a RequestId again when a failed deployment is retried with other properties.
         let key =
             digest(json!([owner.key(), self.text("RequestId"), action.name(), action.id(), properties]));
@@ -60,6 +60,7 @@ impl StackEvent {
             owner,
             action,
             properties,
+            old_properties: self.payload.get("OldResourceProperties").map(super::properties),
             key,
         };
         (request, fault)

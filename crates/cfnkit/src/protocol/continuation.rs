@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::StackEvent;
-use crate::aws::{Aws, RetryDenials, quick_calls, unrationed_retries};
+use crate::aws::{Aws, client, quick_calls};
 use crate::lifecycle::Progress;
 use crate::{Error, Result};
 
@@ -42,11 +42,8 @@ impl StackEvent {
         }
         let mut payload = self.payload.clone();
         payload[NOTE_KEY] = serde_json::to_value(note)?;
-        let config = aws_sdk_lambda::config::Builder::from(aws.config().await)
-            .timeout_config(quick_calls())
-            .retry_classifier(RetryDenials)
-            .retry_partition(unrationed_retries());
-        let invoke = (aws_sdk_lambda::Client::from_conf(config.build()).invoke())
+        let lambda = client!(aws_sdk_lambda, aws.config().await, timeout_config(quick_calls()));
+        let invoke = (lambda.invoke())
             .function_name(function)
             .invocation_type(InvocationType::Event)
             .payload(payload.to_string().into_bytes().into());

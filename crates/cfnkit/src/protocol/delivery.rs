@@ -38,7 +38,7 @@ impl StackEvent {
                     break;
                 };
                 let patience = LONGEST_TRY.min(until.saturating_duration_since(Instant::now()) / 2);
-                match timeout(patience.max(Duration::from_millis(250)), aws.send(request)).await {
+                match timeout(patience.max(Duration::from_millis(250)), aws.send_once(request)).await {
                     Ok(Ok(response)) if response.status().is_success() => return true,
                     Ok(Ok(response)) => {
                         refusals += u32::from(matches!(response.status().as_u16(), 403 | 404));

@@ -44,7 +44,7 @@ pub(super) fn parse(payload: &Value) -> (Request, Option<Error>) {
     let earlier = &payload["tf"]["prev_input"];
     let former_owner = Some(text(&earlier["Owner"])).filter(|name| !name.is_empty() && *name != owner.name);
     let former_type = Some(text(&earlier["ResourceType"])).filter(|name| !name.is_empty());
-    let properties = super::properties(payload);
+    let properties = super::properties(&payload["ResourceProperties"]);
     // The same for a repeat, which can then take up where work that ran out of time had got to.
     let key = digest(json!([owner.key(), payload["ResourceType"], verb == Verb::Delete, properties]));
     let request = Request {
@@ -59,6 +59,7 @@ pub(super) fn parse(payload: &Value) -> (Request, Option<Error>) {
         signed: None,
         owner,
         properties,
+        old_properties: None,
         key,
     };
     (request, fault.map(Error::refusal))

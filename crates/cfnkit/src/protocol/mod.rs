@@ -95,9 +95,9 @@ fn too_deep(payload: &Value, request: &Request) -> Option<Error> {
     Some(Error::refusal("The properties are nested over 127 levels deep. Pass the deep part as JSON text."))
 }
 
-/// The resource's own properties.
-fn properties(payload: &Value) -> Value {
-    let mut properties = payload["ResourceProperties"].clone();
+/// The resource's own properties, without the two that CloudFormation reads.
+fn properties(sent: &Value) -> Value {
+    let mut properties = sent.clone();
     if let Value::Object(properties) = &mut properties {
         properties.retain(|name, _| name != "ServiceToken" && name != "ServiceTimeout");
     }

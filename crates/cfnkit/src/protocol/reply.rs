@@ -6,7 +6,7 @@ use super::StackEvent;
 use crate::Error;
 use crate::error::Cause;
 use crate::lifecycle::Id;
-use crate::request::{Answer, Failure, Request, Success};
+use crate::request::{Answer, Effect, Failure, Request, Success};
 
 const MOST_BYTES: usize = 4096;
 const CUT_MARK: &str = "…";
@@ -40,9 +40,13 @@ impl StackEvent {
                 // The real id, so that the rollback removes what was made.
                 body => failure(&success.id, &too_large(size(&body), &success.data)),
             },
-            Err(Failure { error, untouched }) => {
+            Err(Failure { error, effect }) => {
                 let (token, second) = (&request.token, request.signed.unwrap_or(0) / 1000);
-                let id = if untouched { Id::Refused { token, second } } else { Id::Failed { token, second } };
+                let id = match effect {
+                    Effect::Unknown => Id::Failed { token, second },
+                    Effect::Nothing => Id::Refused { token, second },
+                    Effect::UnrecordedRefusal => Id::Unrecorded { token, second },
+                };
                 failure(&id.to_string(), &error)
             }
         })

@@ -58,7 +58,7 @@ impl Call {
     /// An undelivered reply is a function error, so that Lambda runs the event again.
     pub(super) async fn finish(&self, aws: &Aws, answer: Answer) -> Result<Value> {
         let mut cause = answer.as_ref().err().map(|failure| failure.error.cause());
-        if matches!(cause, Some(Cause::Deadline | Cause::Panic)) {
+        if cause.is_some_and(Cause::abandons_handler) {
             self.abandoned.store(true, Ordering::Relaxed);
         }
         let (result, delivered) = match &self.incoming.stack {
@@ -81,8 +81,14 @@ impl Call {
     /// `None` if another invocation will answer.
     async fn answer(&self, provider: &Provider) -> Option<Answer> {
         let Incoming { request, fault, note, .. } = &self.incoming;
-        let lifecycle =
-            Lifecycle { aws: &provider.aws, request, deadline: self.deadline, arrived: note.began };
+        let lifecycle = Lifecycle {
+            aws: &provider.aws,
+            record_kinds: &provider.record_kinds,
+            account: self.function_arn.split(':').nth(4).unwrap_or_default(),
+            request,
+            deadline: self.deadline,
+            arrived: note.began,
+        };
         let refuse = |error| Some(Err(Failure::untouched(error)));
         let served = match (fault, provider.find(&request.resource_type), &request.action) {
             (Some(fault), ..) if fault.cause() == Cause::Death => return Some(Err(fault.clone().into())),
@@ -107,11 +113,9 @@ impl Call {
             {
                 refuse(type_changed(former))
             }
-            (Type::Query(query), _) => {
-                Some(lifecycle.query(async |cx| query.answer(cx, &request.properties).await).await)
-            }
+            (Type::Query(query), _) => Some(lifecycle.query(query).await),
             (Type::Resource(handler), Action::Direct { verb: Verb::Read, .. }) => {
-                Some(lifecycle.query(async |cx| handler.read(cx, &request.properties).await).await)
+                Some(lifecycle.read(async |cx| handler.read(cx, &request.properties).await).await)
             }
             (Type::Resource(_), Action::Direct { .. }) if request.owner.name.is_empty() => {
                 refuse(Error::refusal(

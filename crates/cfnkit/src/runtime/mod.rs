@@ -17,6 +17,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 use tokio::runtime::Runtime;
+use tracing::Dispatch;
 
 pub(crate) use self::call::Call;
 use crate::aws::Aws;
@@ -28,6 +29,10 @@ const HANDLER_STACK_BYTES: usize = 8 << 20;
 
 pub(crate) fn main(provider: Provider) -> ! {
     if std::env::args().nth(1).as_deref() == Some("--describe") {
+        if let Err(mistake) = provider.check_definitions() {
+            eprintln!("{mistake}");
+            exit(1);
+        }
         println!("{:#}", serde_json::json!(provider.catalog()));
         exit(0);
     }
@@ -37,9 +42,10 @@ pub(crate) fn main(provider: Provider) -> ! {
         );
         exit(2);
     }
-    log::start();
+    let log = log::start();
+    let _logging = tracing::dispatcher::set_default(&log);
     report_panics_by_place();
-    match serve(provider) {
+    match serve(provider, &log) {
         Ok(()) => exit(0),
         Err(error) => {
             tracing::error!(%error, "the Lambda runtime failed");
@@ -51,18 +57,24 @@ pub(crate) fn main(provider: Provider) -> ! {
 struct Process {
     provider: Provider,
     handlers: Runtime,
+    log: Dispatch,
     /// Set when something that a handler started may still be running.
     tainted: AtomicBool,
 }
 
-fn serve(provider: Provider) -> Result<(), lambda_runtime::Error> {
+fn serve(provider: Provider, log: &Dispatch) -> Result<(), lambda_runtime::Error> {
     let runtime = || {
         tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .thread_stack_size(HANDLER_STACK_BYTES)
             .build()
     };
-    let process = Arc::new(Process { provider, handlers: runtime()?, tainted: AtomicBool::new(false) });
+    let process = Arc::new(Process {
+        provider,
+        handlers: runtime()?,
+        log: log.clone(),
+        tainted: AtomicBool::new(false),
+    });
     let function = service_fn(|event| async {
         process
             .invoke(event)
@@ -70,12 +82,26 @@ fn serve(provider: Provider) -> Result<(), lambda_runtime::Error> {
             .map_err(|error| Diagnostic { error_type: "cfnkit".to_owned(), error_message: error.to_string() })
     });
     // Lambda freezes the process between events, and an abandoned handler would thaw in the next one.
-    let exit_if_tainted = MapResponseLayer::new(|()| {
+    let restart_if_tainted = MapResponseLayer::new(|()| {
         if process.tainted.load(Ordering::Relaxed) {
-            exit(0);
+            restart();
         }
     });
-    runtime()?.block_on(async { lambda_runtime::Runtime::new(function).layer(exit_if_tainted).run().await })
+    runtime()?
+        .block_on(async { lambda_runtime::Runtime::new(function).layer(restart_if_tainted).run().await })
+}
+
+/// Ends every thread and starts the program again, in the same process.
+///
+/// Lambda counts an exit as a crash, even after the response, and would run the answered event again.
+fn restart() -> ! {
+    #[cfg(unix)]
+    if let Ok(program) = std::env::current_exe() {
+        use std::os::unix::process::CommandExt as _;
+        let error = std::process::Command::new(program).args(std::env::args_os().skip(1)).exec();
+        tracing::warn!(%error, "the provider could not restart, so it exits");
+    }
+    exit(0)
 }
 
 impl Process {
@@ -98,8 +124,10 @@ impl Process {
         };
         let call = Arc::new(Call::new(&self.provider.aws, invocation)?);
         let (process, served) = (Arc::clone(self), Arc::clone(&call));
-        let worker =
-            tokio::task::spawn_blocking(move || process.handlers.block_on(served.serve(&process.provider)));
+        let worker = tokio::task::spawn_blocking(move || {
+            let _logging = tracing::dispatcher::set_default(&process.log);
+            process.handlers.block_on(served.serve(&process.provider))
+        });
         let result = match tokio::time::timeout_at(call.deadline.watchdog, worker).await {
             Ok(Ok(result)) => result,
             // New connections: the pooled ones are driven by the thread that is stuck.

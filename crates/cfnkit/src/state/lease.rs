@@ -1,10 +1,13 @@
+//! The lock on one record.
+
 use std::cell::Cell;
+use std::rc::Rc;
 use std::time::Duration;
 
 use tokio::sync::Mutex;
 
 use super::Record;
-use super::store::{Envelope, Object, Tenure};
+use super::store::{Envelope, LeaseHolder, Object};
 use crate::error::Cause;
 use crate::{Error, Result};
 
@@ -17,19 +20,24 @@ const CHECK_EVERY: Duration = Duration::from_secs(2);
 pub struct Draft<R> {
     /// The record. Changes to it are stored by [`lock`](Self::lock).
     pub record: R,
-    object: Object,
-    etag: Option<String>,
+    pub(crate) lease: Lease,
 }
 
 impl<R: Record> Draft<R> {
     pub(super) fn new(object: Object, etag: Option<String>, record: R) -> Self {
-        Self { record, object, etag }
+        let lock = Lock {
+            object,
+            holder: uuid::Uuid::new_v4().simple().to_string(),
+            status: Cell::new(Status::NotTaken),
+            stored: Mutex::new((Envelope::default(), etag)),
+        };
+        Self { record, lease: Lease(Rc::new(lock)) }
     }
 
-    /// Whether nobody has written the record since it was read. It stands in for [`lock`](Self::lock)
-    /// when there turns out to be nothing to change.
+    /// Whether nobody has written the record since it was read.
     pub async fn is_current(&self) -> Result<bool> {
-        Ok(self.object.get().await?.map(|(_, etag)| etag) == self.etag)
+        let Lock { object, stored, .. } = &*self.lease.0;
+        Ok(object.get().await?.map(|found| found.etag) == stored.lock().await.1)
     }
 
     /// Stores the record and takes its lease, in one write. Returns `None` if somebody has written it
@@ -37,14 +45,8 @@ impl<R: Record> Draft<R> {
     ///
     /// So whatever was learnt between the read and a successful lock is as good as learnt under the lock.
     pub async fn lock(&self) -> Result<Option<Lease>> {
-        let lease = Lease {
-            object: self.object.clone(),
-            holder: uuid::Uuid::new_v4().simple().to_string(),
-            expires: Cell::new(0),
-            stored: Mutex::new((envelope(&self.record)?, self.etag.clone())),
-        };
-        match lease.write(None, Keep::Lease).await {
-            Ok(()) => Ok(Some(lease)),
+        match self.lease.save(&self.record).await {
+            Ok(()) => Ok(Some(self.lease.clone())),
             Err(error) if error.is_lost_lease() => Ok(None),
             Err(error) => Err(error),
         }
@@ -53,29 +55,44 @@ impl<R: Record> Draft<R> {
 
 /// The right to change a record, and the thing that it describes.
 ///
-/// One that is dropped without [`release`](Self::release) keeps others waiting until it expires.
-pub struct Lease {
+/// If a handler returns or is stopped while it holds a lease, cfnkit releases the record as it was last saved.
+#[derive(Clone)]
+pub struct Lease(Rc<Lock>);
+
+struct Lock {
     object: Object,
     holder: String,
-    expires: Cell<u64>,
+    status: Cell<Status>,
+    /// What was last written, and the ETag that the next write has to find.
     stored: Mutex<(Envelope, Option<String>)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Keep {
-    Lease,
-    Nothing,
+pub(crate) enum Status {
+    NotTaken,
+    Held {
+        expires: u64,
+    },
+    Released,
+    /// Another request has written the record.
+    Lost,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Then {
+    Hold,
+    Release,
 }
 
 impl Lease {
-    /// Runs `work`, renewing the lease meanwhile.
+    /// Runs `work`, renewing the lease meanwhile. A transaction does this by itself.
     pub async fn hold<T>(&self, work: impl Future<Output = T>) -> T {
         let renew = async {
             loop {
                 tokio::time::sleep(CHECK_EVERY).await;
-                // The work finds out when it next confirms, saves or releases.
-                if self.confirm().await.is_err_and(|error| error.is_lost_lease()) {
-                    return std::future::pending().await;
+                if self.is_held() {
+                    // The work finds out about a failure when it next confirms, saves or releases.
+                    _ = self.confirm().await;
                 }
             }
         };
@@ -86,66 +103,110 @@ impl Lease {
         }
     }
 
-    /// Succeeds if the lease is good for some seconds more. It calls S3 only if that is in doubt.
+    /// Succeeds if the lease is good for some seconds more. It calls S3 only if that is in doubt. Call it just
+    /// before a write that must not come after the next holder's.
     pub async fn confirm(&self) -> Result<()> {
-        if self.object.now() + MARGIN_MS <= self.expires.get() {
-            return Ok(());
+        // A renewal that S3 throttles may itself use up the margin, hence the loop.
+        loop {
+            match self.status() {
+                Status::Held { expires } if self.0.object.now() + MARGIN_MS <= expires => return Ok(()),
+                Status::Held { .. } => self.write(|_| Ok(()), Then::Hold).await?,
+                Status::Lost => return Err(self.lost()),
+                Status::NotTaken | Status::Released => {
+                    return Err(Error::new(format!(
+                        "The provider does not hold the lease on {}.",
+                        self.0.object
+                    )));
+                }
+            }
         }
-        self.write(None, Keep::Lease).await
     }
 
-    /// Stores `record` and keeps the lease.
+    /// Stores `record` and keeps the lease. Save what you are about to do, so that the request which follows a
+    /// crash knows of it.
     pub async fn save<R: Record>(&self, record: &R) -> Result<()> {
-        self.write(Some(envelope(record)?), Keep::Lease).await
+        self.write(|envelope| fill(envelope, record), Then::Hold).await
     }
 
-    /// Stores `record` and lets the next request in. If the lease [was lost](Error::is_lost_lease), a late
-    /// write of yours may have undone the next holder's: lock again and put that right.
+    /// Stores `record` and lets the next request in. A transaction does this by itself.
+    ///
+    /// If the lease [was lost](Error::is_lost_lease), a late write of yours may have undone the next holder's:
+    /// lock again and repair that.
     pub async fn release<R: Record>(&self, record: &R) -> Result<()> {
-        self.write(Some(envelope(record)?), Keep::Nothing).await
+        self.write(|envelope| fill(envelope, record), Then::Release).await
     }
 
-    async fn write(&self, contents: Option<Envelope>, keep: Keep) -> Result<()> {
-        let mut stored = self.stored.lock().await;
+    /// Changes the record as it was last saved, and stores that.
+    pub(crate) async fn amend<R: Record>(&self, change: impl FnOnce(&mut R)) -> Result<()> {
+        let amend = |envelope: &mut Envelope| {
+            let mut record = serde_json::from_value(envelope.record.take())?;
+            change(&mut record);
+            fill(envelope, &record)
+        };
+        self.write(amend, Then::Hold).await
+    }
+
+    /// Lets the next request in, and leaves the record as it was last saved.
+    pub(crate) async fn release_unchanged(&self) -> Result<()> {
+        self.write(|_| Ok(()), Then::Release).await
+    }
+
+    pub(crate) fn status(&self) -> Status {
+        self.0.status.get()
+    }
+
+    pub(crate) fn was_taken(&self) -> bool {
+        self.status() != Status::NotTaken
+    }
+
+    pub(crate) fn is_held(&self) -> bool {
+        matches!(self.status(), Status::Held { .. })
+    }
+
+    async fn write(&self, change: impl FnOnce(&mut Envelope) -> Result<()>, then: Then) -> Result<()> {
+        let Lock { object, holder, status, stored } = &*self.0;
+        let mut stored = stored.lock().await;
         let (last, etag) = &mut *stored;
-        let mut next = contents.unwrap_or_else(|| last.clone());
-        let expires = if keep == Keep::Lease { self.object.now() + LEASE_MS } else { 0 };
+        if status.get() == Status::Lost {
+            return Err(self.lost());
+        }
+        let mut next = last.clone();
+        change(&mut next)?;
+        let expires = object.now() + LEASE_MS;
         next.nonce = uuid::Uuid::new_v4().simple().to_string();
-        next.lease = (keep == Keep::Lease).then(|| Tenure { holder: self.holder.clone(), expires });
-        next.finished &= keep == Keep::Nothing;
+        next.lease = (then == Then::Hold).then(|| LeaseHolder { holder: holder.clone(), expires });
 
         let written = loop {
-            if let Some(written) = self.object.put(&next, etag.as_deref()).await? {
+            if let Some(written) = object.put(&next, etag.as_deref()).await? {
                 break written;
             }
-            match self.object.get().await? {
+            match object.get().await? {
                 // The write went through, and it was the SDK's retry that S3 refused.
-                Some((found, found_etag)) if found.nonce == next.nonce => break found_etag,
+                Some(found) if found.envelope.nonce == next.nonce => break found.etag,
                 // A renewal went through after we had stopped waiting for it.
-                Some((found, found_etag))
-                    if found.lease.as_ref().is_some_and(|it| it.holder == self.holder) =>
-                {
-                    *etag = Some(found_etag);
+                Some(found) if found.envelope.lease.as_ref().is_some_and(|it| it.holder == *holder) => {
+                    *etag = Some(found.etag);
                 }
                 _ => {
-                    let reason =
-                        format!("The provider stalled, and another request took over {}.", self.object);
-                    return Err(Error::of(Cause::LostLease, reason));
+                    status.set(Status::Lost);
+                    return Err(self.lost());
                 }
             }
         };
-        self.expires.set(expires);
+        status.set(if then == Then::Hold { Status::Held { expires } } else { Status::Released });
         *stored = (next, Some(written));
         Ok(())
     }
+
+    fn lost(&self) -> Error {
+        let reason = format!("The provider stalled, and another request took over {}.", self.0.object);
+        Error::of(Cause::LostLease, reason)
+    }
 }
 
-fn envelope<R: Record>(record: &R) -> Result<Envelope> {
-    Ok(Envelope {
-        format: R::FORMAT,
-        nonce: String::new(),
-        lease: None,
-        record: serde_json::to_value(record)?,
-        finished: record.is_finished(),
-    })
+fn fill<R: Record>(envelope: &mut Envelope, record: &R) -> Result<()> {
+    envelope.format = R::FORMAT;
+    envelope.record = serde_json::to_value(record)?;
+    envelope.finished = record.is_finished();
+    Ok(())
 }

@@ -1,26 +1,29 @@
 //! Small JSON records in the state bucket, each with its own lock.
 //!
-//! A record is written only on condition that it has not changed, so it needs no other service. Its lock is
-//! a lease: a holder that dies loses it after 20 seconds.
+//! Use a record when several resources change one thing together, such as a document that AWS can only replace
+//! whole. A thing that belongs to one resource needs only an [`Ownership`](crate::Ownership).
 //!
-//! 1. [`Context::read`](crate::Context::read) waits until nobody holds the record.
-//! 2. Put what you are about to do into it, and [`Draft::lock`] it. Whoever comes after a crash then knows.
-//! 3. Do the work inside [`Lease::hold`].
-//! 4. [`Lease::release`] it with the result.
+//! [`Context::transaction`](crate::Context::transaction) is the way to change a record. A record is written only
+//! on condition that it has not changed, so locking needs no other service than S3. The lock is a [`Lease`]: a
+//! holder that dies loses it after 20 seconds.
 
+mod kinds;
 mod lease;
 mod store;
+mod transaction;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub(crate) use self::kinds::RecordKinds;
 pub use self::lease::{Draft, Lease};
-pub(crate) use self::store::Store;
+pub(crate) use self::store::{Object, Store};
+pub use self::transaction::Locking;
 pub use crate::digest::digest;
 
 /// The contents of one kind of record. A record that does not exist reads as the default.
-pub trait Record: Serialize + DeserializeOwned + Default {
-    /// The folder for this kind in the state bucket.
+pub trait Record: Serialize + DeserializeOwned + Default + 'static {
+    /// The folder for this kind in the state bucket. [`Provider::record`](crate::Provider::record) reserves it.
     const KIND: &str;
 
     /// Raise this when older releases must not read what you now write. They refuse a newer format, and

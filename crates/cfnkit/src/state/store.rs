@@ -1,19 +1,21 @@
 //! Records as S3 objects.
 
+use std::cell::Cell;
 use std::time::Duration;
 
-use aws_sdk_s3::error::ProvideErrorMetadata as _;
+use aws_sdk_s3::error::ProvideErrorMetadata;
 use aws_smithy_async::time::SharedTimeSource;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Draft, Record};
-use crate::aws::{RetryDenials, millis, quick_calls, unrationed_retries};
+use crate::aws::{client, is_denial, millis, quick_calls};
+use crate::error::Cause;
 use crate::{Error, Result, SdkConfig};
 
 const FINISHED_TAG: &str = "cfnkit-finished=true";
-const SHORTEST_WAIT_MS: u64 = 10;
-const LONGEST_WAIT_MS: u64 = 500;
+const MIN_WAIT_MS: u64 = 10;
+const MAX_WAIT_MS: u64 = 500;
 
 #[derive(Clone)]
 pub(crate) struct Store {
@@ -23,74 +25,100 @@ pub(crate) struct Store {
 }
 
 /// What is stored around every record.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Envelope {
     pub(super) format: u32,
     /// Tells a write of ours from a rival's when S3's answer to it was lost.
     pub(super) nonce: String,
-    pub(super) lease: Option<Tenure>,
+    pub(super) lease: Option<LeaseHolder>,
     pub(super) record: Value,
     #[serde(skip)]
     pub(super) finished: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Tenure {
+pub(super) struct LeaseHolder {
     pub(super) holder: String,
     pub(super) expires: u64,
 }
 
+/// An envelope as S3 returned it.
+pub(super) struct Stored {
+    pub(super) envelope: Envelope,
+    pub(super) etag: String,
+    version: Option<String>,
+}
+
 /// One record's place in the bucket.
 #[derive(Clone)]
-pub(super) struct Object {
+pub(crate) struct Object {
     store: Store,
     key: String,
     format: u32,
+    is_probably_new: Cell<bool>,
 }
 
 impl Store {
     pub(crate) fn new(config: &SdkConfig, bucket: &str, clock: SharedTimeSource) -> Self {
-        let config = aws_sdk_s3::config::Builder::from(config)
-            .timeout_config(quick_calls())
-            .retry_classifier(RetryDenials)
-            .retry_partition(unrationed_retries());
-        Self { s3: aws_sdk_s3::Client::from_conf(config.build()), bucket: bucket.to_owned(), clock }
+        let s3 = client!(aws_sdk_s3, config, timeout_config(quick_calls()));
+        Self { s3, bucket: bucket.to_owned(), clock }
     }
 
-    /// A draft of a record that probably does not exist, which saves reading it.
-    pub(crate) fn assume_new<R: Record>(&self, key: &str) -> Draft<R> {
-        Draft::new(self.object::<R>(key), None, R::default())
+    /// The record of its own kind that is called `key`.
+    pub(crate) fn record<R: Record>(&self, key: &str) -> Object {
+        self.record_in::<R>(R::KIND, key)
     }
 
-    pub(crate) async fn read<R: Record>(&self, key: &str) -> Result<Draft<R>> {
-        let object = self.object::<R>(key);
-        let mut patience = 3 * SHORTEST_WAIT_MS;
-        loop {
-            let Some((envelope, etag)) = object.get().await? else {
-                return Ok(self.assume_new(key));
-            };
-            if envelope.lease.is_none_or(|lease| lease.expires <= object.now()) {
-                let record = serde_json::from_value(envelope.record).map_err(|_| object.unreadable())?;
-                return Ok(Draft::new(object, Some(etag), record));
-            }
-            tokio::time::sleep(Duration::from_millis(fastrand::u64(SHORTEST_WAIT_MS..=patience))).await;
-            patience = (patience * 3 / 2).min(LONGEST_WAIT_MS);
-        }
-    }
-
-    fn object<R: Record>(&self, key: &str) -> Object {
+    /// The record that is called `key` in the folder `kind`.
+    pub(crate) fn record_in<R: Record>(&self, kind: &str, key: &str) -> Object {
         let name: String = form_urlencoded::byte_serialize(key.as_bytes()).collect();
-        Object { store: self.clone(), key: format!("{}/{name}.json", R::KIND), format: R::FORMAT }
+        Object {
+            store: self.clone(),
+            key: format!("{kind}/{name}.json"),
+            format: R::FORMAT,
+            is_probably_new: false.into(),
+        }
     }
 }
 
 impl Object {
+    /// If so, the first [`read`](Self::read) makes no call. Should the record exist after all, the lock fails.
+    pub(crate) fn probably_new(self, is_probably_new: bool) -> Self {
+        Self { is_probably_new: is_probably_new.into(), ..self }
+    }
+
+    pub(super) fn is_probably_new(&self) -> bool {
+        self.is_probably_new.get()
+    }
+
+    /// Reads the record once nobody holds its lease.
+    pub(crate) async fn read<R: Record>(&self) -> Result<Draft<R>> {
+        let mut longest_wait = 3 * MIN_WAIT_MS;
+        loop {
+            let found = if self.is_probably_new.take() { None } else { self.get().await? };
+            let Some(stored) = found else { return Ok(Draft::new(self.clone(), None, R::default())) };
+            if stored.envelope.lease.as_ref().is_none_or(|lease| lease.expires <= self.now()) {
+                return Ok(Draft::new(self.clone(), Some(stored.etag.clone()), self.parse(stored)?));
+            }
+            tokio::time::sleep(Duration::from_millis(fastrand::u64(MIN_WAIT_MS..=longest_wait))).await;
+            longest_wait = (longest_wait * 3 / 2).min(MAX_WAIT_MS);
+        }
+    }
+
+    /// Reads the record as it was last stored, even if another request holds its lease.
+    pub(crate) async fn peek<R: Record>(&self) -> Result<R> {
+        self.get().await?.map_or_else(|| Ok(R::default()), |stored| self.parse(stored))
+    }
+
+    fn parse<R: Record>(&self, stored: Stored) -> Result<R> {
+        serde_json::from_value(stored.envelope.record).map_err(|_| self.damaged(stored.version.as_deref()))
+    }
+
     pub(super) fn now(&self) -> u64 {
         millis(self.store.clock.now())
     }
 
-    /// The envelope and its ETag.
-    pub(super) async fn get(&self) -> Result<Option<(Envelope, String)>> {
+    pub(super) async fn get(&self) -> Result<Option<Stored>> {
         #[derive(Deserialize)]
         struct Versioned {
             format: u32,
@@ -100,10 +128,12 @@ impl Object {
         let output = match Box::pin(request.send()).await {
             Ok(output) => output,
             Err(error) if error.code() == Some("NoSuchKey") => return Ok(None),
-            Err(error) => return Err(Error::aws("s3:GetObject", self, &error)),
+            Err(error) => return Err(self.failure("s3:GetObject", &error)),
         };
         let body = output.body.collect().await?.into_bytes();
-        let Versioned { format } = serde_json::from_slice(&body).map_err(|_| self.unreadable())?;
+        let version = output.version_id;
+        let Versioned { format } =
+            serde_json::from_slice(&body).map_err(|_| self.damaged(version.as_deref()))?;
         if format > self.format {
             return Err(Error::new(format!(
                 "The state record {self} has format {format}, and this provider reads only up to {}. \
@@ -111,8 +141,8 @@ impl Object {
                 self.format
             )));
         }
-        let envelope = serde_json::from_slice(&body).map_err(|_| self.unreadable())?;
-        Ok(Some((envelope, output.e_tag.unwrap_or_default())))
+        let envelope = serde_json::from_slice(&body).map_err(|_| self.damaged(version.as_deref()))?;
+        Ok(Some(Stored { envelope, etag: output.e_tag.unwrap_or_default(), version }))
     }
 
     /// Writes if the object still has `etag`, or with `None` if it does not exist. Returns the new ETag,
@@ -121,20 +151,32 @@ impl Object {
         let request = (self.store.s3.put_object().bucket(&self.store.bucket).key(&self.key))
             .set_if_match(etag.map(str::to_owned))
             .set_if_none_match(etag.is_none().then(|| "*".to_owned()))
-            .set_tagging(envelope.finished.then(|| FINISHED_TAG.to_owned()))
+            .set_tagging((envelope.finished && envelope.lease.is_none()).then(|| FINISHED_TAG.to_owned()))
             .content_type("application/json")
             .body(serde_json::to_vec(envelope)?.into());
         match Box::pin(request.send()).await {
             Ok(output) => Ok(Some(output.e_tag.unwrap_or_default())),
             Err(error) => match error.code() {
                 Some("PreconditionFailed" | "ConditionalRequestConflict" | "NoSuchKey") => Ok(None),
-                _ => Err(Error::aws("s3:PutObject", self, &error)),
+                _ => Err(self.failure("s3:PutObject", &error)),
             },
         }
     }
 
-    fn unreadable(&self) -> Error {
-        Error::new(format!("The state record {self} is damaged. Restore an earlier version of that object."))
+    fn failure<E: ProvideErrorMetadata + std::error::Error>(&self, action: &str, error: &E) -> Error {
+        let failure = Error::aws(action, self, error);
+        if is_denial(error) || error.code() == Some("NoSuchBucket") {
+            return Error::of(Cause::NoStateAccess, failure);
+        }
+        failure
+    }
+
+    fn damaged(&self, version: Option<&str>) -> Error {
+        let damaged = version.map_or("its latest version".to_owned(), |id| format!("its version {id}"));
+        Error::new(format!(
+            "The state record {self} is damaged. Restore the last version that the provider wrote, which is the one \
+             just before {damaged} if it was edited once. Any older version has forgotten later requests."
+        ))
     }
 }
 

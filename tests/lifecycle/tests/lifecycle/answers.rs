@@ -10,12 +10,13 @@ use tokio::time::Instant;
 use crate::{note, with, with_and_without_state, with_state};
 
 #[tokio::test(start_paused = true)]
-async fn an_aws_that_never_answers_fails_the_request_and_its_rollback_succeeds() {
+async fn an_aws_that_never_answers_fails_the_request_and_its_rollback_succeeds_once_aws_is_back() {
     let (world, _, memo) = with_state();
     world.sandbox.inject(Fault::hang().always());
     let started = Instant::now();
     let reply = failed(world.send(&memo.create(note("a", "x"))).await, &["s3:PutObject", "cfnkit-state"]);
     assert!(started.elapsed() < Duration::from_secs(60));
+    world.sandbox.clear_faults();
     world.ok(memo.delete(&reply.physical_id, note("a", "x"))).await;
 }
 

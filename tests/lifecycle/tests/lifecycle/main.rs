@@ -1,13 +1,19 @@
 //! The framework's guarantees. All but those in `process` run in memory, on a paused clock.
 
 mod answers;
+mod board;
+mod claims;
 mod continuation;
+mod definitions;
 mod direct;
 mod identity;
 mod leases;
+mod migration;
 mod ordering;
 mod process;
 mod replies;
+mod rollback;
+mod transactions;
 
 use cfnkit_lifecycle_tests::{Shelf, World};
 use cfnkit_testing::{Resource, STATE_BUCKET, Sandbox};

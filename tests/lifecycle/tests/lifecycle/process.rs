@@ -11,18 +11,22 @@ use crate::{note, with};
 const PROVIDER: &str = env!("CARGO_BIN_EXE_notes-provider");
 
 async fn start() -> (Sandbox, Server, Function, Resource) {
+    start_with("RUST_LOG", "trace").await
+}
+
+async fn start_with(variable: &str, value: &str) -> (Sandbox, Server, Function, Resource) {
     let sandbox = Sandbox::new();
     let server = sandbox.serve().await.unwrap();
     let environment =
-        Environment::sandbox(server.url()).set("AWS_LAMBDA_LOG_LEVEL", "TRACE").set("RUST_LOG", "trace");
+        Environment::sandbox(server.url()).set("AWS_LAMBDA_LOG_LEVEL", "TRACE").set(variable, value);
     let memo = sandbox.resource("app", "Memo", "Custom::Note");
     (sandbox, server, Function::new(PROVIDER, environment).unwrap(), memo)
 }
 
 #[tokio::test]
-async fn an_abandoned_handler_is_answered_for_and_its_process_never_serves_again() {
+async fn an_abandoned_handler_is_answered_for_and_the_program_starts_afresh_without_exiting() {
     for trouble in ["Spin", "Hang"] {
-        let (_, _server, function, memo) = start().await;
+        let (sandbox, _server, function, memo) = start().await;
         function.invoke(memo.create(note("warm", "up")).payload()).await.unwrap();
         let first_process = function.pid();
 
@@ -31,9 +35,11 @@ async fn an_abandoned_handler_is_answered_for_and_its_process_never_serves_again
         assert!(matches!(invocation.outcome, Outcome::Response(_)), "{invocation:?}");
         failed(create.reply().unwrap(), &["ran out of time"]);
 
-        let next = with(memo.create(json!({})).payload().clone(), "ResourceType", "Custom::Echo");
-        assert!(matches!(function.invoke(&next).await.unwrap().outcome, Outcome::Response(_)));
-        assert_ne!(function.pid(), first_process);
+        // The notes are kept in memory, so only a program that has started afresh finds this folder free.
+        let next = sandbox.resource("other", "Memo", "Custom::Note").create(note("warm", "again"));
+        function.invoke(next.payload()).await.unwrap();
+        succeeded(next.reply().unwrap());
+        assert_eq!(function.pid(), first_process);
     }
 }
 
@@ -82,7 +88,24 @@ async fn each_request_is_one_structured_line() {
 
 #[tokio::test]
 async fn no_value_or_signature_reaches_the_log_at_any_level() {
-    let (sandbox, _server, function, memo) = start().await;
+    logs_hold_no_secret("RUST_LOG", "trace").await;
+}
+
+#[tokio::test]
+async fn no_value_or_signature_reaches_an_authors_own_subscriber() {
+    logs_hold_no_secret("OWN_SUBSCRIBER", "true").await;
+}
+
+#[tokio::test]
+async fn a_panics_message_is_logged_on_request() {
+    let (_, _server, function, memo) = start_with("CFNKIT_LOG_PANICS", "true").await;
+    let create = memo.create(with(note("a", "the message"), "Trouble", "Panic"));
+    assert!(function.invoke(create.payload()).await.unwrap().logs.contains("the message"));
+    assert!(!create.reply().unwrap().reason.contains("the message"));
+}
+
+async fn logs_hold_no_secret(variable: &str, value: &str) {
+    let (sandbox, _server, function, memo) = start_with(variable, value).await;
     let secret = note("hunter2", "hunter2");
     let events = [
         memo.create(secret.clone()),

@@ -41,7 +41,7 @@ async fn multibyte_text_arrives_whole_under_either_signature() {
 
 #[tokio::test(start_paused = true)]
 async fn a_long_reason_is_cut_to_fit_whatever_its_characters() {
-    for piece in ["☃", "\"", "\u{1}", "a"] {
+    for piece in ["☃", "\"", "\\", "a"] {
         let (world, _, memo) = with_state();
         let create = memo.create(with(note("a", &piece.repeat(10_000)), "Trouble", "Fail"));
         let reason = failed(world.send(&create).await, &[piece]).reason;

@@ -1,7 +1,5 @@
 //! Signs and sends EC2's calls. Its SDK would take longer to compile than all the others together.
 
-use std::time::Duration;
-
 use aws_sdk_cloudformation::config::endpoint::{DefaultResolver, Params, ResolveEndpoint};
 use aws_sdk_cloudformation::error::ErrorMetadata;
 use aws_sdk_s3::config::ProvideCredentials;
@@ -17,7 +15,6 @@ use crate::lookups::explain;
 
 const VERSION: &str = "2016-11-15";
 const CONTENT_TYPE: (&str, &str) = ("content-type", "application/x-www-form-urlencoded");
-const LONGEST_TRY: Duration = Duration::from_secs(20);
 
 pub(in crate::lookups) struct Ec2<'a> {
     cx: &'a Context,
@@ -137,10 +134,7 @@ impl<'a> Ec2<'a> {
             error: Error::new(format!("{action} on {} failed: {cause}.", self.region)),
             is_transient: true,
         };
-        let exchange = async { self.cx.send(self.signed(body).await?).await };
-        let response =
-            tokio::time::timeout(LONGEST_TRY, exchange).await.unwrap_or_else(|late| Err(late.into()));
-        let response = response.map_err(unanswered)?;
+        let response = async { self.cx.send(self.signed(body).await?).await }.await.map_err(unanswered)?;
         let (status, text) = (response.status(), String::from_utf8_lossy(response.body()));
         if status.is_success() {
             return Ok(text.into_owned());
@@ -150,7 +144,7 @@ impl<'a> Ec2<'a> {
             Ok(refusal) => refusal.errors.error,
             Err(_) => Fault { code: format!("status {status}"), message: None },
         };
-        let is_transient = status.is_server_error() || status == 429 || code == "RequestLimitExceeded";
+        let is_transient = status.is_server_error() || status == 429;
         let refusal =
             message.into_iter().fold(ErrorMetadata::builder().code(code), |it, text| it.message(text));
         Err(Failure { error: explain(&action, &self.region, &refusal.build()), is_transient })

@@ -11,10 +11,9 @@ use serde::{Deserialize, Serialize};
 use self::quotas::Needs;
 use super::ec2::Ec2;
 use super::{InstanceType, Refresh, distinct};
-use crate::rollback;
 
 pub(super) const ACTIONS: &[&str] = &[
-    rollback::DESCRIBE,
+    Context::ROLLBACK_ACTION,
     "cloudformation:DescribeType",
     "ec2:DescribeAddresses",
     "ec2:DescribeInstanceTypeOfferings",
@@ -124,10 +123,15 @@ pub(super) async fn check(cx: &Context, wish: Properties) -> Result<Report> {
     if cx.stack_id().is_some() {
         report.shorten();
     }
-    // A rollback that fails leaves the stack stuck, which is worse than anything found here.
-    if report.passed || wish.report_only || rollback::is_under_way(cx).await {
+    if report.passed || wish.report_only {
         return Ok(report);
     }
     let unchecked = report.unchecked.iter().map(|line| format!("Not checked: {line}"));
-    Err(unchecked.fold(Error::new(report.problems.join(" ")), Error::advise))
+    let failure = unchecked.fold(Error::new(report.problems.join(" ")), Error::advise);
+    // A rollback that fails leaves the stack stuck, which is worse than anything found here.
+    match cx.is_rollback().await {
+        Ok(true) => Ok(report),
+        Ok(false) => Err(failure),
+        Err(unknown) => Err(failure.advise(unknown)),
+    }
 }

@@ -190,3 +190,19 @@ async fn a_large_zip_goes_back_by_way_of_s3_even_after_the_process_is_killed() {
     assert_tidy(&world, &own, &[&succeeded(create.reply().unwrap())]);
     assert!(!function.logs().contains(OWN_SECRET) && !function.logs().contains("Signature"));
 }
+
+#[tokio::test(start_paused = true)]
+async fn no_older_version_of_the_record_makes_another_deployment_delete_a_live_version() {
+    const KEY: &str = "function/api.json";
+    for index in 0.. {
+        let (world, own) = quick_world(Code::Zip(zip("own")), 0);
+        let blue = deploy(&world, "Blue", release(&world, "blue")).await;
+        let mut versions = world.sandbox.object_versions(STATE_BUCKET).into_iter().filter(|it| it.key == KEY);
+        let Some(older) = versions.nth(index).map(|it| it.object) else { return assert!(index >= 4) };
+        world.sandbox.put_object(STATE_BUCKET, KEY, older.body);
+
+        deploy(&world, "Green", release(&world, "green")).await;
+        assert_is_release(&published(&world, &blue), "blue");
+        assert_eq!(world.sandbox.latest(API), own);
+    }
+}

@@ -154,7 +154,7 @@ async fn a_restore_that_stays_stuck_blocks_new_deployments_and_nothing_else() {
     let update = resource_blue.update(id, old.clone(), new.clone());
     failed(
         world.send(&update).await,
-        &["may still hold a deployment's Code, Environment; version 5 has its own"],
+        &["may still have a deployment's Code, Environment. Copy the original values back from version 5"],
     );
 
     world.ok(resource_blue.update(id, new, old.clone())).await;

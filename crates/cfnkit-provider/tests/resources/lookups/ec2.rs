@@ -72,7 +72,7 @@ async fn throttles_resets_and_silence_are_retried() {
     for fault in [Fault::slow_down(), Fault::reset_before(), Fault::hang(), Fault::internal_error()] {
         world.sandbox.inject(fault);
     }
-    assert_eq!(data(&world, "AvailabilityZones", json!({})).await["Count"], "3");
+    assert_eq!(direct(&world, "AvailabilityZones", json!({})).await["Count"], "3");
     assert_eq!(world.sandbox.calls().len(), 5);
 }
 
@@ -84,4 +84,41 @@ async fn a_denial_names_the_action_and_the_parameter() {
         create(&world, "Account", json!({})).await,
         &["ec2:DescribeAccountAttributes", "LookupPolicyArns"],
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_chosen_zone_keeps_its_position_or_fails_the_update() {
+    let world = world();
+    let mut stack = world.stack("app");
+    world.sandbox.set_zone("us-east-1a", "unavailable", &[]);
+    stack.add("Zones", "Custom::AvailabilityZones", json!({"Count": 2})).deployed().await;
+    world.sandbox.set_zone("us-east-1a", "available", &[]);
+    stack.update("Zones", json!({"Count": 3})).deployed().await;
+    assert_eq!(stack["Zones"].attributes["Names"], json!(["us-east-1b", "us-east-1c", "us-east-1a"]));
+    assert_eq!(stack["Zones"].attributes["Ids"], json!(["use1-az2", "use1-az1", "use1-az6"]));
+
+    world.sandbox.set_zone("us-east-1c", "available", &["m7g.large"]);
+    let with_type = json!({"Count": 2, "InstanceTypes": ["m7g.large"]});
+    let reason = stack.update("Zones", with_type.clone()).failed().await;
+    assert!(
+        reason.contains("us-east-1c does not offer m7g.large") && reason.contains("new logical id"),
+        "{reason}"
+    );
+    stack.remove("Zones").add("Afresh", "Custom::AvailabilityZones", with_type).deployed().await;
+    assert_eq!(stack["Afresh"].attributes["Names"], json!(["us-east-1a", "us-east-1b"]));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_direct_callers_zones_keep_their_positions_too() {
+    let world = world();
+    let mut names = json!(null);
+    for (state, count) in [("unavailable", 1), ("available", 2)] {
+        world.sandbox.set_zone("us-east-1a", state, &[]);
+        let call = json!({
+            "ResourceType": "Custom::AvailabilityZones", "RequestType": "Update", "Owner": "zones",
+            "ResourceProperties": {"Count": count},
+        });
+        names = world.invoke(&call).await.unwrap()["Data"]["Names"].take();
+    }
+    assert_eq!(names, json!(["us-east-1b", "us-east-1a"]));
 }

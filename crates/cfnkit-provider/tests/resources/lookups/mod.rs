@@ -3,7 +3,7 @@ mod preflight;
 mod resource;
 
 use cfnkit_lifecycle_tests::{World, succeeded};
-use cfnkit_testing::{Reply, Resource};
+use cfnkit_testing::{Fault, Reply, Resource, STATE_BUCKET};
 use serde_json::{Value, json};
 
 use crate::world;
@@ -26,13 +26,22 @@ async fn direct(world: &World, name: &str, properties: Value) -> Value {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_delete_calls_nothing_and_a_read_keeps_no_state() {
+async fn a_delete_always_succeeds_and_lets_the_kept_answers_expire() {
     let world = world();
     let id = succeeded(create(&world, "Account", json!({})).await).physical_id;
-    world.sandbox.clear_calls();
     for name in ["Lookup", "AvailabilityZones", "InstanceTypes", "Account", "Preflight"] {
         world.ok(lookup(&world, name).delete(&id, json!({"No": "longer valid"}))).await;
     }
-    assert_eq!(world.sandbox.calls(), []);
+    let records = world.sandbox.objects(STATE_BUCKET);
+    assert_eq!(records.values().map(|record| record.tags.len()).collect::<Vec<_>>(), [1]);
+
+    world.sandbox.inject(Fault::access_denied().always());
+    world.ok(lookup(&world, "Account").delete(&id, json!({}))).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_call_that_only_reads_keeps_no_state() {
+    let world = world();
+    direct(&world, "Account", json!({})).await;
     assert_eq!(world.state(), "");
 }

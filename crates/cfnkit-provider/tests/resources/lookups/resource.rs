@@ -147,3 +147,36 @@ async fn a_denial_of_the_types_own_call_names_it_and_the_parameter() {
         &["ec2:DescribeVpcs", "LookupPolicyArns"],
     );
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_rollback_gets_the_earlier_answer_and_a_return_to_old_properties_reads_again() {
+    let world = network();
+    let mut stack = world.stack("app");
+    let refreshed = |refresh| with(of(VPC, json!({"Cidr": "CidrBlock"})), "Refresh", refresh);
+    stack.add("Vpc", "Custom::Lookup", refreshed("1")).deployed().await;
+
+    world.sandbox.put_resource(REGION, VPC, "it", json!({"CidrBlock": "10.9.0.0/16"}));
+    stack.update("Vpc", refreshed("2")).rolled_back().await;
+    assert_eq!(stack["Vpc"].attributes["Cidr"], "10.0.0.0/16");
+    world.sandbox.put_resource(REGION, VPC, "it", json!({}));
+    stack.update("Vpc", refreshed("2")).failed().await;
+    assert_eq!(stack["Vpc"].attributes["Cidr"], "10.0.0.0/16");
+
+    for (refresh, cidr) in [("2", "10.2.0.0/16"), ("1", "10.1.0.0/16")] {
+        world.sandbox.put_resource(REGION, VPC, "it", json!({"CidrBlock": cidr}));
+        stack.update("Vpc", refreshed(refresh)).deployed().await;
+        assert_eq!(stack["Vpc"].attributes["Cidr"], cidr);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_secret_answer_is_not_kept_so_its_rollback_reads_again() {
+    let world = holding("AWS::RDS::DBInstance", json!({"MasterUserPassword": "hunter2"}));
+    let mut stack = world.stack("app");
+    let revealing =
+        with(of("AWS::RDS::DBInstance", json!({"Secret": "MasterUserPassword"})), "RevealSecrets", true);
+    stack.add("Db", "Custom::Lookup", revealing.clone()).deployed().await;
+    stack.update("Db", with(revealing, "Refresh", "2")).rolled_back().await;
+    assert_eq!(stack["Db"].attributes["Secret"], "hunter2");
+    assert!(!world.state().contains("hunter2"));
+}

@@ -39,14 +39,14 @@ async fn a_permission_that_takes_some_seconds_is_waited_for() {
 #[tokio::test(start_paused = true)]
 async fn a_destination_that_stays_closed_is_explained_and_never_written() {
     let to_queue = with(with(under("a/"), "LambdaFunctionArn", ""), "QueueArn", QUEUE);
-    for (properties, arn, fix) in
-        [(under("a/"), FUNCTION, "AWS::Lambda::Permission"), (to_queue, QUEUE, "KMS key")]
+    for (properties, arn, fix, seconds) in
+        [(under("a/"), FUNCTION, "AWS::Lambda::Permission", 12..30), (to_queue, QUEUE, "KMS key", 60..75)]
     {
         let world = world();
         world.sandbox.deny_destination(arn);
         let started = Instant::now();
         failed(world.send(&resource(&world, "Img").create(properties)).await, &[arn, fix, "DependsOn"]);
-        assert!(started.elapsed() < Duration::from_secs(30));
+        assert!(seconds.contains(&started.elapsed().as_secs()));
 
         world.ok(resource(&world, "Bus").create(event_bridge())).await;
         assert_eq!(prefixes(&world), [""; 0]);
@@ -158,4 +158,13 @@ async fn a_delete_succeeds_when_the_bucket_or_the_destination_is_gone() {
         world.ok(resource(&world, "Img").delete(&id, under("a/"))).await;
         assert!(!world.state().contains(FUNCTION), "the claim is still there");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_throttled_write_is_tried_again_for_as_long_as_there_is_time() {
+    let world = world();
+    world.sandbox.inject(Fault::slow_down().on(PutNotification).times(60));
+    world.ok(resource(&world, "Img").create(under("a/"))).await;
+    let reads = world.sandbox.calls().iter().filter(|call| call.operation == GetNotification).count();
+    assert_eq!((prefixes(&world), reads), (vec!["a/".into()], 61));
 }

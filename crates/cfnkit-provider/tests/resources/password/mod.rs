@@ -1,3 +1,4 @@
+mod moving;
 mod ownership;
 mod rotation;
 mod secrecy;

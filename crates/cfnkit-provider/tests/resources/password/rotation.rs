@@ -6,10 +6,10 @@ use super::*;
 async fn an_unrelated_edit_changes_nothing() {
     let (world, db, id) = created().await;
     let first = stored(&world);
-    assert_eq!((first.kind.as_str(), first.value.len()), ("SecureString", 32));
+    assert_eq!((first.kind.as_str(), first.value.len()), ("SecureString", 30));
     let edits = [
         ("ServiceTimeout", "60"),
-        ("Length", "32"),
+        ("Length", "30"),
         ("MinDigits", "1"),
         ("ExcludeCharacters", "@/"),
         ("KmsKeyId", ""),
@@ -137,4 +137,23 @@ async fn properties_that_cannot_be_met_are_refused_before_any_write() {
         failed(world.send(&resource(&world, "app", "Db").create(properties)).await, &[phrase]);
     }
     assert!(world.sandbox.parameters().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_new_password_suits_elasticache_and_oracle_and_other_symbols_can_be_asked_for() {
+    let world = world();
+    let mut stack = world.stack("app");
+    let twenty = (0..20)
+        .fold(stack.change(), |change, n| change.add(&format!("P{n}"), "Custom::GenPasswd", json!({})));
+    twenty.deployed().await;
+    for password in world.sandbox.parameters().into_values().map(|it| it.value) {
+        let symbols: String = password.chars().filter(|c| !c.is_ascii_alphanumeric()).collect();
+        assert!((16..=30).contains(&password.len()) && !symbols.is_empty(), "{password}");
+        assert!(symbols.chars().all(|c| "!&#$^<>-".contains(c)), "{password}");
+    }
+    stack
+        .add("Db", "Custom::GenPasswd", json!({"Name": "db", "ExcludeCharacters": "-", "MinSymbols": 2}))
+        .deployed()
+        .await;
+    assert!(stored(&world).value.matches(['+', '.', '_']).count() >= 2);
 }

@@ -56,3 +56,23 @@ async fn a_direct_caller_gets_only_the_reference() {
     assert_eq!(result["Data"]["Name"], NAME);
     assert!(!result.to_string().contains(&stored(&world).value));
 }
+
+#[tokio::test]
+async fn once_values_are_forbidden_a_rollback_succeeds_and_reveals_nothing() {
+    let sandbox = Sandbox::new();
+    let server = sandbox.serve().await.unwrap();
+    let send = async |is_allowed: &str, event: Event| {
+        let environment = Environment::sandbox(server.url()).set("CFNKIT_ALLOW_RETURN_VALUE", is_allowed);
+        Function::new(PROVIDER, environment).unwrap().invoke(event.payload()).await.unwrap();
+        event.reply().unwrap()
+    };
+    let db = sandbox.resource("app", "Db", "Custom::GenPasswd");
+    let [old, new] = ["1", "2"].map(|salt| with(salted(salt), "ReturnValue", true));
+    let mut created = succeeded(send("true", db.create(old.clone())).await);
+    let id = &created.physical_id;
+
+    failed(send("false", db.update(id, old.clone(), new.clone())).await, &["AllowReturnValue"]);
+    let rollback = succeeded(send("false", db.update(id, new, old)).await);
+    created.data.remove("Value").unwrap();
+    assert_eq!(rollback.data, created.data);
+}

@@ -112,3 +112,31 @@ async fn a_refresh_that_cannot_leave_its_note_fails_and_rolls_back() {
     failed(world.send(&shop.update(&id, import("1"), import("2"))).await, &["ssm:PutParameter"]);
     world.ok(shop.update(&id, import("2"), import("1"))).await;
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_rollback_that_cannot_be_told_from_a_change_fails_and_does_not_guess() {
+    let (world, cidr, cidr_id) = published().await;
+    let shop = importer(&world, "shop");
+    let id = world.ok(shop.create(import("1"))).await;
+    world.ok(cidr.update(&cidr_id, json!({}), shared("b", &[]))).await;
+    world.sandbox.inject(Fault::internal_error().on(DescribeStacks).always());
+    world.ok(shop.update(&id, import("1"), import("2"))).await;
+
+    world.sandbox.set_rolling_back(true);
+    let rollback = shop.update(&id, import("2"), import("1"));
+    failed(world.send(&rollback).await, &["cloudformation:DescribeStacks"]);
+    world.sandbox.clear_faults();
+    world.sandbox.inject(Fault::slow_down().on(DescribeStacks).times(40));
+    assert_eq!(succeeded(world.send(&rollback.retried()).await).data["Value"], "a");
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_owner_with_braces_that_ssm_refuses_is_listed_as_written() {
+    let (world, ..) = published().await;
+    let owner = "{{{ env }}}/app";
+    let call = json!({
+        "ResourceType": "Custom::SharedValueImport", "RequestType": "Create", "Owner": owner, "ResourceProperties": import("1"),
+    });
+    world.invoke(&call).await.unwrap();
+    assert_eq!(consumers(&world).await, [format!("{owner} current")]);
+}

@@ -2,7 +2,9 @@ mod imports;
 mod values;
 
 use cfnkit_lifecycle_tests::{World, failed, succeeded};
-use cfnkit_testing::Operation::{DeleteParameter, GetParameter, GetParameterHistory, PutParameter};
+use cfnkit_testing::Operation::{
+    DeleteParameter, DescribeStacks, GetParameter, GetParameterHistory, PutParameter,
+};
 use cfnkit_testing::{Fault, REGION, Resource};
 use serde_json::{Value, json};
 

@@ -161,3 +161,57 @@ async fn a_process_that_is_throttled_at_every_write_goes_on_retrying() {
         world.ok(publisher(&world, "net", &format!("Value{number}")).create(value)).await;
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_rollback_of_an_adoption_restores_what_was_there() {
+    const TYPE: &str = "Custom::SharedValue";
+    let adopting = |value: Value, regions| with(shared(value, regions), "Adopt", true);
+    let (world, ..) = published().await;
+    world.sandbox.put_parameter(AP, NAME, "String", "theirs", Some("Set by hand"));
+    let described = || {
+        world
+            .sandbox
+            .parameters()
+            .into_values()
+            .map(|it| (it.value, it.kind, it.description))
+            .collect::<Vec<_>>()
+    };
+    let (before, mut heir) = (described(), world.stack("heir"));
+
+    heir.add("Cidr", TYPE, adopting("b".into(), &[EU, AP])).rolled_back().await;
+    assert_eq!(described(), before);
+    heir.add("Cidr", TYPE, adopting(json!(["b", "c"]), &[EU])).rolled_back().await;
+    assert_eq!(described(), before);
+    world.sandbox.inject(Fault::access_denied().on(PutParameter).key_prefix(EU));
+    heir.add("Cidr", TYPE, adopting("b".into(), &[EU, AP])).failed().await;
+    assert_eq!(copies(&world), ["ap-south-1=theirs", "eu-west-1=a", "us-east-1=a"]);
+
+    heir.add("Cidr", TYPE, adopting("b".into(), &[])).deployed().await;
+    heir.update("Cidr", adopting("b".into(), &[AP])).rolled_back().await;
+    assert_eq!(copies(&world), ["ap-south-1=theirs", "eu-west-1=a", "us-east-1=b"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_change_of_type_is_refused_before_the_deletion_if_there_is_no_time_to_finish_it() {
+    let (world, cidr, id) = published().await;
+    let [old, new] = [json!("a"), json!(["a"])].map(|value| with(shared(value, &[EU]), "ServiceTimeout", 30));
+    failed(world.send(&cidr.update(&id, old.clone(), new.clone())).await, &["Raise ServiceTimeout"]);
+    assert_eq!(copies(&world), AS_PUBLISHED);
+    world.ok(cidr.update(&id, new, old)).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_value_that_was_never_written_rolls_back_in_seconds_however_many_regions_it_has() {
+    let world = world();
+    let regions: Vec<_> = (1..=20).map(|n| format!("eu-test-{n}")).collect();
+    let properties = json!({"Name": "net/cidr", "Value": "a", "Regions": regions, "ServiceTimeout": 20});
+    world.sandbox.inject(Fault::access_denied().on(PutParameter).always());
+    assert!(
+        world
+            .stack("net")
+            .add("Cidr", "Custom::SharedValue", properties)
+            .failed()
+            .await
+            .contains("is denied")
+    );
+}

@@ -1,0 +1,137 @@
+//! A password's own fields in its claim: which version of the parameter each holder stands for.
+
+use std::collections::BTreeMap;
+
+use cfnkit::state::Record;
+use serde::{Deserialize, Serialize};
+
+use crate::mark::mark;
+use crate::parameter::Version;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct PasswordRecord {
+    /// The instance that made the parameter. Without one, the parameter was found and is never deleted.
+    pub(super) maker: Option<String>,
+    pub(super) arn: Option<String>,
+    /// By the holder's token.
+    #[serde(rename = "claims")]
+    pub(super) holders: BTreeMap<String, Generations>,
+    /// When the parameter was last deleted.
+    pub(super) removed: Option<u64>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Generations {
+    pub(super) current: Option<Generation>,
+    /// The password from before the last rotation.
+    pub(super) previous: Option<Generation>,
+    /// A write that may or may not have happened. Its version is the one that it comes after.
+    pub(super) pending: Option<Generation>,
+    /// The parameter and the version whose value has yet to be written on top of `current`.
+    pub(super) to_copy: Option<(String, i64)>,
+}
+
+/// One password, in one version of the parameter.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Generation {
+    /// The recipe's digest.
+    pub(super) recipe: String,
+    pub(super) key: String,
+    pub(super) version: i64,
+    /// The version that somebody else had put on top of it, which readers of the latest version got.
+    #[serde(default)]
+    pub(super) overwritten_by: Option<i64>,
+}
+
+impl PasswordRecord {
+    /// What starts the description of a version that `holder` writes.
+    pub(super) fn mark(&self, holder: &str) -> String {
+        mark(self.maker.as_deref().unwrap_or(holder))
+    }
+
+    /// The version that `holder`'s pending write made, if `history` has one.
+    pub(super) fn landed(&self, holder: &str, history: &[Version]) -> Option<i64> {
+        let pending = self.holders.get(holder)?.pending.as_ref()?;
+        let stamp = format!("{}[{}]", self.mark(holder), pending.recipe);
+        history
+            .iter()
+            .find(|it| it.number > pending.version && it.description.starts_with(&stamp))
+            .map(|it| it.number)
+    }
+
+    /// Whether `history` shows every write that is known or intended.
+    pub(super) fn is_shown_by(&self, holder: &str, history: &[Version]) -> bool {
+        let latest = history.last().map_or(0, |version| version.number);
+        let is_pending = self.holders.get(holder).is_some_and(|it| it.pending.is_some());
+        self.current().all(|it| it.overwritten_by.unwrap_or(it.version) <= latest)
+            && (!is_pending || self.landed(holder, history).is_some())
+    }
+
+    /// Whether `history` is of the parameter in this record, and not of a later one with its name.
+    pub(super) fn describes(&self, history: &[Version]) -> bool {
+        let is_marked = |maker: &String| history.iter().any(|it| it.description.starts_with(&mark(maker)));
+        !self.holders.is_empty() && self.maker.as_ref().is_none_or(is_marked)
+    }
+
+    /// Each holder's password.
+    pub(super) fn current(&self) -> impl Iterator<Item = &Generation> {
+        self.holders.values().filter_map(|it| it.current.as_ref())
+    }
+}
+
+impl Generations {
+    /// Ends the pending write, which made the version `landed` or none.
+    pub(super) fn settle(&mut self, landed: Option<i64>) {
+        match (self.pending.take(), landed) {
+            (Some(pending), Some(version)) => {
+                self.advance(Generation { version, ..pending.clone() }, pending.version)
+            }
+            (Some(_), None) => self.to_copy = None,
+            (None, _) => {}
+        }
+    }
+
+    /// Makes `next` the current password. It follows the version `before`, which is 0 in a new parameter.
+    pub(super) fn advance(&mut self, next: Generation, before: i64) {
+        if let Some(rotated) = self.current.take().filter(|current| current.recipe != next.recipe) {
+            self.previous = (before > 0).then(|| rotated.under(before));
+        }
+        self.current = Some(next);
+    }
+}
+
+impl Generation {
+    /// The last password that was written with `mark`, going by the descriptions alone.
+    pub(super) fn last_marked(mark: &str, history: &[Version]) -> Option<Self> {
+        let recipe = |it: &Version| {
+            Some(it.description.strip_prefix(mark)?.strip_prefix('[')?.split_once(']')?.0.to_owned())
+        };
+        let last = history.iter().rposition(|it| recipe(it).is_some())?;
+        // SSM keeps the description when somebody overwrites the value, so ours is the first of the equal ones.
+        let is_same =
+            |it: &&Version| (&it.description, &it.key) == (&history[last].description, &history[last].key);
+        let first = history[..=last].iter().rev().take_while(is_same).last()?;
+        Some(Self {
+            recipe: recipe(first)?,
+            key: first.key.clone()?,
+            version: first.number,
+            overwritten_by: None,
+        })
+    }
+
+    /// This generation in a parameter whose latest version is `latest`.
+    pub(super) fn under(self, latest: i64) -> Self {
+        Self { overwritten_by: (latest > self.version).then_some(latest), ..self }
+    }
+}
+
+impl Record for PasswordRecord {
+    const KIND: &str = "password";
+    const FORMAT: u32 = 2;
+
+    fn is_finished(&self) -> bool {
+        self.holders.is_empty()
+    }
+}

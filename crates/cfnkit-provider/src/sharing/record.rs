@@ -1,0 +1,55 @@
+//! A shared value's own fields in its claim: where it has copies, and which holder wants each.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use cfnkit::state::Record;
+use serde::{Deserialize, Serialize};
+
+use super::content::Content;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct SharedValueRecord {
+    /// The instance whose mark the copies bear.
+    pub(super) maker: String,
+    /// By the holder's token.
+    #[serde(rename = "claims")]
+    pub(super) holders: BTreeMap<String, Placement>,
+    /// Every region that may have a copy, with a digest of its value while no write is in doubt.
+    pub(super) copies: BTreeMap<String, Option<String>>,
+    /// The values in `copies`, by their digests.
+    pub(super) contents: BTreeMap<String, Content>,
+    /// When each former copy was deleted.
+    pub(super) removed: BTreeMap<String, u64>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Placement {
+    /// Where the holder wants a copy, the provider's own region included.
+    pub(super) regions: BTreeSet<String>,
+    /// By region, the value and description that the holder overwrote when it adopted a copy. A rollback restores them.
+    pub(super) overwritten: BTreeMap<String, (Content, String)>,
+}
+
+impl SharedValueRecord {
+    /// Where the value is or was, and so where it may have readers.
+    pub(super) fn into_regions(self) -> impl Iterator<Item = String> {
+        self.copies.into_keys().chain(self.removed.into_keys())
+    }
+
+    /// The regions whose copy no holder wants.
+    pub(super) fn unwanted_regions(&self) -> Vec<String> {
+        let is_wanted = |region: &String| self.holders.values().any(|holder| holder.regions.contains(region));
+        self.copies.keys().filter(|region| !is_wanted(region)).cloned().collect()
+    }
+}
+
+impl Record for SharedValueRecord {
+    const KIND: &str = "shared";
+    const FORMAT: u32 = 2;
+
+    fn is_finished(&self) -> bool {
+        self.holders.is_empty()
+    }
+}

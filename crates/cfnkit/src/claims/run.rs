@@ -1,0 +1,267 @@
+//! Calls a resource's handlers inside a transaction on the thing that it claims.
+
+use std::rc::Rc;
+
+use serde_json::{Value, json};
+
+use super::record::{Applicant, Arrival, ClaimRecord, Claims, Conflict, Departure, Holder, Origin};
+use super::{ClaimKey, HeldClaim, Ownership};
+use crate::aws::millis;
+use crate::digest::{digest, fingerprint};
+use crate::error::Cause;
+use crate::handler::{Change, Desired, Handler};
+use crate::lifecycle::{Instance, OwnerRecord};
+use crate::request::Owner;
+use crate::state::Locking;
+use crate::{Context, Done, Error, Outcome, Result};
+
+const ADOPT: &str = "Adopt";
+/// These say how a resource comes by its thing, and not what the thing is like.
+const IGNORED_IN_A_RENAME: [&str; 2] = [ADOPT, "RoleArn"];
+
+/// One instance, in one request.
+pub(crate) struct Claimant<'a> {
+    pub(crate) cx: &'a Context,
+    pub(crate) handler: &'a dyn Handler,
+    pub(crate) instance: &'a Instance,
+    /// The provider's AWS account.
+    pub(crate) account: &'a str,
+}
+
+impl Claimant<'_> {
+    /// Creates or updates the instance. `sent` are the request's properties.
+    pub(crate) async fn apply(&self, change: Change, sent: &Value, desired: &Desired) -> Outcome<Value> {
+        if self.handler.ownership() == Ownership::PerInstance {
+            return self.handler.apply(self.cx, change, sent).await;
+        }
+        let token = &self.instance.token;
+        self.in_transaction(async |held| {
+            let before = held.record.borrow().ownership.clone();
+            let is_joining = !before.holders.iter().any(|holder| holder.token == *token);
+            if is_joining {
+                self.join(held, desired).await?;
+            }
+            held.save().await?;
+
+            let arrival = held.record.borrow_mut().ownership.holder(token).map(|holder| holder.arrival);
+            let change = match (arrival, self.handler.ownership()) {
+                (Some(Arrival::Renamed), _) | (Some(Arrival::Adopted), Ownership::FixedName) => {
+                    Change::Update
+                }
+                _ => change,
+            };
+            let outcome = self.handler.apply(&self.context(held), change, sent).await;
+
+            let claims = &mut held.record.borrow_mut().ownership;
+            match (&outcome, claims.holder(token)) {
+                (Ok(Done(_)), Some(holder)) => {
+                    holder.is_complete = true;
+                    holder.properties = Some(fingerprint(token, &compared_in_a_rename(desired)));
+                }
+                // A refusal changed nothing, and no Delete will come to remove the claim.
+                (Err(error), _) if is_joining && error.cause() == Cause::Refusal => *claims = before,
+                _ => {}
+            }
+            claims.changed = millis(self.cx.now());
+            outcome
+        })
+        .await
+    }
+
+    /// Gives up the instance's claim, and deletes the thing if that was the last.
+    pub(crate) async fn delete(&self) -> Outcome<()> {
+        let (Instance { token, target, .. }, ownership) = (self.instance, self.handler.ownership());
+        if ownership == Ownership::PerInstance {
+            return self.handler.delete(self.cx, target).await;
+        }
+        self.in_transaction(async |held| {
+            let departure = held.record.borrow().ownership.departure(token, ownership, self.origin());
+            if departure == Departure::Nothing {
+                tracing::info!("this instance holds no claim, so nothing is removed");
+                return Ok(Done(()));
+            }
+            held.save().await?;
+            let cx = self.context(held);
+            let step = match departure {
+                Departure::Delete => self.handler.delete(&cx, target).await?,
+                Departure::Release | Departure::Nothing => self.handler.release(&cx, target).await?,
+            };
+            if let Done(()) = step {
+                held.record.borrow_mut().ownership.leave(token);
+            }
+            Ok(step)
+        })
+        .await
+    }
+
+    async fn in_transaction<T>(&self, work: impl AsyncFn(&Rc<HeldClaim>) -> Result<T>) -> Result<T> {
+        let cx = self.cx;
+        let (key, store) = (self.key().await?, cx.aws.required_store().await?);
+        let object = match &key.record {
+            Some((kind, name)) => store.record_in::<ClaimRecord>(kind, name),
+            None => {
+                let region = cx.aws().await.region().map(ToString::to_string);
+                store.record::<ClaimRecord>(&digest(json!([
+                    self.handler.name(),
+                    self.account,
+                    region,
+                    key.thing
+                ])))
+            }
+        };
+        let mut has_held_lease = false;
+        cx.transaction_on(&object, Locking::OnFirstSave, async |lease, record: &mut ClaimRecord| {
+            let instance = self.instance.token.clone();
+            let held = Rc::new(HeldClaim {
+                lease: lease.clone(),
+                instance,
+                record: record.clone().into(),
+                has_saved: false.into(),
+            });
+            let result = async {
+                // A transaction runs again after it has held the lease only if it has lost the lease.
+                if has_held_lease {
+                    self.repair(&held).await?;
+                }
+                cx.confirm().await?;
+                work(&held).await
+            };
+            let result = result.await;
+            has_held_lease |= held.has_saved.get();
+            *record = held.record.take();
+            result
+        })
+        .await
+    }
+
+    /// The request that took the claim over may have taken the owner's lease too, and the repair does not need that.
+    async fn repair(&self, held: &Rc<HeldClaim>) -> Result<()> {
+        held.save().await?;
+        self.handler.repair(&Context { owner_lease: None, ..self.context(held) }, &self.instance.target).await
+    }
+
+    async fn key(&self) -> Result<ClaimKey> {
+        let own = self.handler.claim_key(self.cx, &self.instance.target).await?;
+        Ok(own.unwrap_or_else(|| ClaimKey::new(describe(self.handler.name(), &self.instance.target))))
+    }
+
+    async fn join(&self, held: &Rc<HeldClaim>, desired: &Desired) -> Result<()> {
+        let (cx, ownership) = (self.cx, self.handler.ownership());
+        let joining = Holder {
+            token: self.instance.token.clone(),
+            owner: cx.label(),
+            stack: cx.stack_id().map(str::to_owned),
+            remembered: self.instance.remembered.clone(),
+            ..Holder::default()
+        };
+        let mut claims = held.record.borrow().ownership.clone();
+        claims.thing = self.key().await?.thing;
+        if let Some(earlier) = self.renamed_from(&claims, &joining, desired).await? {
+            claims.rename(&earlier, joining);
+        } else {
+            let thing_exists = ownership == Ownership::FixedName
+                && self.handler.exists(&self.context(held), &self.instance.target).await?;
+            let adopts = desired.properties[ADOPT] == true;
+            let applicant =
+                Applicant { ownership, adopts, origin: self.origin(), thing_exists, now: millis(cx.now()) };
+            if let Err(conflict) = claims.admit(joining.clone(), applicant) {
+                return Err(self.explain(&claims.thing, &conflict, &joining));
+            }
+        }
+        held.record.borrow_mut().ownership = claims;
+        Ok(())
+    }
+
+    /// The holder that `joining` may be under a new name: one in its stack that applied the same properties.
+    async fn renamed_from(
+        &self,
+        claims: &Claims,
+        joining: &Holder,
+        desired: &Desired,
+    ) -> Result<Option<Holder>> {
+        let compared = compared_in_a_rename(desired);
+        for holder in claims.holders.iter().rev().filter(|holder| holder.is_neighbour_of(joining)) {
+            let is_same = match &holder.properties {
+                Some(applied) => *applied == fingerprint(&holder.token, &compared),
+                None => self.owner_record_shows(holder, [&desired.properties, &compared]).await?,
+            };
+            if is_same {
+                return Ok(Some(holder.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// A claim from format 1 has no digest of its properties, but its owner's record does.
+    async fn owner_record_shows(&self, holder: &Holder, forms: [&Value; 2]) -> Result<bool> {
+        let owner = match (&holder.stack, holder.owner.split_once('/')) {
+            (Some(stack), Some((_, logical_id))) => Owner { stack: stack.clone(), name: logical_id.into() },
+            _ => Owner::direct(holder.owner.clone()),
+        };
+        let store = self.cx.aws.required_store().await?;
+        let record: OwnerRecord = store.record::<OwnerRecord>(&owner.key()).peek().await?;
+        Ok(record.instance(&holder.token).is_some_and(|it| it.last_applied(&forms)))
+    }
+
+    fn origin(&self) -> Origin {
+        match (self.instance.claims, self.instance.id()) {
+            (false, _) => Origin::BeforeClaims,
+            (true, Some(_)) => Origin::LostClaim,
+            (true, None) => Origin::New,
+        }
+    }
+
+    /// A holder's handler sees the thing's token. So does the last holder's, if it has to delete again.
+    fn context(&self, held: &Rc<HeldClaim>) -> Context {
+        let Claims { token, holders, last_holder, .. } = &held.record.borrow().ownership;
+        match holders.iter().chain(last_holder).find(|holder| holder.token == self.instance.token) {
+            Some(holder) => self.cx.under_claim(Rc::clone(held), token.clone(), holder.remembered.clone()),
+            None => self.cx.under_claim(
+                Rc::clone(held),
+                self.instance.token.clone(),
+                self.instance.remembered.clone(),
+            ),
+        }
+    }
+
+    fn explain(&self, thing: &str, conflict: &Conflict, joining: &Holder) -> Error {
+        let (problem, fix, when_to_adopt) = match conflict {
+            Conflict::HeldBy(holder) if holder.is_neighbour_of(joining) => (
+                format!("belongs to {}, whose properties differ", holder.owner),
+                "To rename that resource and change it, use two deployments. Otherwise name another",
+                "If that resource was retained",
+            ),
+            Conflict::HeldBy(holder) => (
+                format!("belongs to {}", holder.owner),
+                "Name another, or remove that resource first",
+                "If that resource was retained or is moving here",
+            ),
+            Conflict::NotMadeByAResource => (
+                "exists, and this provider did not make it".to_owned(),
+                "Name another, or delete it",
+                "To use it and never delete it",
+            ),
+        };
+        let error = Error::refusal(format!("{thing} {problem}. {fix}."));
+        if self.handler.describe().properties.names().any(|name| name == ADOPT) {
+            return error.advise(format_args!("{when_to_adopt}, set {ADOPT}: true."));
+        }
+        error
+    }
+}
+
+/// Equal targets give equal text, whatever the order of their fields. It is part of the record's name.
+fn describe(resource_type: &str, target: &Value) -> String {
+    format!("{resource_type} {}", crate::digest::canonical(target.clone()))
+}
+
+/// The claim's key already says that the targets name the same thing, so their fields are left out too.
+fn compared_in_a_rename(desired: &Desired) -> Value {
+    let mut properties = desired.properties.clone();
+    if let Value::Object(fields) = &mut properties {
+        fields.retain(|name, _| {
+            desired.target.get(name).is_none() && !IGNORED_IN_A_RENAME.contains(&name.as_str())
+        });
+    }
+    properties
+}
