@@ -8,7 +8,6 @@ use serde_json::json;
 use crate::flaws::expect;
 use crate::{FLAWED_PROVIDER, with_verdict};
 
-const MOTO: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../.tools/venv/bin/moto_server");
 const NAMES: [&str; 2] = ["a", "b"];
 
 fn fixed_name<'a>(quirks: &str) -> Rehearsal<'a> {
@@ -78,7 +77,7 @@ async fn saving_the_earlier_value_after_the_write_loses_it_when_that_write_is_in
 
 #[tokio::test]
 async fn a_setting_is_judged_on_moto_too() {
-    let moto = Moto::start_from(MOTO).unwrap();
+    let moto = crate::moto::start();
     let report = setting_on(&moto, "").run().await.unwrap();
     report.assert_complete();
     assert!(report.changed_world);
