@@ -1,7 +1,7 @@
-//! A thing with a name that its user chooses, which somebody else may have taken.
+//! A thing with a name that its user chooses, and a mark that shows if somebody has replaced it by hand.
 
 use aws_sdk_s3::Client;
-use cfnkit::{AwsResult, Context, Done, Error, Outcome, Resource, Result};
+use cfnkit::{AwsResult, Context, Done, Error, Outcome, Ownership, Resource, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -41,9 +41,14 @@ pub struct Manifests(pub Client);
 impl Resource for Manifests {
     const TYPE: &str = "Custom::Manifest";
     const ACTIONS: &[&str] = &["s3:DeleteObject", "s3:GetObject", "s3:ListBucket", "s3:PutObject"];
+    const OWNERSHIP: Ownership = Ownership::FixedName;
     type Target = Place;
     type Properties = Manifest;
     type Attributes = Written;
+
+    async fn exists(&self, cx: &Context, place: Place) -> Result<bool> {
+        Ok(!matches!(self.look(cx, &place).await?, Found::Nothing))
+    }
 
     async fn create(&self, cx: &Context, Manifest { place, values }: Manifest) -> Outcome<Written> {
         let uri = place.uri();

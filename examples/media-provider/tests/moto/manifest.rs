@@ -33,7 +33,7 @@ async fn a_file_that_somebody_else_wrote_is_neither_overwritten_nor_deleted() {
     let id = account.apply(first.create(manifest("First"))).await;
 
     let refused = account.send(second.create(manifest("Second"))).await;
-    assert!(refused.reason.contains("this resource did not write it"), "{refused:?}");
+    assert!(refused.reason.contains("belongs to a/File"), "{refused:?}");
     account.apply(second.delete(&refused.physical_id, manifest("Second"))).await;
     assert_eq!(stored(&account).unwrap()["title"], "First");
 
