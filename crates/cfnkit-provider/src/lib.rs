@@ -1,6 +1,7 @@
-//! The ready cfnkit resources, a module each.
+//! The handlers of the ready resource types, a module each. `cfnkit-types` describes the types themselves.
 
-mod arn;
+#[macro_use]
+mod definition;
 mod deployment;
 mod functions;
 mod lookups;
@@ -12,23 +13,29 @@ mod sharing;
 
 use cfnkit::{Error, Provider, Result, SdkConfig};
 
+use self::definition::{facts, query};
+
 /// A provider with every ready type. Add your own to it to serve them all from one function.
 pub fn provider() -> Provider {
     let provider = Provider::new()
         .resource(notification::Notifications::new)
         .resource(deployment::Deployments::new)
         .resource(password::Passwords::new)
-        .resource(|_| Ok(sharing::SharedValues))
-        .resource(|_| Ok(sharing::Imports))
-        .query(sharing::consumers())
+        .resource(|aws| Ok(sharing::SharedValues { facts: facts(aws)? }))
+        .resource(|aws| Ok(sharing::Imports { facts: facts(aws)? }))
+        .query(query(sharing::consumers))
         .record::<notification::Ledger>()
         .record::<deployment::Journal>()
         .record::<password::PasswordRecord>()
         .record::<sharing::SharedValueRecord>()
         .record::<sharing::ImportRecord>();
     functions::queries()
-        .chain(lookups::queries())
         .fold(provider, Provider::query)
+        .query(query(lookups::resource::read))
+        .query(query(lookups::zones::read))
+        .query(query(lookups::instance_types::read))
+        .query(query(lookups::account::read))
+        .query(query(lookups::preflight::check))
         .transform(cfnkit_template::transform)
 }
 

@@ -1,11 +1,11 @@
 //! What a deployment's version is to be, and how that differs from the function's own.
 
 use cfnkit::{Error, Result};
+use cfnkit_types::deployment::Properties;
 use serde_json::Value;
 
 use super::code::{Source, Wanted};
-use super::properties::Properties;
-use super::settings::{FRAGILE, Fields};
+use super::settings::{self, FRAGILE, Fields};
 use super::snapshot::{DESCRIPTION, KMS_KEY, Package, Snapshot};
 use crate::mark::mark;
 
@@ -32,7 +32,7 @@ impl Candidate {
         token: &str,
     ) -> Result<Self> {
         let function = properties.function.name();
-        let mut settings = properties.settings.clone().into_fields(function);
+        let mut settings = settings::fields(properties.settings.clone(), function);
         let description = settings.remove(DESCRIPTION).unwrap_or_else(|| baseline.field(DESCRIPTION).clone());
         settings.iter_mut().for_each(|(name, value)| inherit(value, baseline.field(name)));
         let mut changes = settings.clone();

@@ -8,12 +8,12 @@ use aws_sdk_s3::primitives::ByteStream;
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use cfnkit::aws::is_denial;
 use cfnkit::{Context, Error, Result};
+use cfnkit_types::deployment::Properties;
 use sha2::{Digest as _, Sha256};
 use zip::write::SimpleFileOptions;
 use zip::{DateTime, ZipArchive, ZipWriter};
 
 use super::image;
-use super::properties::Properties;
 use super::snapshot::{Package, Snapshot};
 
 /// Lambda's limit on unzipped code, so no zip that it takes is larger.

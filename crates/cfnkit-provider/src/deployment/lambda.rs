@@ -7,9 +7,12 @@ use aws_sdk_lambda::error::ProvideErrorMetadata;
 use aws_sdk_lambda::types::S3ObjectStorageMode;
 use cfnkit::aws::{attempt_timeout, is_denial};
 use cfnkit::{Error, Result, SdkConfig};
+use cfnkit_types::deployment::settings::Settings;
+use serde::Deserialize as _;
+use serde_json::json;
 
 use super::code::{Source, Upload};
-use super::settings::{Fields, Settings};
+use super::settings::{self, Fields};
 use super::snapshot::{OPT_IN, Snapshot};
 
 /// These errors pass: they come from throttling, or from a role or a key that Lambda cannot see yet.
@@ -84,13 +87,16 @@ impl Lambda<'_> {
             Update::Settings(fields) => fields,
             Update::Code(upload) => return self.update_code(upload, Some(revision)).await,
         };
-        let settings = Settings::from_fields(fields).map_err(Rejected::ForGood)?;
+        let settings =
+            Settings::deserialize(json!(fields)).map_err(|error| Rejected::ForGood(error.into()))?;
         let secrets: Vec<_> =
             settings.environment.iter().flat_map(|it| it.variables.values().cloned()).collect();
         let request =
             self.client.update_function_configuration().function_name(self.function).revision_id(revision);
-        match Box::pin(settings.write(request).map_err(Rejected::ForGood)?.send()).await {
-            Ok(output) => Ok(Accepted::Settings(Settings::read_update(&output).into_fields(self.function))),
+        match Box::pin(settings::write(settings, request).map_err(Rejected::ForGood)?.send()).await {
+            Ok(output) => {
+                Ok(Accepted::Settings(settings::fields(settings::read_update(&output), self.function)))
+            }
             Err(error) => Err(self.rejected("UpdateFunctionConfiguration", &error, &secrets)),
         }
     }

@@ -10,12 +10,10 @@ mod code;
 mod image;
 mod journal;
 mod lambda;
-mod properties;
 mod publish;
 mod restore;
 mod session;
 mod settings;
-mod shapes;
 mod snapshot;
 mod stash;
 mod triggers;
@@ -24,12 +22,13 @@ mod versions;
 use std::time::Duration;
 
 use cfnkit::state::Locking;
-use cfnkit::{Context, Done, Outcome, Problems, Replace, Resource, Result, SdkConfig};
+use cfnkit::{Context, Done, Outcome, Resource, Result, SdkConfig};
+use cfnkit_types::Facts;
+use cfnkit_types::deployment::{Attributes, Function, Properties};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::journal::Journal;
 use self::lambda::Lambda;
-use self::properties::{Attributes, Function, Properties};
 use self::session::{Session, missing};
 use self::snapshot::Status;
 
@@ -40,7 +39,7 @@ const MOST_DELETE_CHECKS: u32 = 24;
 pub(crate) struct Deployments {
     lambda: aws_sdk_lambda::Client,
     s3: aws_sdk_s3::Client,
-    region: String,
+    facts: Facts,
 }
 
 /// What a handler that asked for more time is waiting for.
@@ -63,7 +62,7 @@ impl Deployments {
         Ok(Self {
             lambda: lambda::client(aws),
             s3: cfnkit::aws::client!(aws_sdk_s3, aws),
-            region: crate::region(aws)?,
+            facts: crate::facts(aws)?,
         })
     }
 
@@ -98,40 +97,7 @@ fn max_wait_for_lock(cx: &Context) -> Duration {
 }
 
 impl Resource for Deployments {
-    const TYPE: &str = "Custom::LambdaDeployment";
-    const ACTIONS: &[&str] = &[
-        "lambda:DeleteFunction",
-        "lambda:GetFunction",
-        "lambda:GetFunctionConcurrency",
-        "lambda:GetLayerVersion",
-        "lambda:GetPolicy",
-        "lambda:ListAliases",
-        "lambda:ListEventSourceMappings",
-        "lambda:ListTags",
-        "lambda:ListVersionsByFunction",
-        "lambda:PublishVersion",
-        "lambda:UpdateFunctionCode",
-        "lambda:UpdateFunctionConfiguration",
-        "ec2:DescribeSecurityGroups",
-        "ec2:DescribeSubnets",
-        "ec2:DescribeVpcs",
-        "ec2:GetSecurityGroupsForVpc",
-        "ecr:BatchGetImage",
-        "s3:DeleteObjectVersion",
-        "s3:GetObject",
-        "s3:GetObjectVersion",
-        "s3:ListBucket",
-        "s3:PutObject",
-    ];
-    const REPLACE: Replace = Replace::OnAnyChange;
-    const REF: Option<&str> = Some("VersionArn");
-    type Target = Function;
-    type Properties = Properties;
-    type Attributes = Attributes;
-
-    fn validate(&self, properties: &Properties, problems: &mut Problems) {
-        properties.check(&self.region, problems);
-    }
+    defined_by!(Properties);
 
     async fn create(&self, cx: &Context, properties: Properties) -> Outcome<Attributes> {
         let function = properties.function.name();

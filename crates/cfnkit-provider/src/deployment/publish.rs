@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use cfnkit::{Error, Result};
+use cfnkit_types::deployment::Properties;
 use tokio::time::{Instant, sleep};
 
 use super::baseline::Baseline;
@@ -10,7 +11,6 @@ use super::candidate::Candidate;
 use super::code::{self, Upload};
 use super::journal::Run;
 use super::lambda::{Accepted, Rejected, Update, advice_to_opt_in};
-use super::properties::Properties;
 use super::session::{Session, interference};
 use super::settings::Fields;
 use super::snapshot::{CODE, DESCRIPTION, Package, Snapshot, Status};

@@ -6,11 +6,9 @@ use aws_sdk_lambda::operation::update_function_configuration::UpdateFunctionConf
 use aws_sdk_lambda::operation::update_function_configuration::builders::UpdateFunctionConfigurationFluentBuilder;
 use aws_sdk_lambda::types as sdk;
 use cfnkit::Result;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use cfnkit_types::deployment::settings::*;
+use serde::Deserialize as _;
 use serde_json::{Value, json};
-
-use super::shapes::*;
 
 /// Settings by their name in a template, in a form that can be compared.
 pub(super) type Fields = BTreeMap<String, Value>;
@@ -28,47 +26,35 @@ pub(super) const FRAGILE: [&str; 8] = [
 ];
 
 macro_rules! settings {
-    ($(
-        $(#[$meta:meta])*
-        $field:ident: $type:ty {
-            read: |$function:ident| $read:expr,
-            write: |$request:ident, $value:ident| $write:expr,
-        }
-    )*) => {
-        #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
-        #[serde(rename_all = "PascalCase")]
-        pub(super) struct Settings {
-            $($(#[$meta])* #[serde(skip_serializing_if = "Option::is_none")] pub(super) $field: Option<$type>,)*
+    ($($field:ident {
+        read: |$function:ident| $read:expr,
+        write: |$request:ident, $value:ident| $write:expr,
+    })*) => {
+        pub(super) fn read(function: &sdk::FunctionConfiguration) -> Settings {
+            Settings { $($field: { let $function = function; $read },)* }
         }
 
-        impl Settings {
-            pub(super) fn read(function: &sdk::FunctionConfiguration) -> Self {
-                Self { $($field: { let $function = function; $read },)* }
-            }
+        /// The SDK has a second type with the same fields.
+        pub(super) fn read_update(function: &UpdateFunctionConfigurationOutput) -> Settings {
+            Settings { $($field: { let $function = function; $read },)* }
+        }
 
-            /// The SDK has a second type with the same fields.
-            pub(super) fn read_update(function: &UpdateFunctionConfigurationOutput) -> Self {
-                Self { $($field: { let $function = function; $read },)* }
-            }
-
-            /// Adds the settings that are present to `request`.
-            pub(super) fn write(
-                self,
-                mut request: UpdateFunctionConfigurationFluentBuilder,
-            ) -> Result<UpdateFunctionConfigurationFluentBuilder> {
-                $(if let Some($value) = self.$field {
-                    let $request = request;
-                    request = $write;
-                })*
-                Ok(request)
-            }
+        /// Adds the settings that are present to `request`.
+        pub(super) fn write(
+            settings: Settings,
+            mut request: UpdateFunctionConfigurationFluentBuilder,
+        ) -> Result<UpdateFunctionConfigurationFluentBuilder> {
+            $(if let Some($value) = settings.$field {
+                let $request = request;
+                request = $write;
+            })*
+            Ok(request)
         }
     };
 }
 
 settings! {
-    /// For a function on Managed Instances.
-    capacity_provider_config: CapacityProviderConfig {
+    capacity_provider_config {
         read: |f| f.capacity_provider_config().and_then(|it| it.lambda_managed_instances_capacity_provider_config()).map(|it| {
             let managed = ManagedInstances {
                 capacity_provider_arn: it.capacity_provider_arn.clone(),
@@ -87,19 +73,15 @@ settings! {
             r.capacity_provider_config(config.lambda_managed_instances_capacity_provider_config(managed.build()?).build())
         },
     }
-    /// Where failed asynchronous events go. The two versions of a weighted alias must agree on it.
-    dead_letter_config: DeadLetterConfig {
+    dead_letter_config {
         read: |f| Some(DeadLetterConfig { target_arn: text(f.dead_letter_config().and_then(|it| it.target_arn())) }),
         write: |r, v| r.dead_letter_config(sdk::DeadLetterConfig::builder().target_arn(v.target_arn).build()),
     }
-    /// The version's description. cfnkit adds its own mark to the end.
-    #[schemars(length(max = 222))]
-    description: String {
+    description {
         read: |f| Some(text(f.description())),
         write: |r, v| r.description(v),
     }
-    /// For a function that was created durable.
-    durable_config: DurableConfig {
+    durable_config {
         read: |f| f.durable_config().map(|it| DurableConfig {
             execution_timeout: it.execution_timeout.unwrap_or_default(),
             retention_period_in_days: it.retention_period_in_days,
@@ -113,8 +95,7 @@ settings! {
                 .build(),
         ),
     }
-    /// Replaces all of the function's variables.
-    environment: Environment {
+    environment {
         // Variables that could not be decrypted are unknown, not absent.
         read: |f| f.environment().is_none_or(|it| it.error.is_none()).then(|| Environment {
             variables: f.environment().and_then(|it| it.variables.clone()).into_iter().flatten().collect(),
@@ -123,13 +104,11 @@ settings! {
             sdk::Environment::builder().set_variables(Some(v.variables.into_iter().collect())).build(),
         ),
     }
-    /// The size of `/tmp`, in MB.
-    ephemeral_storage: EphemeralStorage {
+    ephemeral_storage {
         read: |f| Some(EphemeralStorage { size: f.ephemeral_storage().map_or(512, |it| it.size) }),
         write: |r, v| r.ephemeral_storage(sdk::EphemeralStorage::builder().size(v.size).build()?),
     }
-    /// The file system to mount.
-    file_system_configs: Vec<FileSystemConfig> {
+    file_system_configs {
         read: |f| Some(f.file_system_configs().iter().map(|it| FileSystemConfig {
             arn: it.arn.clone(),
             local_mount_path: it.local_mount_path.clone(),
@@ -140,13 +119,11 @@ settings! {
             sdk::FileSystemConfig::builder().arn(it.arn).local_mount_path(it.local_mount_path).set_s3_files_config(files).build()
         }).collect::<Result<_, _>>()?)),
     }
-    /// The function in the code that Lambda calls.
-    handler: String {
+    handler {
         read: |f| f.handler.clone(),
         write: |r, v| r.handler(v),
     }
-    /// Overrides for a container image.
-    image_config: ImageConfig {
+    image_config {
         read: |f| f.image_config_response().is_none_or(|it| it.error.is_none()).then(|| {
             f.image_config_response().and_then(|it| it.image_config()).map_or_else(ImageConfig::default, |it| ImageConfig {
                 command: it.command().to_vec(),
@@ -162,19 +139,15 @@ settings! {
                 .build(),
         ),
     }
-    /// The key that encrypts the variables, or `""` for Lambda's own.
-    kms_key_arn: String {
+    kms_key_arn {
         read: |f| Some(text(f.kms_key_arn())),
         write: |r, v| r.kms_key_arn(v),
     }
-    /// Layer version ARNs. Replaces all of the function's layers.
-    #[schemars(length(max = 5))]
-    layers: Vec<String> {
+    layers {
         read: |f| Some(f.layers().iter().map(|it| text(it.arn())).collect()),
         write: |r, v| r.set_layers(Some(v)),
     }
-    /// The format, levels and group of the logs.
-    logging_config: LoggingConfig {
+    logging_config {
         read: |f| Some(f.logging_config().map_or_else(LoggingConfig::default, |it| LoggingConfig {
             log_format: name(it.log_format()),
             application_log_level: name(it.application_log_level()),
@@ -190,35 +163,27 @@ settings! {
                 .build(),
         ),
     }
-    /// In MB.
-    #[schemars(range(min = 128))]
-    memory_size: i32 {
+    memory_size {
         read: |f| f.memory_size,
         write: |r, v| r.memory_size(v),
     }
-    /// Such as `python3.13`.
-    runtime: String {
+    runtime {
         read: |f| name(f.runtime()),
         write: |r, v| r.runtime(v.as_str().into()),
     }
-    /// With `ApplyOn: PublishedVersions`, the deployment waits for its version's snapshot.
-    snap_start: SnapStart {
+    snap_start {
         read: |f| Some(SnapStart { apply_on: name(f.snap_start().and_then(|it| it.apply_on())).unwrap_or("None".into()) }),
         write: |r, v| r.snap_start(sdk::SnapStart::builder().apply_on(v.apply_on.as_str().into()).build()),
     }
-    /// In seconds.
-    #[schemars(range(min = 1))]
-    timeout: i32 {
+    timeout {
         read: |f| f.timeout,
         write: |r, v| r.timeout(v),
     }
-    /// X-Ray tracing.
-    tracing_config: TracingConfig {
+    tracing_config {
         read: |f| Some(TracingConfig { mode: name(f.tracing_config().and_then(|it| it.mode())).unwrap_or("PassThrough".into()) }),
         write: |r, v| r.tracing_config(sdk::TracingConfig::builder().mode(v.mode.as_str().into()).build()),
     }
-    /// The subnets and security groups, or `{}` for none.
-    vpc_config: VpcConfig {
+    vpc_config {
         read: |f| Some(f.vpc_config().map_or_else(VpcConfig::default, |it| VpcConfig {
             subnet_ids: it.subnet_ids().iter().cloned().collect(),
             security_group_ids: it.security_group_ids().iter().cloned().collect(),
@@ -234,17 +199,11 @@ settings! {
     }
 }
 
-impl Settings {
-    pub(super) fn into_fields(mut self, function: &str) -> Fields {
-        if let Some(logging) = &mut self.logging_config {
-            logging.complete(function);
-        }
-        Fields::deserialize(json!(self)).unwrap_or_default()
+pub(super) fn fields(mut settings: Settings, function: &str) -> Fields {
+    if let Some(logging) = &mut settings.logging_config {
+        logging.complete(function);
     }
-
-    pub(super) fn from_fields(fields: &Fields) -> Result<Self> {
-        Ok(Self::deserialize(json!(fields))?)
-    }
+    Fields::deserialize(json!(settings)).unwrap_or_default()
 }
 
 fn text(value: Option<&str>) -> String {

@@ -5,7 +5,7 @@ use aws_sdk_lambda::types::{LastUpdateStatus, ResolvedS3Object, State};
 use cfnkit::{Error, Result};
 use serde_json::{Value, json};
 
-use super::settings::{Fields, Settings};
+use super::settings::{self, Fields};
 
 /// The name under which a run records the package, beside the settings' names.
 pub(super) const CODE: &str = "Code";
@@ -74,7 +74,7 @@ impl Snapshot {
             None => Ok(output.tags.is_some_and(|tags| tags.get(OPT_IN.0).is_some_and(|it| it == OPT_IN.1))),
         };
         Ok(Self {
-            fields: Settings::read(&found).into_fields(function),
+            fields: settings::fields(settings::read(&found), function),
             package: Package {
                 sha256: found.code_sha256().unwrap_or_default().to_owned(),
                 image: code.image_uri,

@@ -1,8 +1,8 @@
 //! Which instance owns which version, and the removal of those that nobody does.
 
 use cfnkit::{Error, Result};
+use cfnkit_types::deployment::Properties;
 
-use super::properties::Properties;
 use super::session::Session;
 use super::snapshot::{DESCRIPTION, Snapshot, Status};
 use crate::mark::mark;

@@ -1,39 +1,12 @@
 //! `Custom::InstanceTypes`.
 
 use cfnkit::{Context, Error, Result};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use cfnkit_types::lookups::instance_types::{Attributes, Properties};
 
+use super::distinct;
 use super::ec2::Ec2;
-use super::{Refresh, distinct};
 
-pub(super) const ACTIONS: &[&str] = &["ec2:DescribeInstanceTypeOfferings"];
-
-/// Which of some instance types the region offers. It fails if it offers none of them.
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "PascalCase")]
-pub(super) struct Properties {
-    /// Names such as `m7g.large`, or patterns such as `m*.large`, best first. `*` stands for any text.
-    #[schemars(length(min = 1, max = 200))]
-    candidates: Vec<Pattern>,
-    #[serde(flatten)]
-    _refresh: Refresh,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(transparent)]
-struct Pattern(#[schemars(regex(pattern = r"^[a-z0-9.*-]+$"), length(max = 64))] String);
-
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "PascalCase")]
-pub(super) struct Attributes {
-    /// Those offered, in the order of `Candidates`. A pattern's are by family, then smallest first.
-    available: Vec<String>,
-    /// The first of `Available`.
-    first: String,
-}
-
-pub(super) async fn read(cx: &Context, wish: Properties) -> Result<Attributes> {
+pub(crate) async fn read(cx: &Context, wish: Properties) -> Result<Attributes> {
     let ec2 = Ec2::new(cx).await?;
     let mut offered = ec2.offered_types().await?;
     offered.sort_by(|a, b| rank(a).cmp(&rank(b)));

@@ -1,42 +1,12 @@
 //! `Custom::AvailabilityZones`.
 
 use cfnkit::{Context, Error, Result};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use cfnkit_types::lookups::zones::{Attributes, Properties};
 
+use super::distinct;
 use super::ec2::{Ec2, Offering, Zone};
-use super::{InstanceType, Refresh, distinct};
 
-pub(super) const ACTIONS: &[&str] = &["ec2:DescribeAvailabilityZones", "ec2:DescribeInstanceTypeOfferings"];
-
-/// The region's usable Availability Zones, at first in order of name. A zone that has been chosen keeps its
-/// position. Local and Wavelength Zones are left out.
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "PascalCase")]
-pub(super) struct Properties {
-    /// How many zones to give. Fewer usable zones is a failure. The default is all of them.
-    #[schemars(range(min = 1))]
-    count: Option<usize>,
-    /// Only zones that offer every one of these.
-    #[serde(default)]
-    #[schemars(length(max = 100))]
-    instance_types: Vec<InstanceType>,
-    #[serde(flatten)]
-    _refresh: Refresh,
-}
-
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "PascalCase")]
-pub(super) struct Attributes {
-    /// The zones' names, such as `us-east-1a`.
-    names: Vec<String>,
-    /// Their ids in the same order, such as `use1-az4`. An id means the same zone in every account.
-    ids: Vec<String>,
-    /// How many zones are in `Names`.
-    count: usize,
-}
-
-pub(super) async fn read(cx: &Context, wish: Properties) -> Result<Attributes> {
+pub(crate) async fn read(cx: &Context, wish: Properties) -> Result<Attributes> {
     let ec2 = Ec2::new(cx).await?;
     let types = distinct(wish.instance_types.iter().map(|name| &name.0));
     let (mut zones, offerings) = tokio::try_join!(ec2.zones(), ec2.offerings_by_zone(&types))?;

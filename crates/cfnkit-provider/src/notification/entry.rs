@@ -3,7 +3,10 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use cfnkit_template::s3::{Selection, decode};
+use cfnkit_types::non_empty;
+pub(super) use cfnkit_types::notification::Destination;
+use cfnkit_types::notification::Properties;
+use cfnkit_types::notification::s3::{Selection, decode, distinct, encode};
 use serde::{Deserialize, Serialize};
 
 /// The EventBridge switch has no id of its own. With this one it can be treated as an entry.
@@ -27,15 +30,6 @@ pub(super) struct Rule {
     pub(super) suffix: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Destination {
-    Function(String),
-    Queue(String),
-    Topic(String),
-    EventBridge,
-}
-
 impl Entry {
     /// Whether some cfnkit provider made it, and so will one day remove it.
     pub(super) fn is_cfnkits(&self) -> bool {
@@ -43,18 +37,20 @@ impl Entry {
     }
 }
 
-impl Destination {
-    pub(super) fn arn(&self) -> Option<&str> {
-        match self {
-            Self::Function(arn) | Self::Queue(arn) | Self::Topic(arn) => Some(arn),
-            Self::EventBridge => None,
-        }
-    }
-}
-
 impl Rule {
     pub(super) const SWITCH: Self =
         Self { destination: Destination::EventBridge, events: Vec::new(), prefix: None, suffix: None };
+
+    /// The rule that valid `properties` describe.
+    pub(super) fn of(properties: &Properties) -> Self {
+        let Some((_, destination)) = properties.destinations().next() else { return Self::SWITCH };
+        Self {
+            destination,
+            events: distinct(properties.events.iter().flatten().map(|event| event.0.as_str())),
+            prefix: non_empty(&properties.prefix).map(encode),
+            suffix: non_empty(&properties.suffix).map(encode),
+        }
+    }
 
     pub(super) fn is_switch(&self) -> bool {
         self.destination == Destination::EventBridge

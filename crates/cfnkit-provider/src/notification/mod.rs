@@ -7,35 +7,37 @@ mod entry;
 mod explain;
 mod ledger;
 mod merge;
-mod properties;
 mod s3;
 mod writer;
 
-use cfnkit::{Context, Done, Error, Outcome, Problems, Resource, Result, SdkConfig};
+use cfnkit::{Context, Done, Error, Outcome, Resource, Result, SdkConfig};
+use cfnkit_types::notification::{Attributes, Bucket, Properties};
+use cfnkit_types::{Facts, non_empty};
 
+use self::entry::Rule;
 pub(crate) use self::ledger::Ledger;
 use self::merge::Wish;
-use self::properties::{Attributes, Bucket, Properties, given};
 use self::s3::Settings;
 use self::writer::Writer;
 
 pub(crate) struct Notifications {
     s3: aws_sdk_s3::Client,
-    region: String,
+    facts: Facts,
 }
 
 impl Notifications {
     pub(crate) fn new(aws: &SdkConfig) -> Result<Self> {
-        Ok(Self { s3: s3::client(aws), region: crate::region(aws)? })
+        Ok(Self { s3: s3::client(aws), facts: crate::facts(aws)? })
     }
 
     /// Makes the bucket hold the entry that `properties` describe or, without them, none of this instance's.
     async fn converge(&self, cx: &Context, bucket: &str, properties: Option<&Properties>) -> Result<String> {
-        let expected_owner = properties.and_then(|it| given(&it.expected_bucket_owner)).map(str::to_owned);
+        let expected_owner =
+            properties.and_then(|it| non_empty(&it.expected_bucket_owner)).map(str::to_owned);
         let wish = Wish {
             token: cx.token().to_owned(),
             owner: cx.label(),
-            rule: properties.map(Properties::rule),
+            rule: properties.map(Rule::of),
             adopt: properties.is_some_and(|it| it.adopt),
             expected_bucket_owner: expected_owner.clone(),
         };
@@ -46,15 +48,7 @@ impl Notifications {
 }
 
 impl Resource for Notifications {
-    const TYPE: &str = "Custom::BucketNotification";
-    const ACTIONS: &[&str] = &[s3::GET, s3::PUT, Context::ROLLBACK_ACTION];
-    type Target = Bucket;
-    type Properties = Properties;
-    type Attributes = Attributes;
-
-    fn validate(&self, properties: &Properties, problems: &mut Problems) {
-        properties.check(&self.region, problems);
-    }
+    defined_by!(Properties);
 
     async fn create(&self, cx: &Context, properties: Properties) -> Outcome<Attributes> {
         let bucket = &properties.bucket.bucket_name;

@@ -11,11 +11,9 @@ use aws_sdk_s3::types::{
 };
 use cfnkit::aws::{is_denial, quick_calls};
 use cfnkit::{Error, SdkConfig};
+use cfnkit_types::notification::{GET, PUT};
 
 use super::entry::{Destination, Entry, Rule, SWITCH_ID};
-
-pub(super) const GET: &str = "s3:GetBucketNotification";
-pub(super) const PUT: &str = "s3:PutBucketNotification";
 
 /// The SDK's retries are off: sending a document again later could erase what was written in between.
 pub(super) fn client(config: &SdkConfig) -> aws_sdk_s3::Client {

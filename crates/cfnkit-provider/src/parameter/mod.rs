@@ -4,16 +4,15 @@
 //! claim, what a read has to show. Each version's description bears a mark, and only a parameter that was made
 //! with our mark is ever deleted.
 
-mod name;
 mod ssm;
 
 use std::time::Duration;
 
 use cfnkit::aws::millis;
 use cfnkit::{Context, Error};
+pub(crate) use cfnkit_types::parameter::Name;
 
-pub(crate) use self::name::{Name, Region};
-pub(crate) use self::ssm::{DELETE, GET, HISTORY, Kind, LIST, PUT, Parameter, Version, Write};
+pub(crate) use self::ssm::{Kind, Parameter, Version, Write};
 
 /// AWS asks for this long between deleting a parameter and making one with its name.
 pub(crate) const COOL_DOWN: Duration = Duration::from_secs(30);

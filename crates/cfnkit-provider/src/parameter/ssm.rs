@@ -9,12 +9,7 @@ use aws_sdk_ssm::error::ProvideErrorMetadata;
 pub(crate) use aws_sdk_ssm::types::ParameterType as Kind;
 use cfnkit::aws::{client, is_denial, quick_calls};
 use cfnkit::{AwsResult as _, Context, Error, Result};
-
-pub(crate) const GET: &str = "ssm:GetParameter";
-pub(crate) const HISTORY: &str = "ssm:GetParameterHistory";
-pub(crate) const LIST: &str = "ssm:GetParametersByPath";
-pub(crate) const PUT: &str = "ssm:PutParameter";
-pub(crate) const DELETE: &str = "ssm:DeleteParameter";
+use cfnkit_types::parameter::{DELETE, GET, HISTORY, LIST, PUT};
 
 /// The pauses between reads that do not yet show a write.
 const PATIENCE_MS: [u64; 6] = [100, 200, 400, 800, 1500, 2000];

@@ -1,89 +1,40 @@
-//! What a password is made of, and the draw.
+//! Draws a password, and tells whether an existing password still meets its properties.
 
-use cfnkit::{Error, Problems, Result};
+use cfnkit::{Error, Result};
+use cfnkit_types::password::{Class, Composition, Properties};
 use serde_json::json;
 
-use super::properties::Properties;
-
-/// The only symbol that RDS, Redshift and ElastiCache all take. A shell needs no quotes around it.
-const SYMBOLS: &str = "-";
-const DEFAULT_LENGTH: usize = 30;
-/// The defaults of the first release. A password that was made with them still meets its properties.
-const FORMER_SYMBOLS: &str = "+-._";
-const FORMER_DEFAULT_LENGTH: usize = 32;
-
+/// The properties whose change rotates a password.
 pub(super) struct Recipe {
-    length: usize,
-    salt: String,
-    classes: Vec<Class>,
+    composition: Composition,
+    digest: String,
     /// The digest that the same properties had under the former defaults.
-    former_digest: Option<String>,
-}
-
-struct Class {
-    property: &'static str,
-    characters: Vec<char>,
-    least: usize,
+    former_digest: String,
 }
 
 impl Recipe {
     pub(super) fn of(properties: &Properties) -> Self {
-        let excludes_symbols = properties.exclude_characters.as_ref().is_some_and(|it| it.contains(SYMBOLS));
-        let needs_other_symbols = excludes_symbols && properties.min_symbols > Some(0);
-        let mut recipe = Self::with(
-            properties,
-            if needs_other_symbols { FORMER_SYMBOLS } else { SYMBOLS },
-            DEFAULT_LENGTH,
-        );
-        recipe.former_digest = Some(Self::with(properties, FORMER_SYMBOLS, FORMER_DEFAULT_LENGTH).digest());
-        recipe
+        let digest = |Composition { length, classes }: &Composition| {
+            let class = |class: &Class| json!([String::from_iter(&class.characters), class.minimum]);
+            let salt = properties.salt.as_deref().unwrap_or_default();
+            cfnkit::state::digest(json!([length, salt, classes.iter().map(class).collect::<Vec<_>>()]))
+        };
+        let composition = Composition::of(properties);
+        Self {
+            digest: digest(&composition),
+            former_digest: digest(&Composition::former(properties)),
+            composition,
+        }
     }
 
-    /// Any change to a class would rotate every password at its next update.
-    fn with(properties: &Properties, symbols: &str, default_length: usize) -> Self {
-        let excluded = properties.exclude_characters.as_deref().unwrap_or_default();
-        let class = |property, all: &str, least: Option<u16>| {
-            let characters: Vec<_> = all.chars().filter(|c| !excluded.contains(*c)).collect();
-            Class { property, least: least.map_or(characters.len().min(1), usize::from), characters }
-        };
-        let classes = vec![
-            class("MinLower", "abcdefghijklmnopqrstuvwxyz", properties.min_lower),
-            class("MinUpper", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", properties.min_upper),
-            class("MinDigits", "0123456789", properties.min_digits),
-            class("MinSymbols", symbols, properties.min_symbols),
-        ];
-        let least: usize = classes.iter().map(|class| class.least).sum();
-        let length =
-            properties.length.map_or(least.clamp(default_length, FORMER_DEFAULT_LENGTH), usize::from);
-        Self { length, salt: properties.salt.clone().unwrap_or_default(), classes, former_digest: None }
+    /// The digest is equal for properties that differ only in spelling, such as a default written out.
+    pub(super) fn digest(&self) -> String {
+        self.digest.clone()
     }
 
     /// Whether a password whose recipe has this `digest` is the one that the properties ask for.
     pub(super) fn made(&self, digest: &str) -> bool {
-        self.digest() == digest || self.former_digest.as_deref() == Some(digest)
-    }
-
-    pub(super) fn check(&self, problems: &mut Problems) {
-        for class in self.classes.iter().filter(|class| class.least > 0 && class.characters.is_empty()) {
-            problems.add(class.property, "cannot be met, as ExcludeCharacters leaves no such character");
-        }
-        let least: usize = self.classes.iter().map(|class| class.least).sum();
-        if least > self.length {
-            problems.add("Length", format!("must be at least {least}, the sum of the minimums"));
-        }
-        if self.alphabet().len() < 2 {
-            problems.add("ExcludeCharacters", "must leave at least two characters");
-        }
-    }
-
-    /// Equal for properties that differ only in spelling, such as a default written out.
-    pub(super) fn digest(&self) -> String {
-        let class = |class: &Class| json!([String::from_iter(&class.characters), class.least]);
-        cfnkit::state::digest(json!([
-            self.length,
-            self.salt,
-            self.classes.iter().map(class).collect::<Vec<_>>()
-        ]))
+        self.digest == digest || self.former_digest == digest
     }
 
     /// A new password, from the operating system's random source.
@@ -92,27 +43,26 @@ impl Recipe {
     }
 
     fn draw(&self, random: &mut impl FnMut() -> Result<u32>) -> Result<String> {
-        let alphabet = self.alphabet();
-        let required =
-            self.classes.iter().flat_map(|class| std::iter::repeat_n(&class.characters, class.least));
+        let (length, alphabet) = (self.composition.length, self.composition.alphabet());
+        let required = self
+            .composition
+            .classes
+            .iter()
+            .flat_map(|class| std::iter::repeat_n(&class.characters, class.minimum));
         let mut password = Vec::new();
-        for choices in required.chain(std::iter::repeat(&alphabet)).take(self.length) {
+        for choices in required.chain(std::iter::repeat(&alphabet)).take(length) {
             password.push(choices[below(choices.len(), random)?]);
         }
         // A command would take a leading `-` for an option, and some databases want a letter first.
-        let letters: Vec<_> = (0..self.length).filter(|at| password[*at].is_ascii_alphabetic()).collect();
+        let letters: Vec<_> = (0..length).filter(|at| password[*at].is_ascii_alphabetic()).collect();
         let fixed = letters.len().min(1);
         if fixed == 1 {
             password.swap(0, letters[below(letters.len(), random)?]);
         }
-        for at in fixed..self.length {
-            password.swap(at, at + below(self.length - at, random)?);
+        for at in fixed..length {
+            password.swap(at, at + below(length - at, random)?);
         }
         Ok(String::from_iter(password))
-    }
-
-    fn alphabet(&self) -> Vec<char> {
-        self.classes.iter().flat_map(|class| &class.characters).copied().collect()
     }
 }
 

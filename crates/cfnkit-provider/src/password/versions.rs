@@ -2,8 +2,8 @@
 
 use cfnkit::aws::millis;
 use cfnkit::{Claim, Context, Error, Result};
+use cfnkit_types::password::Place;
 
-use super::properties::Place;
 use super::recipe::Recipe;
 use super::record::{Generation, Generations, PasswordRecord};
 use crate::mark::mark;

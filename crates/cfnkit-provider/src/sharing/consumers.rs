@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use cfnkit::{Context, Query, Result};
-use schemars::JsonSchema;
+use cfnkit::{Context, Result};
+use cfnkit_types::sharing::consumers::{Attributes, Copy, Properties, Reader};
 use serde::{Deserialize, Serialize};
 
-use super::content::Content;
+use super::content::{Content, SsmValue as _};
 use super::{SharedValueRecord, readers_path, value_path};
-use crate::parameter::{self, Name, Parameter, Region};
+use crate::parameter::Parameter;
 
 /// What an import leaves in SSM, in the region that it reads from.
 #[derive(Serialize, Deserialize)]
@@ -22,59 +22,7 @@ pub(super) struct Note {
     pub(super) digest: String,
 }
 
-/// Lists the imports of a shared value, for `cfnkit consumers`. Whatever reads SSM directly is not listed.
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "PascalCase")]
-struct Properties {
-    /// The value's name under `/cfnkit/shared/`.
-    name: Name,
-    /// Regions to look in, besides the provider's own and those that it has published the value to.
-    regions: Option<Vec<Region>>,
-    /// Any text. Changing it makes the list again.
-    #[serde(rename = "Refresh")]
-    _refresh: Option<String>,
-}
-
-#[derive(Default, Serialize, JsonSchema)]
-#[serde(rename_all = "PascalCase")]
-struct Attributes {
-    /// Where the value is published.
-    copies: Vec<Copy>,
-    /// Its imports, in order of name.
-    readers: Vec<Reader>,
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "PascalCase")]
-struct Copy {
-    /// The copy's region.
-    region: String,
-    /// Its latest version.
-    version: i64,
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "PascalCase")]
-struct Reader {
-    /// `stack/LogicalId`, or a direct caller's `Owner`.
-    reader: String,
-    /// The stack's ARN, or empty.
-    stack_id: Option<String>,
-    /// The reader's own region.
-    region: String,
-    /// The region that it reads from.
-    source: String,
-    /// The version that it read, or 0 for its `Default`.
-    version: i64,
-    /// `current`; `stale` if the value has changed; `removed` if it has gone; `default` if there was and is none.
-    status: &'static str,
-}
-
-pub(crate) fn query() -> Query {
-    Query::new("Custom::SharedValueConsumers", list).actions(&[parameter::GET, parameter::LIST])
-}
-
-async fn list(cx: &Context, Properties { name, regions, .. }: Properties) -> Result<Attributes> {
+pub(crate) async fn list(cx: &Context, Properties { name, regions, .. }: Properties) -> Result<Attributes> {
     let mut regions: BTreeSet<_> = regions.into_iter().flatten().map(|region| region.0).collect();
     regions.insert(crate::region(cx.aws().await)?);
     regions.extend(cx.read::<SharedValueRecord>(&name.0).await?.record.into_regions());

@@ -2,45 +2,15 @@
 
 use cfnkit::state::{Record, digest};
 use cfnkit::{Context, Done, Error, Outcome, Resource, Result};
-use schemars::JsonSchema;
+use cfnkit_types::Facts;
+use cfnkit_types::sharing::import::{Attributes, Properties, Source};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::consumers::Note;
-use super::content::Content;
+use super::content::{Content, SsmValue as _};
 use super::{readers_path, value_path};
-use crate::parameter::{self, Kind, Name, Parameter, Region, Write};
-
-/// Reads a shared value, and leaves a note in SSM for `cfnkit consumers`. It reads again only when one of its
-/// properties changes.
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "PascalCase")]
-pub(crate) struct Properties {
-    #[serde(flatten)]
-    source: Source,
-    /// The text or list to use if the value is not published. Without it, the import fails.
-    default: Option<Content>,
-    /// Any text. Changing it reads the value again.
-    refresh: Option<String>,
-}
-
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "PascalCase")]
-pub(crate) struct Source {
-    /// The value's name under `/cfnkit/shared/`.
-    name: Name,
-    /// The region to read from. The default is the provider's own.
-    region: Option<Region>,
-}
-
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "PascalCase")]
-pub(crate) struct Attributes {
-    /// The text or list.
-    value: Content,
-    /// The version that was read, or 0 for the `Default`.
-    version: i64,
-}
+use crate::parameter::{Kind, Parameter, Write};
 
 /// An instance's last two readings. A rollback gets its own back, though the value has since changed or gone.
 #[derive(Default, Serialize, Deserialize)]
@@ -67,7 +37,9 @@ impl Record for ImportRecord {
     }
 }
 
-pub(crate) struct Imports;
+pub(crate) struct Imports {
+    pub(crate) facts: Facts,
+}
 
 impl Imports {
     async fn parameter(&self, cx: &Context, source: &Source, path: String) -> Result<Parameter> {
@@ -116,11 +88,7 @@ impl Imports {
 }
 
 impl Resource for Imports {
-    const TYPE: &str = "Custom::SharedValueImport";
-    const ACTIONS: &[&str] = &[parameter::GET, parameter::PUT, parameter::DELETE, Context::ROLLBACK_ACTION];
-    type Target = Source;
-    type Properties = Properties;
-    type Attributes = Attributes;
+    defined_by!(Properties);
 
     async fn create(&self, cx: &Context, properties: Properties) -> Outcome<Attributes> {
         let inputs = digest(json!([properties.default, properties.refresh]));

@@ -7,7 +7,7 @@ mod publisher;
 mod record;
 mod value;
 
-pub(crate) use self::consumers::query as consumers;
+pub(crate) use self::consumers::list as consumers;
 pub(crate) use self::import::{ImportRecord, Imports};
 pub(crate) use self::record::SharedValueRecord;
 pub(crate) use self::value::SharedValues;

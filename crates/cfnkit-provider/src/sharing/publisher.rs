@@ -6,7 +6,7 @@ use cfnkit::aws::millis;
 use cfnkit::{Claim, Context, Error, Result};
 use futures_util::future::try_join_all;
 
-use super::content::Content;
+use super::content::{Content, SsmValue as _};
 use super::record::{Placement, SharedValueRecord};
 use super::value_path;
 use crate::mark::mark;

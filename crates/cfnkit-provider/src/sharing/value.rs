@@ -2,63 +2,20 @@
 
 use std::collections::BTreeSet;
 
-use cfnkit::{ClaimKey, Context, Done, Outcome, Ownership, Problems, Resource, Result};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use cfnkit::{ClaimKey, Context, Done, Outcome, Ownership, Resource, Result};
+use cfnkit_types::Facts;
+use cfnkit_types::sharing::value::{Attributes, Place, Properties};
 
-use super::content::Content;
 use super::publisher::Publisher;
 use super::{SharedValueRecord, value_path};
-use crate::parameter::{self, Name, Region};
 
-/// A value for other stacks, kept as an ordinary SSM parameter. Unlike an export, it may change or go while it
-/// is in use, and may be copied to other regions.
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "PascalCase")]
-pub(crate) struct Properties {
-    #[serde(flatten)]
-    place: Place,
-    /// Text, or a list whose items have no commas. It must not be a secret.
-    value: Content,
-    /// The regions that get a copy, besides the provider's own. Removing one removes its copy.
-    regions: Option<Vec<Region>>,
-    /// `true` overwrites a parameter that already has this `Name`, such as a retained one. A rollback restores its value.
-    #[serde(default)]
-    adopt: bool,
+pub(crate) struct SharedValues {
+    pub(crate) facts: Facts,
 }
-
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "PascalCase")]
-pub(crate) struct Place {
-    /// The parameter's name under `/cfnkit/shared/`, such as `network/vpc-id`.
-    name: Name,
-}
-
-#[derive(Serialize, JsonSchema)]
-#[serde(rename_all = "PascalCase")]
-pub(crate) struct Attributes {
-    /// The parameter's full name, which is the same in every region.
-    name: String,
-    /// The parameter's ARN in the provider's region.
-    arn: String,
-    /// The parameter's version in the provider's region.
-    version: i64,
-}
-
-pub(crate) struct SharedValues;
 
 impl Resource for SharedValues {
-    const TYPE: &str = "Custom::SharedValue";
-    const ACTIONS: &[&str] =
-        &[parameter::GET, parameter::HISTORY, parameter::PUT, parameter::DELETE, Context::ROLLBACK_ACTION];
+    defined_by!(Properties);
     const OWNERSHIP: Ownership = Ownership::FixedName;
-    type Target = Place;
-    type Properties = Properties;
-    type Attributes = Attributes;
-
-    fn validate(&self, properties: &Properties, problems: &mut Problems) {
-        properties.value.check(problems);
-    }
 
     fn claim_key(&self, _: &Context, Place { name }: &Place) -> Option<ClaimKey> {
         Some(

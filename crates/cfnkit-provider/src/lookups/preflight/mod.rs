@@ -5,96 +5,20 @@ mod quotas;
 
 use cfnkit::{Context, Error, Result};
 use cfnkit_template::parameters::Leftover;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use cfnkit_types::preflight::{Properties, Report};
 
-use self::quotas::Needs;
+use super::distinct;
 use super::ec2::Ec2;
-use super::{InstanceType, Refresh, distinct};
-
-pub(super) const ACTIONS: &[&str] = &[
-    Context::ROLLBACK_ACTION,
-    "cloudformation:DescribeType",
-    "ec2:DescribeAddresses",
-    "ec2:DescribeInstanceTypeOfferings",
-    "ec2:DescribeInstanceTypes",
-    "ec2:DescribeInstances",
-    "ec2:DescribeInternetGateways",
-    "ec2:DescribeVpcs",
-    "servicequotas:GetAWSDefaultServiceQuota",
-    "servicequotas:GetServiceQuota",
-];
 
 /// What `Unchecked` may take of a stack's 4,096-byte reply.
 const MOST_UNCHECKED_BYTES: usize = 2400;
 
-/// Fails, with every problem at once, if the region or a quota would refuse the stack.
-/// Name it in the `DependsOn` of the resources that should wait for it.
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "PascalCase")]
-pub(super) struct Properties {
-    /// Resource types that the region must have. Custom resources among them are ignored.
-    #[serde(default)]
-    #[schemars(length(max = 500))]
-    resource_types: Vec<String>,
-    /// Instance types that the region must offer, besides those in `Quotas.Instances`.
-    #[serde(default)]
-    #[schemars(length(max = 500))]
-    instance_types: Vec<InstanceType>,
-    /// Parameters' values, and constraints that CloudFormation cannot check. `cfnkit expand` writes these.
-    #[serde(default)]
-    #[schemars(length(max = 200))]
-    parameters: Vec<Leftover>,
-    /// How much the whole stack needs. What it holds already is not counted twice.
-    #[serde(default)]
-    quotas: Needs,
-    /// The stack whose resources `Quotas` includes. The default is the one that holds this resource.
-    stack_name: Option<String>,
-    /// `true` succeeds whatever is found, and leaves the problems in the attributes.
-    #[serde(default)]
-    report_only: bool,
-    #[serde(flatten)]
-    _refresh: Refresh,
-}
-
-#[derive(Default, Serialize, JsonSchema)]
-#[serde(rename_all = "PascalCase")]
-pub(super) struct Report {
-    /// `true` if no problem was found.
-    passed: bool,
-    /// What would be refused, each with its fix.
-    problems: Vec<String>,
-    /// What could not be checked, and why. This never fails a stack.
-    unchecked: Vec<String>,
-    /// The resource types that the region lacks.
-    missing_resource_types: Vec<String>,
-    /// The instance types that the region does not offer.
-    missing_instance_types: Vec<String>,
-    /// The quotas that would be exceeded, each as `service/code`.
-    exceeded_quotas: Vec<String>,
-}
-
-impl Report {
-    fn skip(&mut self, what: &str, why: impl std::fmt::Display) {
-        self.unchecked.push(format!("{what}: {why}"));
-    }
-
-    fn merge(mut self, other: Self) -> Self {
-        self.problems.extend(other.problems);
-        self.unchecked.extend(other.unchecked);
-        self.missing_resource_types.extend(other.missing_resource_types);
-        self.missing_instance_types.extend(other.missing_instance_types);
-        self.exceeded_quotas.extend(other.exceeded_quotas);
-        Self { passed: self.problems.is_empty(), ..self }
-    }
-
-    /// Keeps a long account of what was not checked from failing a stack by its size alone.
-    fn shorten(&mut self) {
-        let share = MOST_UNCHECKED_BYTES / self.unchecked.len().max(1);
-        for line in self.unchecked.iter_mut().filter(|line| line.len() > share) {
-            line.truncate(line.floor_char_boundary(share));
-            line.push('…');
-        }
+/// Keeps a long account of what was not checked from failing a stack by its size alone.
+fn shorten(report: &mut Report) {
+    let share = MOST_UNCHECKED_BYTES / report.unchecked.len().max(1);
+    for line in report.unchecked.iter_mut().filter(|line| line.len() > share) {
+        line.truncate(line.floor_char_boundary(share));
+        line.push('…');
     }
 }
 
@@ -107,7 +31,7 @@ fn parameters(all: &[Leftover], not_offered: &[String]) -> Report {
     Report { problems: all.iter().filter_map(problem).collect(), ..Report::default() }
 }
 
-pub(super) async fn check(cx: &Context, wish: Properties) -> Result<Report> {
+pub(crate) async fn check(cx: &Context, wish: Properties) -> Result<Report> {
     let ec2 = Ec2::new(cx).await?;
     let resource_types = distinct(&wish.resource_types);
     let chosen: Vec<_> = wish.parameters.iter().flat_map(Leftover::instance_types).collect();
@@ -121,7 +45,7 @@ pub(super) async fn check(cx: &Context, wish: Properties) -> Result<Report> {
     let parameters = parameters(&wish.parameters, &instances.missing_instance_types);
     let mut report = parameters.merge(resources).merge(instances).merge(quotas);
     if cx.stack_id().is_some() {
-        report.shorten();
+        shorten(&mut report);
     }
     if report.passed || wish.report_only {
         return Ok(report);

@@ -3,59 +3,13 @@
 use aws_sdk_servicequotas::Client;
 use aws_sdk_servicequotas::error::ProvideErrorMetadata;
 use cfnkit::{Context, Error, Result};
+use cfnkit_types::Arn;
+use cfnkit_types::preflight::{Other, Quotas};
 use futures_util::future::join_all;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
 use super::Report;
-use crate::arn::Arn;
 use crate::lookups::ec2::{Ec2, Holding};
-use crate::lookups::{InstanceType, distinct, explain};
-
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(rename_all = "PascalCase")]
-pub(super) struct Needs {
-    /// How many VPCs.
-    vpcs: Option<u32>,
-    /// How many internet gateways.
-    internet_gateways: Option<u32>,
-    /// How many Elastic IPs.
-    elastic_ips: Option<u32>,
-    /// The on-demand instances. Those of the standard families are counted against the vCPU quota.
-    #[serde(default)]
-    #[schemars(length(max = 500))]
-    instances: Vec<Instances>,
-    /// Any other quotas. These are compared with the limit alone, as their current use is not known.
-    #[serde(default)]
-    #[schemars(length(max = 20))]
-    other: Vec<Other>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "PascalCase")]
-struct Instances {
-    /// Such as `m7g.large`.
-    instance_type: InstanceType,
-    /// How many run at once.
-    count: u32,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "PascalCase")]
-struct Other {
-    /// Such as `lambda`.
-    service_code: String,
-    /// Such as `L-B99A9384`.
-    quota_code: String,
-    /// The least that the quota must be.
-    needed: u64,
-}
-
-impl Needs {
-    pub(super) fn instance_types(&self) -> impl Iterator<Item = &String> {
-        self.instances.iter().filter(|it| it.count > 0).map(|it| &it.instance_type.0)
-    }
-}
+use crate::lookups::{distinct, explain};
 
 #[derive(Clone, Copy)]
 struct Quota<'a> {
@@ -95,7 +49,7 @@ struct Checker<'a> {
     own_tag: Option<(&'static str, &'a str)>,
 }
 
-pub(super) async fn check(cx: &Context, ec2: &Ec2<'_>, needs: &Needs, stack_name: Option<&str>) -> Report {
+pub(super) async fn check(cx: &Context, ec2: &Ec2<'_>, needs: &Quotas, stack_name: Option<&str>) -> Report {
     let by_name = stack_name.map(|name| ("aws:cloudformation:stack-name", name));
     let own_tag = by_name.or(cx.stack_id().map(|id| ("aws:cloudformation:stack-id", id)));
     let checker = Checker { ec2, client: Client::new(cx.aws().await), own_tag };
@@ -126,7 +80,7 @@ impl Checker<'_> {
         self.weigh(quota, demand).await
     }
 
-    async fn vcpus(&self, needs: &Needs) -> Report {
+    async fn vcpus(&self, needs: &Quotas) -> Report {
         let (standard, special): (Vec<_>, Vec<_>) =
             needs.instance_types().partition(|name| is_standard(name));
         let demand = async {

@@ -1,6 +1,6 @@
-//! The nested settings, as `AWS::Lambda::Function` spells them.
+//! The settings of a version, as `AWS::Lambda::Function` spells them.
 //!
-//! Each default is the value that resets its field, so equal settings serialise equally, and writing one
+//! In a nested setting, each default is the value that resets its field, so equal settings serialise equally, and writing one
 //! replaces the function's whole.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,11 +8,64 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+macro_rules! settings {
+    ($($(#[$meta:meta])* $field:ident: $type:ty,)*) => {
+        #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+        #[serde(rename_all = "PascalCase")]
+        pub struct Settings {
+            $($(#[$meta])* #[serde(skip_serializing_if = "Option::is_none")] pub $field: Option<$type>,)*
+        }
+    };
+}
+
+settings! {
+    /// For a function on Managed Instances.
+    capacity_provider_config: CapacityProviderConfig,
+    /// Where failed asynchronous events go. The two versions of a weighted alias must agree on it.
+    dead_letter_config: DeadLetterConfig,
+    /// The version's description. cfnkit adds its own mark to the end.
+    #[schemars(length(max = 222))]
+    description: String,
+    /// For a function that was created durable.
+    durable_config: DurableConfig,
+    /// Replaces all of the function's variables.
+    environment: Environment,
+    /// The size of `/tmp`, in MB.
+    ephemeral_storage: EphemeralStorage,
+    /// The file system to mount.
+    file_system_configs: Vec<FileSystemConfig>,
+    /// The function in the code that Lambda calls.
+    handler: String,
+    /// Overrides for a container image.
+    image_config: ImageConfig,
+    /// The key that encrypts the variables, or `""` for Lambda's own.
+    kms_key_arn: String,
+    /// Layer version ARNs. Replaces all of the function's layers.
+    #[schemars(length(max = 5))]
+    layers: Vec<String>,
+    /// The format, levels and group of the logs.
+    logging_config: LoggingConfig,
+    /// In MB.
+    #[schemars(range(min = 128))]
+    memory_size: i32,
+    /// Such as `python3.13`.
+    runtime: String,
+    /// With `ApplyOn: PublishedVersions`, the deployment waits for its version's snapshot.
+    snap_start: SnapStart,
+    /// In seconds.
+    #[schemars(range(min = 1))]
+    timeout: i32,
+    /// X-Ray tracing.
+    tracing_config: TracingConfig,
+    /// The subnets and security groups, or `{}` for none.
+    vpc_config: VpcConfig,
+}
+
 macro_rules! shapes {
     ($(struct $name:ident { $($(#[$meta:meta])* $field:ident: $type:ty,)* })*) => {$(
         #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
         #[serde(rename_all = "PascalCase")]
-        pub(super) struct $name { $($(#[$meta])* pub(super) $field: $type,)* }
+        pub struct $name { $($(#[$meta])* pub $field: $type,)* }
     )*};
 }
 
@@ -96,7 +149,7 @@ shapes! {
 
 impl LoggingConfig {
     /// Fills in what Lambda would.
-    pub(super) fn complete(&mut self, function: &str) {
+    pub fn complete(&mut self, function: &str) {
         self.log_group.get_or_insert_with(|| format!("/aws/lambda/{function}"));
         if self.log_format.get_or_insert_with(|| "Text".to_owned()) == "JSON" {
             self.application_log_level.get_or_insert_with(|| "INFO".to_owned());

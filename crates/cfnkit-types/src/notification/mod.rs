@@ -1,62 +1,67 @@
-//! What a template says, and the rule that it stands for.
+//! `Custom::BucketNotification`
 
-use cfnkit::Problems;
-use cfnkit_template::s3::{Outline, distinct, encode};
+pub mod s3;
+
+use cfnkit_schema::Problems;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::entry::{Destination, Rule};
-use crate::arn::Arn;
+use crate::definition::ROLLBACK_ACTION;
+use crate::{Arn, Definition, Facts, Lifecycle, non_empty};
+
+pub const GET: &str = "s3:GetBucketNotification";
+pub const PUT: &str = "s3:PutBucketNotification";
+const MAX_FILTER_LENGTH: usize = 1024;
 
 /// One entry in an S3 bucket's notification settings. Every other entry on the bucket is left as it is.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
-pub(crate) struct Properties {
+pub struct Properties {
     #[serde(flatten)]
-    pub(super) bucket: Bucket,
+    pub bucket: Bucket,
     /// The function or alias to invoke. Make this resource depend on its `AWS::Lambda::Permission`.
-    lambda_function_arn: Option<String>,
+    pub lambda_function_arn: Option<String>,
     /// The standard queue to send to.
-    queue_arn: Option<String>,
+    pub queue_arn: Option<String>,
     /// The standard topic to publish to.
-    topic_arn: Option<String>,
+    pub topic_arn: Option<String>,
     /// `true` sends all the bucket's events to EventBridge, in place of a destination.
-    event_bridge: Option<bool>,
+    pub event_bridge: Option<bool>,
     /// The events to send, such as `s3:ObjectCreated:*`. Required, except with `EventBridge`.
-    events: Option<Vec<Event>>,
+    pub events: Option<Vec<Event>>,
     /// Only keys that start with this. Write it as the key is written, not URL-encoded.
-    prefix: Option<String>,
+    pub prefix: Option<String>,
     /// Only keys that end with this. Write it as the key is written, not URL-encoded.
-    suffix: Option<String>,
+    pub suffix: Option<String>,
     /// The account that must own the bucket.
-    pub(super) expected_bucket_owner: Option<String>,
+    pub expected_bucket_owner: Option<String>,
     /// `true` stores the entry without S3's check that it may send to the destination.
     #[serde(default)]
-    pub(super) skip_destination_validation: bool,
+    pub skip_destination_validation: bool,
     /// `true` accepts an identical entry that something else made. That entry is never changed or removed.
     #[serde(default)]
-    pub(super) adopt: bool,
+    pub adopt: bool,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
-pub(crate) struct Bucket {
+pub struct Bucket {
     /// The bucket, which must be in the provider's region.
-    pub(super) bucket_name: String,
+    pub bucket_name: String,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
-pub(crate) struct Attributes {
+pub struct Attributes {
     /// The entry's id, which events carry as `s3.configurationId`.
-    pub(super) id: String,
+    pub id: String,
     /// The bucket. Whatever reads it from here is made after the notification.
-    pub(super) bucket_name: String,
+    pub bucket_name: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(transparent)]
-struct Event(#[schemars(extend("enum" = EVENTS))] String);
+pub struct Event(#[schemars(extend("enum" = EVENTS))] pub String);
 
 const EVENTS: &[&str] = &[
     "s3:ObjectCreated:*",
@@ -96,34 +101,71 @@ const EVENTS: &[&str] = &[
     "s3:ReducedRedundancyLostObject",
 ];
 
-impl Properties {
-    /// The rule, for properties that have passed [`check`](Self::check).
-    pub(super) fn rule(&self) -> Rule {
-        let Some((_, destination)) = self.destinations().next() else { return Rule::SWITCH };
-        Rule {
-            destination,
-            events: distinct(self.events.iter().flatten().map(|event| event.0.as_str())),
-            prefix: given(&self.prefix).map(encode),
-            suffix: given(&self.suffix).map(encode),
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Destination {
+    Function(String),
+    Queue(String),
+    Topic(String),
+    EventBridge,
+}
+
+impl Destination {
+    pub fn arn(&self) -> Option<&str> {
+        match self {
+            Self::Function(arn) | Self::Queue(arn) | Self::Topic(arn) => Some(arn),
+            Self::EventBridge => None,
         }
     }
+}
 
-    pub(super) fn check(&self, region: &str, problems: &mut Problems) {
+impl Definition for Properties {
+    const TYPE: &str = "Custom::BucketNotification";
+    const LIFECYCLE: Lifecycle = Lifecycle::Mutable;
+    const ACTIONS: &[&str] = &[GET, PUT, ROLLBACK_ACTION];
+    type Target = Bucket;
+    type Attributes = Attributes;
+
+    fn validate(&self, facts: &Facts, problems: &mut Problems) {
         self.check_bucket(problems);
         let destinations: Vec<_> = self.destinations().collect();
         for (name, destination) in &destinations {
-            if let Some(fault) = fault_in(destination, region) {
-                problems.add(*name, fault);
+            if let Some(problem) = destination_problem(destination, facts.region.as_deref()) {
+                problems.add(*name, problem);
             }
         }
-        let outline = Outline {
-            destinations: destinations.len(),
-            event_bridge: self.event_bridge == Some(true),
-            has_events: self.events.as_ref().is_some_and(|events| !events.is_empty()),
-            prefix: given(&self.prefix),
-            suffix: given(&self.suffix),
-        };
-        outline.check(problems);
+        if destinations.len() != 1 {
+            problems
+                .add("", "Give exactly one of LambdaFunctionArn, QueueArn, TopicArn and EventBridge: true");
+        }
+        self.check_selection(matches!(destinations[..], [(_, Destination::EventBridge)]), problems);
+    }
+}
+
+impl Properties {
+    fn check_selection(&self, is_event_bridge: bool, problems: &mut Problems) {
+        let has_events = self.events.as_ref().is_some_and(|events| !events.is_empty());
+        let filters = [("Prefix", &self.prefix), ("Suffix", &self.suffix)];
+        let filters = filters.into_iter().filter_map(|(name, filter)| Some((name, non_empty(filter)?)));
+        if is_event_bridge {
+            for name in has_events.then_some("Events").into_iter().chain(filters.map(|(name, _)| name)) {
+                problems.add(name, "cannot go with EventBridge, which gets every event; filter in your rule");
+            }
+            return;
+        }
+        if !has_events {
+            problems.add("Events", "is required: list at least one, such as s3:ObjectCreated:*");
+        }
+        for (name, filter) in filters {
+            if filter.contains('*') {
+                problems.add(name, "has a *, which S3 does not treat as a wildcard; leave it out");
+            } else if s3::encode(filter).len() > MAX_FILTER_LENGTH {
+                problems.add(
+                    name,
+                    format!("is over {MAX_FILTER_LENGTH} characters once URL-encoded; shorten it"),
+                );
+            }
+        }
     }
 
     fn check_bucket(&self, problems: &mut Problems) {
@@ -135,14 +177,15 @@ impl Properties {
             problems.add("BucketName", "is a directory bucket, which S3 sends no notifications for");
         }
         let is_account = |id: &str| id.len() == 12 && id.bytes().all(|b| b.is_ascii_digit());
-        if given(&self.expected_bucket_owner).is_some_and(|id| !is_account(id)) {
+        if non_empty(&self.expected_bucket_owner).is_some_and(|id| !is_account(id)) {
             problems
                 .add("ExpectedBucketOwner", "must be 12 digits; quote it, so that leading zeros are kept");
         }
     }
 
-    fn destinations(&self) -> impl Iterator<Item = (&'static str, Destination)> {
-        let arn = |arn| given(arn).map(str::to_owned);
+    /// Each destination that is set, with the name of its property.
+    pub fn destinations(&self) -> impl Iterator<Item = (&'static str, Destination)> {
+        let arn = |arn| non_empty(arn).map(str::to_owned);
         [
             ("LambdaFunctionArn", arn(&self.lambda_function_arn).map(Destination::Function)),
             ("QueueArn", arn(&self.queue_arn).map(Destination::Queue)),
@@ -154,12 +197,7 @@ impl Properties {
     }
 }
 
-/// A parameter that was left blank arrives as empty text.
-pub(super) fn given(text: &Option<String>) -> Option<&str> {
-    text.as_deref().filter(|text| !text.is_empty())
-}
-
-fn fault_in(destination: &Destination, region: &str) -> Option<String> {
+fn destination_problem(destination: &Destination, region: Option<&str>) -> Option<String> {
     let (service, what) = match destination {
         Destination::Function(_) => ("lambda", "a function's ARN, as `!GetAtt Function.Arn` gives it"),
         Destination::Queue(_) => ("sqs", "a queue's ARN, as `!GetAtt Queue.Arn` gives it, not its URL"),
@@ -172,10 +210,9 @@ fn fault_in(destination: &Destination, region: &str) -> Option<String> {
             "is FIFO, which S3 cannot send to; use a standard one, or EventBridge: true and a rule"
                 .to_owned(),
         ),
-        Some(arn) if arn.region != region => Some(format!(
+        Some(arn) => region.filter(|region| *region != arn.region).map(|region| format!(
             "is in {}, but the bucket, its destination and this provider must share a region, here {region}",
             arn.region
         )),
-        Some(_) => None,
     }
 }

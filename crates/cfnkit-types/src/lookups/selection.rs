@@ -4,36 +4,36 @@ use jmespath::ast::Ast;
 use jmespath::{ErrorReason, Expression, Variable};
 use serde_json::Value;
 
-const LONGEST: usize = 256;
+const MAX_LENGTH: usize = 256;
 /// The parser recurses at each of these.
 const OPENERS: [char; 5] = ['[', '(', '{', '!', '&'];
-const MOST_OPENERS: usize = 32;
-const LONGEST_SEPARATOR: usize = 8;
+const MAX_OPENERS: usize = 32;
+const MAX_SEPARATOR_LENGTH: usize = 8;
 /// Cloud Control gives at most 256 KB, so this bounds both time and memory.
-const MOST_GROWTH: f64 = 32.0;
+const MAX_GROWTH: f64 = 32.0;
 
-pub(super) struct Selection(Expression<'static>);
+pub struct Selection(Expression<'static>);
 
 impl Selection {
     /// The error is the rest of a sentence.
-    pub(super) fn new(text: &str) -> Result<Self, String> {
-        if text.chars().count() > LONGEST || text.matches(OPENERS).count() > MOST_OPENERS {
-            return Err(format!("must have at most {LONGEST} characters and {MOST_OPENERS} brackets"));
+    pub fn new(text: &str) -> Result<Self, String> {
+        if text.chars().count() > MAX_LENGTH || text.matches(OPENERS).count() > MAX_OPENERS {
+            return Err(format!("must have at most {MAX_LENGTH} characters and {MAX_OPENERS} brackets"));
         }
         let expression = jmespath::compile(text).map_err(|error| {
             format!("is not JMESPath at character {}: {}", error.offset + 1, error.reason)
         })?;
-        if growth(expression.as_ast()) > MOST_GROWTH {
+        if growth(expression.as_ast()) > MAX_GROWTH {
             return Err(format!(
-                "could multiply the data more than {MOST_GROWTH} times; split it into several names, and give \
-                 join a literal separator of at most {LONGEST_SEPARATOR} characters"
+                "could multiply the data more than {MAX_GROWTH} times; split it into several names, and give \
+                 join a literal separator of at most {MAX_SEPARATOR_LENGTH} characters"
             ));
         }
         Ok(Self(expression))
     }
 
     /// The error is the rest of a sentence, and quotes none of `properties`.
-    pub(super) fn apply(&self, properties: &Value) -> Result<Value, String> {
+    pub fn apply(&self, properties: &Value) -> Result<Value, String> {
         let text = self.0.as_str();
         let found = self.0.search(properties).map_err(|error| match error.reason {
             ErrorReason::Runtime(reason) => format!("({text}) failed: {reason}"),
@@ -76,7 +76,7 @@ fn growth(node: &Ast) -> f64 {
         Ast::Function { name, args, .. } => {
             let own = match (name.as_str(), args.first()) {
                 ("join", Some(Ast::Literal { value, .. }))
-                    if value.as_string().is_some_and(|it| it.len() <= LONGEST_SEPARATOR) =>
+                    if value.as_string().is_some_and(|it| it.len() <= MAX_SEPARATOR_LENGTH) =>
                 {
                     2.0
                 }

@@ -1,0 +1,81 @@
+use cfnkit_schema::{Kind, Problems, ResourceType, Shape};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
+/// The IAM action with which the framework asks whether a stack is rolling back.
+pub(crate) const ROLLBACK_ACTION: &str = "cloudformation:DescribeStacks";
+
+/// Everything about a ready type except its handlers. The type's properties implement this trait.
+pub trait Definition: DeserializeOwned + JsonSchema + 'static {
+    /// The `Type` in a template.
+    const TYPE: &str;
+    /// What a change of properties does.
+    const LIFECYCLE: Lifecycle;
+    /// The IAM actions that the handlers call.
+    const ACTIONS: &[&str];
+    /// The attribute that `Ref` returns, in place of an id of the framework's.
+    const REF: Option<&str> = None;
+    /// The properties that say which thing this is. A type that only reads gives `()`.
+    type Target: JsonSchema;
+    /// What `Fn::GetAtt` can read.
+    type Attributes: JsonSchema;
+
+    /// Adds the problems that the schema cannot express.
+    fn validate(&self, _facts: &Facts, _problems: &mut Problems) {}
+}
+
+/// What a change of properties does to a resource.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lifecycle {
+    /// A change of the target replaces the resource, and any other change updates it.
+    Mutable,
+    /// Any change replaces the resource.
+    Immutable,
+    /// The resource only reads. A change reads again, and a rollback returns the earlier answer.
+    Lookup,
+    /// The resource only reads, and stores no answer.
+    Query,
+}
+
+/// What validation may know about the provider. `cfnkit check` knows none of it, and so uses the default.
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    /// The provider's region.
+    pub region: Option<String>,
+    /// The name of the provider's own Lambda function.
+    pub function_name: Option<String>,
+    /// The provider stack's parameter `AllowReturnValue`.
+    pub allow_return_value: Option<bool>,
+}
+
+/// A [`Definition`] without its Rust types, so that all definitions fit one list.
+pub struct Type {
+    pub name: &'static str,
+    pub describe: fn() -> ResourceType,
+}
+
+impl Type {
+    pub(crate) const fn of<D: Definition>() -> Self {
+        Self { name: D::TYPE, describe: describe::<D> }
+    }
+}
+
+fn describe<D: Definition>() -> ResourceType {
+    let properties = Shape::of::<D>();
+    let names = |shape: &Shape| shape.names().map(str::to_owned).collect();
+    let (kind, replace_on) = match D::LIFECYCLE {
+        Lifecycle::Mutable => (Kind::Resource, names(&Shape::of::<D::Target>())),
+        Lifecycle::Immutable => (Kind::Resource, names(&properties)),
+        Lifecycle::Lookup | Lifecycle::Query => (Kind::Query, Vec::new()),
+    };
+    let rollback = (D::LIFECYCLE == Lifecycle::Lookup).then_some(ROLLBACK_ACTION);
+    ResourceType {
+        name: D::TYPE.to_owned(),
+        kind,
+        properties,
+        attributes: Shape::of::<D::Attributes>(),
+        reference: D::REF.map(str::to_owned),
+        replace_on,
+        actions: D::ACTIONS.iter().copied().chain(rollback).map(str::to_owned).collect(),
+    }
+}

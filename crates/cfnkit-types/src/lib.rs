@@ -1,0 +1,59 @@
+//! cfnkit's ready resource types, a module each. Nothing here calls AWS or reads the environment.
+//!
+//! A type's properties implement [`Definition`], and [`TYPES`] lists every type.
+
+#![allow(missing_docs, reason = "a doc comment on a property becomes part of the catalog")]
+
+mod arn;
+mod definition;
+pub mod deployment;
+pub mod lookups;
+pub mod notification;
+pub mod parameter;
+pub mod password;
+pub mod preflight;
+pub mod sharing;
+
+use cfnkit_schema::{Catalog, Kind, ResourceType};
+use cfnkit_template::functions::FUNCTIONS;
+
+pub use arn::Arn;
+pub use definition::{Definition, Facts, Lifecycle, Type};
+
+/// Every ready type, apart from the functions of the template language.
+pub const TYPES: &[Type] = &[
+    Type::of::<notification::Properties>(),
+    Type::of::<deployment::Properties>(),
+    Type::of::<password::Properties>(),
+    Type::of::<sharing::value::Properties>(),
+    Type::of::<sharing::import::Properties>(),
+    Type::of::<sharing::consumers::Properties>(),
+    Type::of::<lookups::resource::Properties>(),
+    Type::of::<lookups::zones::Properties>(),
+    Type::of::<lookups::instance_types::Properties>(),
+    Type::of::<lookups::account::Properties>(),
+    Type::of::<preflight::Properties>(),
+];
+
+/// The catalog that the ready provider prints with `--describe`.
+pub fn catalog() -> Catalog {
+    let functions = FUNCTIONS.iter().map(|function| ResourceType {
+        name: format!("Custom::{}", function.name),
+        kind: Kind::Query,
+        properties: function.properties(),
+        attributes: function.attributes(),
+        reference: None,
+        replace_on: Vec::new(),
+        actions: Vec::new(),
+    });
+    // The functions come just before the lookups.
+    let mut types: Vec<_> = TYPES.iter().map(|ready| (ready.describe)()).collect();
+    let lookups = TYPES.iter().take_while(|ready| ready.name != lookups::resource::Properties::TYPE).count();
+    types.splice(lookups..lookups, functions);
+    Catalog { types }
+}
+
+/// An optional property's text, unless it is blank. A parameter that was left blank arrives as empty text.
+pub fn non_empty(text: &Option<String>) -> Option<&str> {
+    text.as_deref().filter(|text| !text.is_empty())
+}
