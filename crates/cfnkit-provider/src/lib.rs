@@ -24,8 +24,8 @@ pub fn provider() -> Provider {
         .resource(|aws| Ok(sharing::SharedValues { facts: facts(aws)? }))
         .resource(|aws| Ok(sharing::Imports { facts: facts(aws)? }))
         .query(query(sharing::consumers))
-        .record::<notification::Ledger>()
-        .record::<deployment::Journal>()
+        .record::<notification::BucketRecord>()
+        .record::<deployment::FunctionRecord>()
         .record::<password::PasswordRecord>()
         .record::<sharing::SharedValueRecord>()
         .record::<sharing::ImportRecord>();

@@ -1,33 +1,33 @@
-//! What a deployment's version is to be, and how that differs from the function's own.
+//! The candidate: the version that a deployment is about to publish, and how it differs from the baseline.
 
 use cfnkit::{Error, Result};
 use cfnkit_types::deployment::Properties;
 use serde_json::Value;
 
-use super::code::{Source, Wanted};
+use super::code::{DesiredCode, Source};
 use super::settings::{self, FRAGILE, Fields};
 use super::snapshot::{DESCRIPTION, KMS_KEY, Package, Snapshot};
 use crate::mark::mark;
 
-const LONGEST_DESCRIPTION: usize = 256;
+const MAX_DESCRIPTION_LENGTH: usize = 256;
 
 pub(super) struct Candidate {
     /// Every setting that the template gives.
     pub(super) settings: Fields,
-    /// Those that differ from the function's own. Nothing else is ever written.
+    /// The settings that differ from the baseline. No other setting is written.
     pub(super) changes: Fields,
     pub(super) package: Package,
-    /// Absent if the code is the function's own.
+    /// This is `None` if the deployment keeps the function's code.
     pub(super) source: Option<Source>,
     pub(super) is_signed: bool,
-    /// The version's, which ends with the instance's mark.
+    /// The version's description, which ends with the instance's mark.
     pub(super) description: String,
 }
 
 impl Candidate {
     pub(super) fn new(
         properties: &Properties,
-        Wanted { package, source, is_signed }: Wanted,
+        DesiredCode { package, source, is_signed }: DesiredCode,
         baseline: &Snapshot,
         token: &str,
     ) -> Result<Self> {
@@ -40,7 +40,7 @@ impl Candidate {
         check_restorable(function, &changes, baseline)?;
 
         let mark = mark(token);
-        let room = LONGEST_DESCRIPTION - mark.len() - 1;
+        let room = MAX_DESCRIPTION_LENGTH - mark.len() - 1;
         let text: String = description.as_str().unwrap_or_default().chars().take(room).collect();
         let description = if text.is_empty() { mark } else { format!("{text} {mark}") };
         Ok(Self { settings, changes, package, source, is_signed, description })
@@ -50,20 +50,20 @@ impl Candidate {
         !self.package.is_same_as(&baseline.package)
     }
 
-    /// The function's own values for the changed settings that Lambda might not take back.
+    /// The baseline's values for those changed settings that Lambda might reject during the restore.
     pub(super) fn fragile(&self, baseline: &Snapshot) -> Fields {
         let changed = FRAGILE.into_iter().filter(|name| self.changes.contains_key(*name));
-        let own = changed.map(|name| (name.to_owned(), baseline.field(name).clone()));
-        own.filter(|(_, value)| names_something(value)).collect()
+        let original = changed.map(|name| (name.to_owned(), baseline.field(name).clone()));
+        original.filter(|(_, value)| names_something(value)).collect()
     }
 }
 
-/// A setting whose own value is not known could never be put back.
+/// Fails if the run would change a setting whose original value is unknown, and so could not be restored.
 fn check_restorable(function: &str, changes: &Fields, baseline: &Snapshot) -> Result<()> {
-    // Such a runtime is named by a `RuntimeConfig`, which is neither recorded nor written.
+    // A customer-managed runtime is set through `RuntimeConfig`, which the provider neither reads nor writes.
     if changes.contains_key("Runtime") && baseline.text("Runtime") == "custom" {
         return Err(Error::new(format!(
-            "Runtime could not be put back afterwards, as function {function} has a customer-managed one. Leave it out."
+            "Runtime could not be put back afterwards, as function {function} has a customer-managed one. Leave Runtime out."
         )));
     }
     // Changing the key makes Lambda encrypt the variables again.
@@ -72,20 +72,20 @@ fn check_restorable(function: &str, changes: &Fields, baseline: &Snapshot) -> Re
     match touched.find(|name| !baseline.fields.contains_key(*name)) {
         None => Ok(()),
         Some(name @ ("Environment" | "ImageConfig")) => Err(Error::new(format!(
-            "{name} could not be put back afterwards, as the provider cannot decrypt function {function}'s. \
-             Grant it kms:Decrypt through the provider stack's parameter DeploymentPolicyArns."
+            "{name} could not be put back afterwards, as the provider cannot decrypt that setting of function \
+             {function}. Grant the provider kms:Decrypt through the provider stack's parameter DeploymentPolicyArns."
         ))),
         Some(name) => Err(Error::new(format!(
-            "{name} could not be put back afterwards, as function {function} has none. Leave it out."
+            "{name} could not be put back afterwards, as function {function} has none. Leave {name} out."
         ))),
     }
 }
 
-/// A part that has no value to reset it to keeps the function's own.
-fn inherit(value: &mut Value, own: &Value) {
+/// Fills each nested field that the template omits, and that has no default, with the baseline's value.
+fn inherit(value: &mut Value, original: &Value) {
     match value {
-        Value::Null => *value = own.clone(),
-        Value::Object(parts) => parts.iter_mut().for_each(|(name, part)| inherit(part, &own[name])),
+        Value::Null => *value = original.clone(),
+        Value::Object(parts) => parts.iter_mut().for_each(|(name, part)| inherit(part, &original[name])),
         _ => {}
     }
 }

@@ -16,8 +16,8 @@ use zip::{DateTime, ZipArchive, ZipWriter};
 use super::image;
 use super::snapshot::{Package, Snapshot};
 
-/// Lambda's limit on unzipped code, so no zip that it takes is larger.
-const MOST_BYTES: i64 = 262_144_000;
+/// Lambda's limit on unzipped code. No zip that Lambda accepts can be larger.
+const MAX_ZIP_BYTES: i64 = 262_144_000;
 /// What AWS Signer adds to a zip.
 const SIGNATURE_FILE: &str = "META_INF/aws_signer_signature_v1.0.SF";
 
@@ -29,7 +29,7 @@ pub(super) enum Source {
         key: String,
         version: Option<String>,
     },
-    /// An object that Lambda goes on reading, with no copy of its own.
+    /// An object that Lambda reads in place, without keeping a copy.
     Referenced(ResolvedS3Object),
     Image(String),
 }
@@ -42,21 +42,21 @@ pub(super) struct Upload {
 }
 
 impl Upload {
-    /// Whether Lambda has to reach something of the user's to take it: a registry, a bucket or a key.
+    /// Whether Lambda needs access to the user's registry, bucket or key to accept this code.
     pub(super) fn is_fragile(&self) -> bool {
         matches!(self.source, Source::Image(_) | Source::Referenced(_)) || self.package.kms_key.is_some()
     }
 }
 
 /// The code that a template asks for.
-pub(super) struct Wanted {
+pub(super) struct DesiredCode {
     pub(super) package: Package,
-    /// Absent if the code is the function's own.
+    /// This is `None` if the deployment keeps the function's code.
     pub(super) source: Option<Source>,
     pub(super) is_signed: bool,
 }
 
-/// What reading a zip in S3 has shown.
+/// The facts learned by reading a zip in S3.
 struct Inspected {
     sha256: String,
     /// The version that was read, if the bucket keeps versions.
@@ -64,25 +64,28 @@ struct Inspected {
     is_signed: bool,
 }
 
-pub(super) async fn wanted(
+pub(super) async fn desired(
     cx: &Context,
     s3: &aws_sdk_s3::Client,
     properties: &Properties,
     latest: &Snapshot,
-) -> Result<Wanted> {
-    let (code, own) = (&properties.code, &latest.package);
-    if !code.from_latest && code.image_uri.is_some() != own.image.is_some() {
-        let (kind, fix) = if own.image.is_some() { ("an image", "ImageUri") } else { ("a zip", "a zip") };
+) -> Result<DesiredCode> {
+    let (code, original) = (&properties.code, &latest.package);
+    if !code.from_latest && code.image_uri.is_some() != original.image.is_some() {
+        let (kind, fix) =
+            if original.image.is_some() { ("an image", "ImageUri") } else { ("a zip", "a zip") };
         return Err(Error::new(format!(
             "The function's package is {kind}, which cannot change. Give {fix} as Code."
         )));
     }
     let mut is_signed = false;
-    let mut image = own.image.as_ref().map(|_| latest.location.clone());
+    let mut image = original.image.as_ref().map(|_| latest.location.clone());
     let (sha256, source) = match (&code.s3_bucket, &code.s3_key, &code.zip_file, &code.image_uri) {
         (Some(bucket), Some(key), ..) => {
             if cx.state_bucket() == Some(bucket) {
-                return Err(Error::new("Code.S3Bucket is the provider's own state bucket. Name another."));
+                return Err(Error::new(
+                    "Code.S3Bucket is the provider's own state bucket. Name another bucket.",
+                ));
             }
             let version = code.s3_object_version.clone().filter(|version| !version.is_empty());
             let found = inspect(s3, bucket, key, version).await?;
@@ -101,17 +104,18 @@ pub(super) async fn wanted(
             image = Some(uri.clone());
             (String::new(), Some(Source::Image(uri)))
         }
-        _ => (own.sha256.clone(), None),
+        _ => (original.sha256.clone(), None),
     };
     if code.image_uri.is_none() {
         expect_hash(properties, &sha256)?;
     }
-    let architecture = properties.architectures.iter().flatten().next().unwrap_or(&own.architecture).clone();
-    let kms_key = code.source_kms_key_arn.clone().or(own.kms_key.clone()).filter(|key| !key.is_empty());
-    Ok(Wanted { package: Package { sha256, image, architecture, kms_key }, source, is_signed })
+    let architecture =
+        properties.architectures.iter().flatten().next().unwrap_or(&original.architecture).clone();
+    let kms_key = code.source_kms_key_arn.clone().or(original.kms_key.clone()).filter(|key| !key.is_empty());
+    Ok(DesiredCode { package: Package { sha256, image, architecture, kms_key }, source, is_signed })
 }
 
-/// The URI to give Lambda. With a `CodeSha256` it is by digest, as the tag could move after the check.
+/// The URI to give Lambda. With a `CodeSha256`, the URI names the digest, because a tag could move after the check.
 async fn checked_image(cx: &Context, properties: &Properties, uri: &str) -> Result<String> {
     if properties.expected_hash().is_none() {
         return Ok(uri.to_owned());
@@ -154,11 +158,11 @@ async fn inspect(
             Error::new(format!("There is no object {url}. Upload the zip first, or correct Code."))
         }
         _ if is_denial(&error) => Error::aws("s3:GetObject", &url, &error).advise(
-            "Check that it exists, and that its bucket is in the provider stack's parameter CodeBuckets.",
+            "Check that the object exists, and that its bucket is in the provider stack's parameter CodeBuckets.",
         ),
         _ => Error::aws("s3:GetObject", &url, &error),
     })?;
-    if object.content_length.is_some_and(|size| size > MOST_BYTES) {
+    if object.content_length.is_some_and(|size| size > MAX_ZIP_BYTES) {
         return Err(Error::new(format!(
             "{url} is over Lambda's limit of 250 MB. Use an image for code this large."
         )));
@@ -175,7 +179,7 @@ fn file_name(properties: &Properties, latest: &Snapshot) -> Result<&'static str>
     let settings = &properties.settings;
     if !settings.handler.as_deref().unwrap_or(latest.text("Handler")).starts_with("index.") {
         return Err(Error::new(
-            "Code.ZipFile is stored as index, so Handler must start with \"index.\". Set Handler.",
+            "Code.ZipFile is stored as index.py or index.js, so Handler must start with \"index.\". Set Handler.",
         ));
     }
     match settings.runtime.as_deref().unwrap_or(latest.text("Runtime")) {

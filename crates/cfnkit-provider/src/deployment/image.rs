@@ -31,7 +31,7 @@ pub(super) async fn pin(cx: &Context, uri: &str) -> Result<Pinned> {
         .image_ids(ImageIdentifier::builder().image_tag(tag).build());
     let output = Box::pin(request.send()).await.map_err(|error| {
         let advice = match is_denial(&error) {
-            true => "Allow it in the repository's policy, or give Code.ImageUri by digest.",
+            true => "Allow that action in the repository's policy, or give Code.ImageUri by digest.",
             false => "Check Code.ImageUri.",
         };
         Error::aws("ecr:BatchGetImage", uri, &error).advise(advice)

@@ -15,8 +15,9 @@ use super::code::{Source, Upload};
 use super::settings::{self, Fields};
 use super::snapshot::{OPT_IN, Snapshot};
 
-/// These errors pass: they come from throttling, or from a role or a key that Lambda cannot see yet.
-const PASSING_COMPLAINTS: [&str; 4] = [
+/// Errors with these texts are transient. They come from throttling, or from a role or key that Lambda cannot see
+/// yet.
+const TRANSIENT_ERRORS: [&str; 4] = [
     "cannot be assumed by Lambda",
     "execution role does not have permissions",
     "throttled by EC2",
@@ -39,7 +40,7 @@ pub(super) enum Update {
     Code(Upload),
 }
 
-/// What Lambda says that it has stored.
+/// The values that Lambda reports having stored.
 pub(super) enum Accepted {
     Settings(Fields),
     Code { sha256: String },
@@ -47,10 +48,10 @@ pub(super) enum Accepted {
 
 /// A write that Lambda did not accept.
 pub(super) enum Rejected {
-    /// The function has changed or is changing, perhaps through our own first try. Look again.
-    ForNow(Error),
-    ForGood(Error),
-    /// No clear answer came, so it may yet happen.
+    /// The function has changed or is changing, perhaps through our own earlier attempt. Read it again and retry.
+    Transient(Error),
+    Permanent(Error),
+    /// No clear answer came, so the write may still take effect.
     Unknown(Error),
 }
 
@@ -60,14 +61,14 @@ pub(super) struct Published {
 }
 
 impl Lambda<'_> {
-    /// `$LATEST` or a version, if it exists. Unlike `GetFunctionConfiguration`, this has a quota of its own.
+    /// Reads `$LATEST` or a version. Unlike `GetFunctionConfiguration`, `GetFunction` has a rate quota of its own.
     pub(super) async fn get(&self, version: Option<&str>) -> Result<Option<Snapshot>> {
         let request =
             self.client.get_function().function_name(self.function).set_qualifier(version.map(Into::into));
         match Box::pin(request.send()).await {
             Ok(output) => Snapshot::of(self.function, output).map(Some),
             Err(error) if is_missing(&error) => Ok(None),
-            // The role's access depends on a tag, and a function that is gone has none.
+            // The role's access depends on a tag, so reading a deleted function is denied too.
             Err(error) if is_denial(&error) && self.is_gone().await => Ok(None),
             Err(error) if is_denial(&error) => {
                 Err(self.error("GetFunction", &error).advise(advice_to_opt_in()))
@@ -88,12 +89,12 @@ impl Lambda<'_> {
             Update::Code(upload) => return self.update_code(upload, Some(revision)).await,
         };
         let settings =
-            Settings::deserialize(json!(fields)).map_err(|error| Rejected::ForGood(error.into()))?;
+            Settings::deserialize(json!(fields)).map_err(|error| Rejected::Permanent(error.into()))?;
         let secrets: Vec<_> =
             settings.environment.iter().flat_map(|it| it.variables.values().cloned()).collect();
         let request =
             self.client.update_function_configuration().function_name(self.function).revision_id(revision);
-        match Box::pin(settings::write(settings, request).map_err(Rejected::ForGood)?.send()).await {
+        match Box::pin(settings::write(settings, request).map_err(Rejected::Permanent)?.send()).await {
             Ok(output) => {
                 Ok(Accepted::Settings(settings::fields(settings::read_update(&output), self.function)))
             }
@@ -101,12 +102,12 @@ impl Lambda<'_> {
         }
     }
 
-    /// Whether Lambda would take `upload`.
+    /// Checks that Lambda would accept `upload`.
     pub(super) async fn dry_run(&self, upload: &Upload) -> Result<()> {
         self.update_code(upload, None).await.map(drop).map_err(Rejected::into_error)
     }
 
-    /// Without a revision it is a dry run.
+    /// Without a revision, the call is a dry run.
     async fn update_code(&self, upload: &Upload, revision: Option<&str>) -> Result<Accepted, Rejected> {
         let request = (self.client.update_function_code().function_name(self.function))
             .set_revision_id(revision.map(Into::into))
@@ -131,7 +132,8 @@ impl Lambda<'_> {
         }
     }
 
-    /// Publishes exactly what `latest` shows. If that is published already, the earlier version comes back.
+    /// Publishes exactly the revision in `latest`. If nothing has changed since the last version, Lambda returns
+    /// that version.
     pub(super) async fn publish(&self, latest: &Snapshot, description: &str) -> Result<Published, Rejected> {
         let request = (self.client.publish_version().function_name(self.function))
             .revision_id(&latest.revision)
@@ -154,7 +156,8 @@ impl Lambda<'_> {
         Ok(marked.filter_map(|version| version.version).filter(|version| version != "$LATEST").collect())
     }
 
-    /// Whether the version is gone. It stays while an alias or a replica uses it, or it is being prepared.
+    /// Returns whether the version is gone. Lambda keeps a version that is still being prepared, or that an alias
+    /// or a replica uses.
     pub(super) async fn delete_version(&self, version: &str) -> Result<bool> {
         // Without a qualifier this call deletes the whole function, so only a number will do.
         let number: u64 = version.parse()?;
@@ -169,7 +172,7 @@ impl Lambda<'_> {
             {
                 tracing::warn!(
                     version,
-                    "the version is in use, so it is kept until a later request finds it free"
+                    "the version is in use, so it is kept until a later request can delete it"
                 );
                 Ok(false)
             }
@@ -193,7 +196,7 @@ impl Lambda<'_> {
     ) -> Rejected {
         let message = error.message().unwrap_or_default();
         let reason = if is_denial(error) {
-            // The action itself is granted, so what is denied is a layer, key, image or bucket.
+            // The role has the action itself, so the denial concerns a layer, key, image or bucket.
             Error::new(format!(
                 "lambda:{action} on function {} was denied: {message} The provider stack's parameters CodeBuckets \
                  and DeploymentPolicyArns grant access to code, layers, keys and images.",
@@ -206,19 +209,17 @@ impl Lambda<'_> {
         match error.code() {
             Some(
                 "PreconditionFailedException" | "ResourceConflictException" | "TooManyRequestsException",
-            ) => Rejected::ForNow(reason),
-            _ if PASSING_COMPLAINTS.iter().any(|complaint| message.contains(complaint)) => {
-                Rejected::ForNow(reason)
-            }
+            ) => Rejected::Transient(reason),
+            _ if TRANSIENT_ERRORS.iter().any(|text| message.contains(text)) => Rejected::Transient(reason),
             None | Some("ServiceException") => Rejected::Unknown(reason),
-            Some(_) => Rejected::ForGood(reason),
+            Some(_) => Rejected::Permanent(reason),
         }
     }
 }
 
 impl Rejected {
     pub(super) fn into_error(self) -> Error {
-        let (Self::ForNow(error) | Self::ForGood(error) | Self::Unknown(error)) = self;
+        let (Self::Transient(error) | Self::Permanent(error) | Self::Unknown(error)) = self;
         error
     }
 }
@@ -234,12 +235,12 @@ pub(super) fn advice_to_opt_in() -> String {
     )
 }
 
-/// Lambda's complaints about an environment quote it.
+/// Removes the values of environment variables, which Lambda's error messages may quote.
 fn redact(secrets: &[String], reason: &str) -> Error {
     let reason = reason.split("String measured").next().unwrap_or_default().to_owned();
     // Replacing every "1" or "on" would garble the reason and hide nothing.
-    let mut telling: Vec<_> = secrets.iter().filter(|secret| secret.len() >= 4).collect();
-    // Longest first, or a value that holds another would no longer be found.
-    telling.sort_by_key(|secret| Reverse(secret.len()));
-    Error::new(telling.into_iter().fold(reason, |reason, secret| reason.replace(secret, "…")))
+    let mut values: Vec<_> = secrets.iter().filter(|secret| secret.len() >= 4).collect();
+    // Replace the longest value first, or a value that contains another would no longer match.
+    values.sort_by_key(|secret| Reverse(secret.len()));
+    Error::new(values.into_iter().fold(reason, |reason, secret| reason.replace(secret, "…")))
 }

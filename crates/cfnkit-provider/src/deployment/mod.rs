@@ -1,21 +1,22 @@
-//! `Custom::LambdaDeployment`: a version with its own code and settings.
+//! `Custom::LambdaDeployment`: a published version with its own code and settings.
 //!
-//! Lambda can publish only what `$LATEST` holds. So under the function's lock, a deployment keeps `$LATEST` as
-//! a baseline version, applies its own code and settings, [publishes](publish) them, and [restores](restore)
-//! the baseline. The [journal](journal) lets the next request finish the job after a crash.
+//! Lambda can publish only the contents of `$LATEST`. So a deployment locks the function and makes a *run*: it
+//! saves `$LATEST` as a [baseline] version, applies its own code and settings, [publishes](publish) them, and
+//! [restores](restore) the baseline. If the provider crashes during a run, the next request for the function
+//! finishes the restore from the function's [record].
 
+mod backup;
 mod baseline;
 mod candidate;
 mod code;
 mod image;
-mod journal;
 mod lambda;
 mod publish;
+mod record;
 mod restore;
 mod session;
 mod settings;
 mod snapshot;
-mod stash;
 mod triggers;
 mod versions;
 
@@ -27,14 +28,14 @@ use cfnkit_types::Facts;
 use cfnkit_types::deployment::{Attributes, Function, Properties};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::journal::Journal;
 use self::lambda::Lambda;
+pub(crate) use self::record::FunctionRecord;
 use self::session::{Session, missing};
 use self::snapshot::Status;
 
 const SNAPSHOT_CHECK: Duration = Duration::from_secs(5);
-/// After this many, a Delete leaves a version that is still being prepared to a later request.
-const MOST_DELETE_CHECKS: u32 = 24;
+/// After this many checks, a Delete stops waiting for a busy version, and leaves it for a later request to delete.
+const MAX_DELETE_CHECKS: u32 = 24;
 
 pub(crate) struct Deployments {
     lambda: aws_sdk_lambda::Client,
@@ -42,7 +43,7 @@ pub(crate) struct Deployments {
     facts: Facts,
 }
 
-/// What a handler that asked for more time is waiting for.
+/// The state that a handler passes to its next invocation.
 #[derive(Default, Serialize, Deserialize)]
 struct Waiting {
     /// A version whose SnapStart snapshot is being made.
@@ -50,10 +51,10 @@ struct Waiting {
     checks: u32,
 }
 
-/// What came of asking for the function's lock.
-enum Turn<T> {
-    Taken(T),
-    NotYet,
+/// The result of trying to work under the function's lock.
+enum LockOutcome<T> {
+    Acquired(T),
+    TimedOut,
     FunctionGone,
 }
 
@@ -66,28 +67,31 @@ impl Deployments {
         })
     }
 
-    /// Runs `work` under the function's lock, once any crashed run has been undone.
+    /// Runs `work` under the function's lock, after trying to undo any run that crashed.
     async fn locked<T>(
         &self,
         cx: &Context,
         lambda: &Lambda<'_>,
         work: impl AsyncFn(&mut Session) -> Result<T>,
-    ) -> Result<Turn<T>> {
+    ) -> Result<LockOutcome<T>> {
         let locking = Locking::Within(max_wait_for_lock(cx));
-        let turn = cx.transaction_with(lambda.function, locking, async |lease, journal: &mut Journal| {
-            let found = lambda.get(None).await.map_err(|error| match &journal.run {
-                Some(run) => error.advise(run.what_is_left()),
-                None => error,
+        let outcome =
+            cx.transaction_with(lambda.function, locking, async |lease, record: &mut FunctionRecord| {
+                let found = lambda.get(None).await.map_err(|error| match &record.run {
+                    Some(run) => error.advise(run.repair_advice()),
+                    None => error,
+                });
+                let Some(latest) = found? else {
+                    *record = FunctionRecord::default();
+                    return Ok(LockOutcome::FunctionGone);
+                };
+                let mut session = Session::new(cx, lambda, &self.s3, lease, record, latest);
+                session.recover().await?;
+                work(&mut session).await.map(LockOutcome::Acquired)
             });
-            let Some(latest) = found? else {
-                *journal = Journal::default();
-                return Ok(Turn::FunctionGone);
-            };
-            let mut session = Session::new(cx, lambda, &self.s3, lease, journal, latest);
-            session.recover().await?;
-            work(&mut session).await.map(Turn::Taken)
-        });
-        turn.await.or_else(|error| if error.is_lock_timeout() { Ok(Turn::NotYet) } else { Err(error) })
+        outcome
+            .await
+            .or_else(|error| if error.is_lock_timeout() { Ok(LockOutcome::TimedOut) } else { Err(error) })
     }
 }
 
@@ -102,20 +106,20 @@ impl Resource for Deployments {
     async fn create(&self, cx: &Context, properties: Properties) -> Outcome<Attributes> {
         let function = properties.function.name();
         let lambda = Lambda { client: &self.lambda, function };
-        // The lock is not held while a snapshot is made, which can take many minutes.
+        // A SnapStart snapshot can take many minutes, so wait for it without the lock.
         let waiting = cx.resumed::<Waiting>()?.unwrap_or_default();
         if let Some(version) = &waiting.version
             && lambda.get(Some(version)).await?.is_some_and(|found| found.status == Status::Busy)
         {
             return cx.later(SNAPSHOT_CHECK, waiting);
         }
-        match self.locked(cx, &lambda, async |session| session.own_version(&properties).await).await? {
-            Turn::NotYet => cx.later(Duration::ZERO, Waiting::default()),
-            Turn::FunctionGone => Err(missing(function)),
-            Turn::Taken((version, found)) if found.status == Status::Busy => {
+        match self.locked(cx, &lambda, async |session| session.find_or_publish(&properties).await).await? {
+            LockOutcome::TimedOut => cx.later(Duration::ZERO, Waiting::default()),
+            LockOutcome::FunctionGone => Err(missing(function)),
+            LockOutcome::Acquired((version, found)) if found.status == Status::Busy => {
                 cx.later(SNAPSHOT_CHECK, Waiting { version: Some(version), checks: 0 })
             }
-            Turn::Taken((version, found)) => {
+            LockOutcome::Acquired((version, found)) => {
                 Ok(Done(Attributes { version, version_arn: found.arn, code_sha256: found.package.sha256 }))
             }
         }
@@ -124,17 +128,17 @@ impl Resource for Deployments {
     async fn delete(&self, cx: &Context, function: Function) -> Outcome<()> {
         let lambda = Lambda { client: &self.lambda, function: function.name() };
         let mut waiting = cx.resumed::<Waiting>()?.unwrap_or_default();
-        let read = tokio::time::timeout(max_wait_for_lock(cx), cx.read::<Journal>(lambda.function));
+        let read = tokio::time::timeout(max_wait_for_lock(cx), cx.read::<FunctionRecord>(lambda.function));
         let Ok(draft) = read.await else { return cx.later(Duration::ZERO, waiting) };
-        let journal = draft?.record;
-        let is_ours = journal.involves(cx.token());
-        // The rollback of a Create that could not reach the function must not depend on reaching it.
-        if !is_ours && !journal.has_leftovers() {
+        let record = draft?.record;
+        let is_ours = record.involves(cx.token());
+        // If a Create failed because it could not reach the function, its rollback must still succeed.
+        if !is_ours && !record.has_leftovers() {
             return Ok(Done(()));
         }
-        match self.locked(cx, &lambda, async |session| session.give_up_version().await).await {
-            Ok(Turn::NotYet) if is_ours => cx.later(Duration::ZERO, waiting),
-            Ok(Turn::Taken(Status::Busy)) if waiting.checks < MOST_DELETE_CHECKS => {
+        match self.locked(cx, &lambda, async |session| session.delete_own_version().await).await {
+            Ok(LockOutcome::TimedOut) if is_ours => cx.later(Duration::ZERO, waiting),
+            Ok(LockOutcome::Acquired(Status::Busy)) if waiting.checks < MAX_DELETE_CHECKS => {
                 waiting.checks += 1;
                 cx.later(SNAPSHOT_CHECK, waiting)
             }

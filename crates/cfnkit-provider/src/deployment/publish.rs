@@ -1,4 +1,4 @@
-//! From the function's own `$LATEST` to the deployment's version.
+//! The first half of a run: applies the candidate to `$LATEST`, and publishes it.
 
 use std::time::Duration;
 
@@ -6,26 +6,26 @@ use cfnkit::{Error, Result};
 use cfnkit_types::deployment::Properties;
 use tokio::time::{Instant, sleep};
 
+use super::backup::needs_staging;
 use super::baseline::Baseline;
 use super::candidate::Candidate;
 use super::code::{self, Upload};
-use super::journal::Run;
 use super::lambda::{Accepted, Rejected, Update, advice_to_opt_in};
+use super::record::Run;
 use super::session::{Session, interference};
 use super::settings::Fields;
 use super::snapshot::{CODE, DESCRIPTION, Package, Snapshot, Status};
-use super::stash::needs_staging;
 use super::triggers;
 
-/// Code does not go in with less time than this left to take it out again.
-const LEAST_FOR_CODE: Duration = Duration::from_secs(8);
+/// New code is applied only if at least this much time is left to restore the original code.
+const MIN_TIME_FOR_CODE: Duration = Duration::from_secs(8);
 /// The pauses between reads of a function whose tags Lambda could not read, in seconds.
 const TAG_RETRY_PAUSES: [u64; 5] = [1, 2, 4, 8, 15];
 
 impl Session<'_> {
-    /// Publishes this instance's version and restores `$LATEST`, which it also does after a failure.
+    /// Publishes this instance's version, and then restores `$LATEST` whether or not that succeeded.
     pub(super) async fn deploy(&mut self, properties: &Properties) -> Result<(String, Snapshot)> {
-        if let Some(error) = self.stuck.take() {
+        if let Some(error) = self.recovery_error.take() {
             return Err(error);
         }
         if self.latest.status == Status::Busy {
@@ -57,12 +57,12 @@ impl Session<'_> {
         let found = self.marked(&version, &run.token).await?;
         let found = found.filter(|found| mismatch(found, &candidate, &run).is_none());
         let found = found.ok_or_else(|| interference(self.lambda.function))?;
-        self.journal.retired.remove(&(version.clone(), run.token.clone()));
-        self.journal.versions.insert(run.token, version.clone());
+        self.record.retired.remove(&(version.clone(), run.token.clone()));
+        self.record.versions.insert(run.token, version.clone());
         Ok((version, found))
     }
 
-    /// Only a new deployment needs the tag, so tags that cannot be read never hold up a restore or a Delete.
+    /// Checks the opt-in tag. Only a new deployment does so, so unreadable tags never block a restore or a Delete.
     async fn require_opt_in(&mut self) -> Result<()> {
         for pause in TAG_RETRY_PAUSES.map(Duration::from_secs) {
             if self.latest.is_opted_in.is_ok() || pause > self.cx.time_left() / 4 {
@@ -83,23 +83,24 @@ impl Session<'_> {
         }
     }
 
-    /// Every check that needs no write, and then the record that writes are about to begin.
+    /// Makes every check that needs no write, and then records that the run has begun.
     async fn prepare(&mut self, properties: &Properties) -> Result<Candidate> {
-        let given = &properties.function.function_name;
-        if !self.latest.arn.trim_end_matches(":$LATEST").ends_with(given) {
+        let function = &properties.function.function_name;
+        if !self.latest.arn.trim_end_matches(":$LATEST").ends_with(function) {
             return Err(Error::new(format!(
-                "{given} is in another account. Use a provider in that account."
+                "Function {function} is in another account. Use a provider in that account."
             )));
         }
         // On Managed Instances, the unqualified ARN stands for `$LATEST.PUBLISHED`, and `$LATEST` never runs.
         let is_safe =
             properties.allow_latest_traffic || !self.latest.field("CapacityProviderConfig").is_null();
-        let find_triggers = async { if is_safe { Ok(()) } else { triggers::refuse_any(self.lambda).await } };
+        let find_triggers =
+            async { if is_safe { Ok(()) } else { triggers::require_none(self.lambda).await } };
         let (code, no_triggers) =
-            tokio::join!(code::wanted(self.cx, self.s3, properties, &self.latest), find_triggers);
+            tokio::join!(code::desired(self.cx, self.s3, properties, &self.latest), find_triggers);
         let candidate = Candidate::new(properties, code?, &self.latest, self.cx.token())?;
         let changes_code = candidate.changes_code_of(&self.latest);
-        // A trigger can do no harm while `$LATEST` runs what it did.
+        // Triggers matter only if the run changes the code or settings of `$LATEST`.
         if changes_code || !candidate.changes.is_empty() {
             no_triggers?;
         }
@@ -110,35 +111,35 @@ impl Session<'_> {
             staged: changes_code && needs_staging(&self.latest),
             ..Run::default()
         };
-        candidate.changes.iter().for_each(|(name, value)| run.note(name, value));
-        run.note(DESCRIPTION, &candidate.description.as_str().into());
+        candidate.changes.iter().for_each(|(name, value)| run.record_write(name, value));
+        run.record_write(DESCRIPTION, &candidate.description.as_str().into());
         if changes_code {
-            run.note(CODE, &candidate.package.identity());
+            run.record_write(CODE, &candidate.package.identity());
         }
-        self.journal.run = Some(run);
-        self.lease.save(self.journal).await?;
+        self.record.run = Some(run);
+        self.lease.save(self.record).await?;
         Ok(candidate)
     }
 
     async fn publish(&mut self, candidate: &mut Candidate, baseline: &mut Baseline) -> Result<String> {
-        let own = &baseline.snapshot;
-        if candidate.changes_code_of(own) {
-            baseline.code = Some(self.stash(self.cx.token()).fetch(own).await?);
+        let original = &baseline.snapshot;
+        if candidate.changes_code_of(original) {
+            baseline.code = Some(self.backup(self.cx.token()).fetch(original).await?);
         }
-        self.rehearse_restore(candidate, baseline).await?;
-        let baseline_version = self.keep_baseline(&baseline.snapshot).await?;
+        self.test_restore(candidate, baseline).await?;
+        let baseline_version = self.save_baseline(&baseline.snapshot).await?;
 
-        // Code last in and first out, so that `$LATEST` runs it for as short a time as can be.
-        let own = &baseline.snapshot;
+        // The new code is applied last and removed first, so that `$LATEST` has it for the shortest time.
+        let original = &baseline.snapshot;
         let started = Instant::now();
-        self.apply_settings(&candidate.changes, own).await?;
-        if let Some(own_code) = &baseline.code {
-            // Three more updates follow. If there is no time for them all, stop while there is for the last.
-            if self.cx.time_left() < (started.elapsed() * 4).max(LEAST_FOR_CODE) {
+        self.apply_settings(&candidate.changes, original).await?;
+        if let Some(original_code) = &baseline.code {
+            // Three more updates follow. If they would not all fit, stop now, while the settings can be restored.
+            if self.cx.time_left() < (started.elapsed() * 4).max(MIN_TIME_FOR_CODE) {
                 return Err(too_slow(self.lambda.function));
             }
-            let source = candidate.source.clone().unwrap_or_else(|| own_code.source.clone());
-            self.apply_code(Upload { source, package: candidate.package.clone() }, &own.package).await?;
+            let source = candidate.source.clone().unwrap_or_else(|| original_code.source.clone());
+            self.apply_code(Upload { source, package: candidate.package.clone() }, &original.package).await?;
             if candidate.package.image.is_some() {
                 candidate.package.sha256 = self.applied_digest()?;
             }
@@ -150,20 +151,21 @@ impl Session<'_> {
                 return Ok(version);
             }
         }
-        // Lambda sees nothing new to publish, and a deployment never shares a version.
+        // Lambda publishes nothing if `$LATEST` is unchanged, but each deployment needs a version of its own.
+        // Changing the description forces a new version.
         let description = Fields::from([(DESCRIPTION.into(), candidate.description.as_str().into())]);
-        self.apply_settings(&description, own).await?;
+        self.apply_settings(&description, original).await?;
         self.publish_candidate(candidate).await
     }
 
-    /// Writes `changes` over the values that `own` has, and over nothing else.
-    pub(super) async fn apply_settings(&mut self, changes: &Fields, own: &Snapshot) -> Result<()> {
+    /// Writes `changes`, provided that `$LATEST` still has the `original` values of those settings.
+    pub(super) async fn apply_settings(&mut self, changes: &Fields, original: &Snapshot) -> Result<()> {
         if changes.is_empty() {
             return Ok(());
         }
         let next = |session: &Self| {
             let all = |holds: &dyn Fn(&str) -> bool| changes.keys().all(|name| holds(name));
-            if all(&|name| session.latest.field(name) == own.field(name)) {
+            if all(&|name| session.latest.field(name) == original.field(name)) {
                 Ok(Some(Update::Settings(changes.clone())))
             } else if all(&|name| session.wrote(name, session.latest.field(name))) {
                 Ok(None)
@@ -171,32 +173,33 @@ impl Session<'_> {
                 Err(interference(session.lambda.function))
             }
         };
-        let note_stored_form = |session: &mut Self, accepted| {
+        let record_stored_form = |session: &mut Self, accepted| {
             let Accepted::Settings(stored) = accepted else { return };
             for (name, value) in &stored {
-                if changes.contains_key(name) && own.field(name) != value {
-                    session.run().note(name, value);
+                if changes.contains_key(name) && original.field(name) != value {
+                    session.run().record_write(name, value);
                 }
             }
         };
-        self.update(next, note_stored_form).await
+        self.update(next, record_stored_form).await
     }
 
-    async fn apply_code(&mut self, upload: Upload, own: &Package) -> Result<()> {
+    async fn apply_code(&mut self, upload: Upload, original: &Package) -> Result<()> {
         let next = |session: &Self| match &session.latest.package {
-            package if package.is_same_as(own) => Ok(Some(Update::Code(upload.clone()))),
+            package if package.is_same_as(original) => Ok(Some(Update::Code(upload.clone()))),
             package if session.wrote(CODE, &package.identity()) => Ok(None),
             _ => Err(interference(session.lambda.function)),
         };
-        // The object may have been overwritten since it was hashed. That code too has to be taken out again.
-        let note_stored_form = |session: &mut Self, accepted| {
+        // The S3 object may have been overwritten since we hashed it. Record the hash that Lambda stored, so that
+        // the restore removes that code too.
+        let record_stored_form = |session: &mut Self, accepted| {
             let Accepted::Code { sha256 } = accepted else { return };
-            session.run().note(CODE, &Package { sha256, ..upload.package.clone() }.identity());
+            session.run().record_write(CODE, &Package { sha256, ..upload.package.clone() }.identity());
         };
-        self.update(next, note_stored_form).await
+        self.update(next, record_stored_form).await
     }
 
-    /// What Lambda found under the image's name. The read that says so may already show somebody's later image.
+    /// The digest to which Lambda resolved our image. Fails if `$LATEST` already has somebody else's image.
     fn applied_digest(&self) -> Result<String> {
         let package = &self.latest.package;
         if !self.wrote(CODE, &package.identity()) {
@@ -205,25 +208,25 @@ impl Session<'_> {
         Ok(package.sha256.clone())
     }
 
-    /// Publishes from a read that shows the candidate, and with that read's revision.
+    /// Publishes the revision of `$LATEST` that we last read, provided that it matches the candidate.
     async fn publish_candidate(&mut self, candidate: &Candidate) -> Result<String> {
         let run = self.run().clone();
         let publish = async |session: &Self| match mismatch(&session.latest, candidate, &run) {
             None => session.lambda.publish(&session.latest, &candidate.description).await,
-            Some(name) => Err(Rejected::ForGood(
+            Some(name) => Err(Rejected::Permanent(
                 interference(session.lambda.function)
                     .advise(format_args!("{name} does not read back as written.")),
             )),
         };
         let version = self.write(publish).await?.version;
-        // Until it is verified, and `$LATEST` restored.
-        self.journal.retire(&version, &run.token);
+        // The version stays retired until `deploy` has verified it and restored `$LATEST`, so a failure deletes it.
+        self.record.retire(&version, &run.token);
         self.settle().await?;
         Ok(version)
     }
 }
 
-/// The first field in which `found` is not the candidate.
+/// The first field in which `found` differs from the candidate.
 fn mismatch<'a>(found: &Snapshot, candidate: &'a Candidate, run: &Run) -> Option<&'a str> {
     let holds = |name: &str, value| found.field(name) == value || run.wrote(name, found.field(name));
     let setting =
@@ -233,7 +236,7 @@ fn mismatch<'a>(found: &Snapshot, candidate: &'a Candidate, run: &Run) -> Option
 
 fn too_slow(function: &str) -> Error {
     Error::new(format!(
-        "Function {function} could not be updated and restored in the time left. Raise ServiceTimeout, if it is under \
+        "Function {function} could not be updated and restored in the time left. Raise ServiceTimeout to allow \
          900 seconds for each deployment of the function."
     ))
 }

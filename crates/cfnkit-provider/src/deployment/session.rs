@@ -1,7 +1,7 @@
-//! Work on one function while holding its lock.
+//! Reads and writes one function while its lock is held.
 //!
-//! Every write names the revision that it follows from, so a holder that stalled and lost the lock can change
-//! nothing once its successor has written.
+//! Every write names the revision that it is based on. So a request that stalled and lost the lock can change
+//! nothing after the next request has written.
 
 use std::time::Duration;
 
@@ -10,39 +10,40 @@ use cfnkit::{Context, Error, Result};
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
-use super::journal::{Journal, Run};
+use super::backup::CodeBackup;
 use super::lambda::{Accepted, Lambda, Rejected, Update};
+use super::record::{FunctionRecord, Run};
 use super::settings::Fields;
 use super::snapshot::{DESCRIPTION, Snapshot, Status};
-use super::stash::Stash;
 
-/// About 15 seconds' worth.
-const TRIES_TO_APPLY: u32 = 8;
-/// About three minutes' worth: giving up leaves `$LATEST` wrong.
-pub(super) const TRIES_TO_RESTORE: u32 = 40;
-/// How long a read may go on showing the revision that an update has replaced, before it is believed.
-const LONGEST_LAG: Duration = Duration::from_secs(10);
+/// These attempts take about 15 seconds.
+const MAX_APPLY_ATTEMPTS: u32 = 8;
+/// These attempts take about three minutes. A restore tries harder, because giving up leaves `$LATEST` wrong.
+pub(super) const MAX_RESTORE_ATTEMPTS: u32 = 40;
+/// A read that shows a replaced revision counts as stale for this long. After that, we accept it.
+const MAX_READ_LAG: Duration = Duration::from_secs(10);
 
 pub(super) struct Session<'a> {
     pub(super) cx: &'a Context,
     pub(super) lambda: &'a Lambda<'a>,
     pub(super) s3: &'a aws_sdk_s3::Client,
     pub(super) lease: &'a Lease,
-    pub(super) journal: &'a mut Journal,
+    pub(super) record: &'a mut FunctionRecord,
     /// `$LATEST` as last read.
     pub(super) latest: Snapshot,
-    /// Whether it has been written to since.
+    /// Whether `$LATEST` may have changed since that read.
     pub(super) is_outdated: bool,
-    /// The revisions that our updates have replaced. A read that shows one of them lags behind.
+    /// The revisions that our updates have replaced. A read that shows one of them is stale.
     replaced: Vec<String>,
-    /// Whether a write of the current run may still be on its way.
+    /// Whether a write of the current run may still take effect.
     pub(super) in_flight: bool,
-    /// Whether a write of the current run was sent again, so that it may have published a version unawares.
-    pub(super) missed_an_answer: bool,
-    /// For each write.
-    pub(super) most_tries: u32,
-    /// Why an earlier request's run could not be ended. No new one can begin.
-    pub(super) stuck: Option<Error>,
+    /// Whether a write of the current run was retried. An earlier attempt may have published a version unknown to
+    /// us.
+    pub(super) was_retried: bool,
+    /// How many attempts each write gets.
+    pub(super) max_attempts: u32,
+    /// Why an earlier request's run could not be ended. While this is set, no new run can begin.
+    pub(super) recovery_error: Option<Error>,
 }
 
 impl<'a> Session<'a> {
@@ -51,7 +52,7 @@ impl<'a> Session<'a> {
         lambda: &'a Lambda<'a>,
         s3: &'a aws_sdk_s3::Client,
         lease: &'a Lease,
-        journal: &'a mut Journal,
+        record: &'a mut FunctionRecord,
         latest: Snapshot,
     ) -> Self {
         Self {
@@ -59,32 +60,32 @@ impl<'a> Session<'a> {
             lambda,
             s3,
             lease,
-            journal,
+            record,
             is_outdated: latest.status == Status::Busy,
             latest,
             replaced: Vec::new(),
             in_flight: false,
-            missed_an_answer: false,
-            most_tries: TRIES_TO_APPLY,
-            stuck: None,
+            was_retried: false,
+            max_attempts: MAX_APPLY_ATTEMPTS,
+            recovery_error: None,
         }
     }
 
     /// The run in progress.
     pub(super) fn run(&mut self) -> &mut Run {
-        self.journal.run.get_or_insert_default()
+        self.record.run.get_or_insert_default()
     }
 
     pub(super) fn wrote(&self, field: &str, value: &Value) -> bool {
-        self.journal.run.as_ref().is_some_and(|run| run.wrote(field, value))
+        self.record.run.as_ref().is_some_and(|run| run.wrote(field, value))
     }
 
-    /// The place for the function's own code during the run of the instance `token`.
-    pub(super) fn stash<'t>(&'t self, token: &'t str) -> Stash<'t> {
-        Stash { cx: self.cx, s3: self.s3, token }
+    /// The backup of the function's original code for the run of the instance `token`.
+    pub(super) fn backup<'t>(&'t self, token: &'t str) -> CodeBackup<'t> {
+        CodeBackup { cx: self.cx, s3: self.s3, token }
     }
 
-    /// Reads `$LATEST` until it shows our updates, and none is in progress.
+    /// Reads `$LATEST` until the read shows our updates and no update is in progress.
     pub(super) async fn settle(&mut self) -> Result<()> {
         let started = Instant::now();
         loop {
@@ -92,7 +93,7 @@ impl<'a> Session<'a> {
             let pause =
                 sleep((started.elapsed() / 20).clamp(Duration::from_millis(50), Duration::from_secs(2)));
             self.latest = self.lambda.get(None).await?.ok_or_else(|| missing(self.lambda.function))?;
-            let lags = self.replaced.contains(&self.latest.revision) && started.elapsed() < LONGEST_LAG;
+            let lags = self.replaced.contains(&self.latest.revision) && started.elapsed() < MAX_READ_LAG;
             self.is_outdated = lags || self.latest.status == Status::Busy;
             if !self.is_outdated {
                 return Ok(());
@@ -101,8 +102,8 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Sends the update that `next` makes from the newest `$LATEST`, if any, and waits for it to finish.
-    /// `accepted` is told what Lambda stored.
+    /// Sends the update, if any, that `next` computes from the newest read of `$LATEST`, and waits for it to
+    /// finish. `accepted` gets the values that Lambda stored.
     pub(super) async fn update(
         &mut self,
         next: impl Fn(&Self) -> Result<Option<Update>>,
@@ -111,16 +112,16 @@ impl<'a> Session<'a> {
         if next(self)?.is_none() {
             return Ok(());
         }
-        let send = async |session: &Self| match next(session).map_err(Rejected::ForGood)? {
+        let send = async |session: &Self| match next(session).map_err(Rejected::Permanent)? {
             Some(update) => session.lambda.update(&update, &session.latest.revision).await.map(Some),
             None => Ok(None),
         };
         let Some(stored) = self.write(send).await? else { return Ok(()) };
         self.replaced.push(self.latest.revision.clone());
-        let before = self.journal.run.clone();
+        let before = self.record.run.clone();
         accepted(self, stored);
-        if self.journal.run != before {
-            self.lease.save(self.journal).await?;
+        if self.record.run != before {
+            self.lease.save(self.record).await?;
         }
         self.settle().await?;
         match &self.latest.status {
@@ -132,30 +133,30 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// An update that changes nothing but the revision.
+    /// Makes an update that changes nothing but the revision.
     pub(super) async fn touch(&mut self) -> Result<()> {
         let same =
             |session: &Self| Fields::from([(DESCRIPTION.into(), session.latest.field(DESCRIPTION).clone())]);
         self.update(|session| Ok(Some(Update::Settings(same(session)))), |_, _| {}).await
     }
 
-    /// Makes a write until Lambda takes it, reading `$LATEST` again before each new try.
+    /// Retries a write until Lambda accepts it, and reads `$LATEST` again before each retry.
     pub(super) async fn write<T>(&mut self, send: impl AsyncFn(&Self) -> Result<T, Rejected>) -> Result<T> {
-        let mut tries = 0;
+        let mut attempts = 0;
         loop {
             self.lease.confirm().await?;
             (self.in_flight, self.is_outdated) = (true, true);
             let sent = send(self).await;
             self.in_flight = matches!(sent, Err(Rejected::Unknown(_)));
-            tries += 1;
+            attempts += 1;
             match sent {
                 Ok(done) => return Ok(done),
-                Err(Rejected::ForNow(_) | Rejected::Unknown(_)) if tries < self.most_tries => {
-                    self.missed_an_answer = true
+                Err(Rejected::Transient(_) | Rejected::Unknown(_)) if attempts < self.max_attempts => {
+                    self.was_retried = true
                 }
                 Err(rejected) => return Err(rejected.into_error()),
             }
-            sleep(Duration::from_millis(700) * (tries - 1).min(7)).await;
+            sleep(Duration::from_millis(700) * (attempts - 1).min(7)).await;
             self.settle().await?;
         }
     }
@@ -167,6 +168,6 @@ pub(super) fn missing(function: &str) -> Error {
 
 pub(super) fn interference(function: &str) -> Error {
     Error::new(format!(
-        "Something else changed function {function} or its code during the deployment. Let that finish, and deploy again."
+        "Something else changed function {function} or its code during the deployment. Let that change finish, and deploy again."
     ))
 }

@@ -1,4 +1,4 @@
-//! Every version-specific setting, with the one place that says how it is read and how it is written.
+//! Converts each version-specific setting to and from the SDK's types.
 
 use std::collections::BTreeMap;
 
@@ -13,7 +13,8 @@ use serde_json::{Value, json};
 /// Settings by their name in a template, in a form that can be compared.
 pub(super) type Fields = BTreeMap<String, Value>;
 
-/// Lambda may refuse to take these back: what they name may be gone, or closed to the provider's role.
+/// Lambda may reject the original values of these settings during a restore, because the things that they name may
+/// be gone, or denied to the provider's role.
 pub(super) const FRAGILE: [&str; 8] = [
     "CapacityProviderConfig",
     "DeadLetterConfig",
@@ -210,7 +211,7 @@ fn text(value: Option<&str>) -> String {
     value.unwrap_or_default().to_owned()
 }
 
-/// The SDK's enums go by name, so that a value newer than the SDK passes through.
+/// The SDK's enums are converted by name, so that a value newer than the SDK passes through.
 fn name(value: Option<&impl AsRef<str>>) -> Option<String> {
     value.map(|value| value.as_ref().to_owned())
 }

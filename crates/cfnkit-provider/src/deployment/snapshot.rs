@@ -14,7 +14,7 @@ pub(super) const KMS_KEY: &str = "KmsKeyArn";
 /// The tag that opens a function to deployments.
 pub(super) const OPT_IN: (&str, &str) = ("cfnkit:deployments", "enabled");
 
-/// Not `Debug`: it holds the variables and a signed URL.
+/// This is not `Debug`, because it has the environment variables and a signed URL.
 #[derive(Clone)]
 pub(super) struct Snapshot {
     pub(super) arn: String,
@@ -22,9 +22,9 @@ pub(super) struct Snapshot {
     /// A setting that could not be read is absent.
     pub(super) fields: Fields,
     pub(super) package: Package,
-    /// Where to download a zip, or an image by its digest.
+    /// The URL of the zip, or the URI of the image by digest.
     pub(super) location: String,
-    /// Where a zip is if its storage mode is `REFERENCE`. There is no download then.
+    /// The zip's S3 object, if its storage mode is `REFERENCE`. Lambda gives no URL for such a zip.
     pub(super) reference: Option<ResolvedS3Object>,
     pub(super) size: u64,
     pub(super) status: Status,
@@ -32,7 +32,7 @@ pub(super) struct Snapshot {
     pub(super) is_opted_in: Result<bool>,
 }
 
-/// What `UpdateFunctionCode` sets.
+/// The fields that `UpdateFunctionCode` sets.
 #[derive(Clone)]
 pub(super) struct Package {
     /// Empty for an image that has yet to be applied.
@@ -46,7 +46,7 @@ pub(super) struct Package {
 pub(super) enum Status {
     Ready,
     Busy,
-    /// With Lambda's reason.
+    /// The function or its last update failed, for this reason.
     Failed(String),
 }
 
@@ -102,12 +102,12 @@ impl Snapshot {
 }
 
 impl Package {
-    /// What is known of a package before it is applied. An image's hash is not.
+    /// Identifies a package before it is applied. An image's hash is not known by then, so its URI is used.
     pub(super) fn identity(&self) -> Value {
         json!([self.image.as_ref().unwrap_or(&self.sha256), self.architecture, self.kms_key])
     }
 
-    /// Whether the two run the same, under whatever name the image goes.
+    /// Whether both packages run the same code, even if their images have different names.
     pub(super) fn is_same_as(&self, other: &Self) -> bool {
         self.sha256 == other.sha256
             && self.architecture == other.architecture

@@ -1,12 +1,12 @@
-//! Finds whatever sends live traffic to `$LATEST`, which holds a deployment's code for some seconds.
+//! Finds the triggers that send live traffic to `$LATEST`, which has a deployment's code for some seconds.
 
 use cfnkit::{Error, Result};
 use serde_json::Value;
 
 use super::lambda::{Lambda, is_missing};
 
-/// Fails, naming them all, if there are any.
-pub(super) async fn refuse_any(lambda: &Lambda<'_>) -> Result<()> {
+/// Fails if `$LATEST` has any triggers, and names them all.
+pub(super) async fn require_none(lambda: &Lambda<'_>) -> Result<()> {
     let qualified = format!("{}:$LATEST", lambda.function);
     let found = tokio::try_join!(
         grants(lambda),
@@ -22,7 +22,7 @@ pub(super) async fn refuse_any(lambda: &Lambda<'_>) -> Result<()> {
         return Ok(());
     }
     Err(Error::new(format!(
-        "$LATEST of function {} holds a deployment for some seconds, and would be run by {}. Point that at an \
+        "$LATEST of function {} holds a deployment for some seconds, and would be run by {}. Point each trigger at an \
          alias of a version, or set AllowLatestTraffic: true.",
         lambda.function,
         triggers.join(" and ")

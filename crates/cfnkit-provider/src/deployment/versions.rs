@@ -1,4 +1,4 @@
-//! Which instance owns which version, and the removal of those that nobody does.
+//! Tracks each instance's version, and deletes the versions that no instance needs.
 
 use cfnkit::{Error, Result};
 use cfnkit_types::deployment::Properties;
@@ -8,12 +8,12 @@ use super::snapshot::{DESCRIPTION, Snapshot, Status};
 use crate::mark::mark;
 
 impl Session<'_> {
-    /// This instance's version, which is published now unless an earlier request did.
-    pub(super) async fn own_version(&mut self, properties: &Properties) -> Result<(String, Snapshot)> {
+    /// Returns this instance's version, and publishes it first unless an earlier request did.
+    pub(super) async fn find_or_publish(&mut self, properties: &Properties) -> Result<(String, Snapshot)> {
         let token = self.cx.token();
-        self.journal.retire_unconfirmed(token);
+        self.record.retire_unconfirmed(token);
         let mut existing = None;
-        if let Some(version) = self.journal.versions.get(token).cloned() {
+        if let Some(version) = self.record.versions.get(token).cloned() {
             existing = self.marked(&version, token).await?.map(|found| (version, found));
         }
         let mut owned = match existing {
@@ -27,22 +27,23 @@ impl Session<'_> {
             self.retire_own();
             owned = Err(error);
         }
-        self.sweep(None).await?;
+        self.delete_retired(None).await?;
         owned
     }
 
-    /// Deletes this instance's version, or retires it. `Busy` if it is only its snapshot that keeps it.
-    pub(super) async fn give_up_version(&mut self) -> Result<Status> {
+    /// Deletes this instance's version, or leaves it retired if Lambda will not delete it yet. Returns `Busy` if
+    /// the version or the function is still being prepared, so that waiting may help.
+    pub(super) async fn delete_own_version(&mut self) -> Result<Status> {
         let token = self.cx.token();
         self.retire_own();
-        self.journal.retire_unconfirmed(token);
-        if let (Some(error), Some(run)) = (&self.stuck, &self.journal.run)
+        self.record.retire_unconfirmed(token);
+        if let (Some(error), Some(run)) = (&self.recovery_error, &self.record.run)
             && run.token == token
         {
             return Err(error.clone());
         }
-        self.sweep(Some(token)).await?;
-        for (version, _) in self.journal.retired.iter().filter(|(_, owner)| *owner == token) {
+        self.delete_retired(Some(token)).await?;
+        for (version, _) in self.record.retired.iter().filter(|(_, instance)| *instance == token) {
             let is_busy = |found: &Snapshot| found.status == Status::Busy;
             if self.marked(version, token).await?.as_ref().is_some_and(is_busy) || is_busy(&self.latest) {
                 return Ok(Status::Busy);
@@ -51,7 +52,8 @@ impl Session<'_> {
         Ok(Status::Ready)
     }
 
-    /// The version, if it bears `token`'s mark. A number proves nothing: a function made anew starts from 1 again.
+    /// Reads the version, if it has the mark of `token`. The number alone proves nothing, because a function that
+    /// is deleted and created again numbers its versions from 1.
     pub(super) async fn marked(&self, version: &str, token: &str) -> Result<Option<Snapshot>> {
         let found = self.lambda.get(Some(version)).await?;
         Ok(found.filter(|found| found.text(DESCRIPTION).ends_with(&mark(token))))
@@ -59,16 +61,17 @@ impl Session<'_> {
 
     fn retire_own(&mut self) {
         let token = self.cx.token();
-        if let Some(version) = self.journal.versions.remove(token) {
-            self.journal.retire(&version, token);
+        if let Some(version) = self.record.versions.remove(token) {
+            self.record.retire(&version, token);
         }
     }
 
-    /// Deletes the retired versions that are free. Only a failure on one of `required`'s is an error.
-    async fn sweep(&mut self, required: Option<&str>) -> Result<()> {
-        // An unfinished run still needs its baseline, and another instance's may have published a live version.
-        let mut retired = self.journal.retired.clone();
-        if let Some(run) = &self.journal.run {
+    /// Deletes the retired versions that nothing uses. A failure is an error only for the versions of the instance
+    /// `required`.
+    async fn delete_retired(&mut self, required: Option<&str>) -> Result<()> {
+        // An unfinished run still needs its baseline. If the run is another instance's, its version may be in use.
+        let mut retired = self.record.retired.clone();
+        if let Some(run) = &self.record.run {
             let is_anothers = run.token != self.cx.token();
             retired.retain(|(version, token)| {
                 Some(version) != run.baseline.as_ref() && !(is_anothers && *token == run.token)
@@ -83,12 +86,12 @@ impl Session<'_> {
                 self.lambda.delete_version(&version).await
             };
             match delete.await {
-                Ok(true) => _ = self.journal.retired.remove(&(version, token)),
+                Ok(true) => _ = self.record.retired.remove(&(version, token)),
                 Ok(false) => {}
                 Err(error) if required == Some(&token) || error.is_lost_lease() => return Err(error),
                 Err(_) => tracing::warn!(
                     version,
-                    "a retired version could not be deleted; a later request will try"
+                    "a retired version could not be deleted; a later request will try again"
                 ),
             }
         }

@@ -6,11 +6,11 @@ use cfnkit_types::lookups::instance_types::{Attributes, Properties};
 use super::distinct;
 use super::ec2::Ec2;
 
-pub(crate) async fn read(cx: &Context, wish: Properties) -> Result<Attributes> {
+pub(crate) async fn read(cx: &Context, properties: Properties) -> Result<Attributes> {
     let ec2 = Ec2::new(cx).await?;
     let mut offered = ec2.offered_types().await?;
     offered.sort_by(|a, b| rank(a).cmp(&rank(b)));
-    let patterns = distinct(wish.candidates.iter().map(|pattern| &pattern.0));
+    let patterns = distinct(properties.candidates.iter().map(|pattern| &pattern.0));
     let found = patterns.iter().flat_map(|pattern| offered.iter().filter(|name| matches(pattern, name)));
     let available: Vec<_> = distinct(found).into_iter().map(str::to_owned).collect();
     let first = available.first().cloned().ok_or_else(|| {

@@ -12,7 +12,8 @@ use aws_sdk_cloudcontrol::error::ProvideErrorMetadata;
 use cfnkit::Error;
 use cfnkit::aws::is_denial;
 
-const GRANT: &str = "Allow it in a managed policy, and name that in the provider stack's LookupPolicyArns.";
+const GRANT: &str =
+    "Allow the action in a managed policy, and name that policy in the provider stack's LookupPolicyArns.";
 
 /// The names in the order given, each once.
 fn distinct<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<&'a str> {

@@ -11,17 +11,17 @@ use serde_json::Value;
 
 use super::{GRANT, secrets};
 
-pub(crate) async fn read(cx: &Context, wish: Properties) -> Result<Attributes> {
-    let selections = wish.selections()?;
-    let mut properties = fetch(cx, &wish).await?;
-    let withheld = secrets::withhold(&wish.type_name, &mut properties, wish.reveal_secrets);
-    if wish.reveal_secrets {
+pub(crate) async fn read(cx: &Context, properties: Properties) -> Result<Attributes> {
+    let selections = properties.selections()?;
+    let mut model = fetch(cx, &properties).await?;
+    let withheld = secrets::withhold(&properties.type_name, &mut model, properties.reveal_secrets);
+    if properties.reveal_secrets {
         cx.no_echo();
     }
 
     let (mut found, mut failures) = (BTreeMap::new(), Vec::new());
     for (name, selection) in selections {
-        match selection.apply(&properties) {
+        match selection.apply(&model) {
             Ok(value) => _ = found.insert(name.to_owned(), Selected(value)),
             Err(failure) => failures.push(format!("Select.{name} {failure}.")),
         }
@@ -29,16 +29,21 @@ pub(crate) async fn read(cx: &Context, wish: Properties) -> Result<Attributes> {
     if failures.is_empty() {
         return Ok(Attributes(found));
     }
-    let mut names: Vec<_> = properties.as_object().into_iter().flatten().map(|it| it.0.as_str()).collect();
+    let mut names: Vec<_> = model.as_object().into_iter().flatten().map(|it| it.0.as_str()).collect();
     names.sort_unstable();
-    failures.push(format!("{} {} has the properties {}.", wish.type_name, wish.identifier, names.join(", ")));
+    failures.push(format!(
+        "{} {} has the properties {}.",
+        properties.type_name,
+        properties.identifier,
+        names.join(", ")
+    ));
     Err(Error::new([failures, withheld].concat().join(" ")))
 }
 
-async fn fetch(cx: &Context, wish: &Properties) -> Result<Value> {
-    let Properties { type_name, identifier, .. } = wish;
+async fn fetch(cx: &Context, properties: &Properties) -> Result<Value> {
+    let Properties { type_name, identifier, .. } = properties;
     let aws = cx.aws().await;
-    let region = wish.region.clone().map_or_else(|| crate::region(aws), Ok)?;
+    let region = properties.region.clone().map_or_else(|| crate::region(aws), Ok)?;
     let cloud_control = client!(aws_sdk_cloudcontrol, aws, region(Region::new(region.clone())));
     let request = cloud_control.get_resource().type_name(type_name).identifier(identifier);
     let reply = request.send().await.map_err(|error| {

@@ -6,14 +6,14 @@ use cfnkit_types::lookups::zones::{Attributes, Properties};
 use super::distinct;
 use super::ec2::{Ec2, Offering, Zone};
 
-pub(crate) async fn read(cx: &Context, wish: Properties) -> Result<Attributes> {
+pub(crate) async fn read(cx: &Context, properties: Properties) -> Result<Attributes> {
     let ec2 = Ec2::new(cx).await?;
-    let types = distinct(wish.instance_types.iter().map(|name| &name.0));
+    let types = distinct(properties.instance_types.iter().map(|name| &name.0));
     let (mut zones, offerings) = tokio::try_join!(ec2.zones(), ec2.offerings_by_zone(&types))?;
     zones.retain(|zone| zone.kind.as_deref().is_none_or(|kind| kind == "availability-zone"));
     // CloudFormation replaces a subnet whose zone changes, so the zones that were chosen before stay in front.
     let mut chosen = cx.previous_answer::<Attributes>()?.map(|previous| previous.names).unwrap_or_default();
-    chosen.truncate(wish.count.unwrap_or(usize::MAX));
+    chosen.truncate(properties.count.unwrap_or(usize::MAX));
     zones.sort_by_cached_key(|zone| {
         (chosen.iter().position(|name| *name == zone.name).unwrap_or(usize::MAX), zone.name.clone())
     });
@@ -35,7 +35,7 @@ pub(crate) async fn read(cx: &Context, wish: Properties) -> Result<Attributes> {
              all zones afresh, give this resource a new logical id or, in Terraform, new triggers.",
         ));
     }
-    let count = wish.count.unwrap_or(names.len().max(1));
+    let count = properties.count.unwrap_or(names.len().max(1));
     if names.len() < count {
         return Err(shortfall(ec2.region(), count, &names, &obstacles));
     }

@@ -9,8 +9,8 @@ use cfnkit_types::notification::Properties;
 use cfnkit_types::notification::s3::{Selection, decode, distinct, encode};
 use serde::{Deserialize, Serialize};
 
-/// The EventBridge switch has no id of its own. With this one it can be treated as an entry.
-pub(super) const SWITCH_ID: &str = "cfnkit-eventbridge";
+/// S3 gives EventBridge delivery no id. This id lets the merge treat that setting as an entry.
+pub(super) const EVENT_BRIDGE_ID: &str = "cfnkit-eventbridge";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Entry {
@@ -23,7 +23,7 @@ pub(super) struct Entry {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Rule {
     pub(super) destination: Destination,
-    /// Plain text, so that events newer than this code survive.
+    /// Events are text, so that another tool's entry keeps events that are newer than this code.
     pub(super) events: Vec<String>,
     /// URL-encoded, as S3 keeps it.
     pub(super) prefix: Option<String>,
@@ -31,19 +31,19 @@ pub(super) struct Rule {
 }
 
 impl Entry {
-    /// Whether some cfnkit provider made it, and so will one day remove it.
+    /// Whether some cfnkit provider made this entry, and so will remove it one day.
     pub(super) fn is_cfnkits(&self) -> bool {
         self.id.starts_with("cfnkit-")
     }
 }
 
 impl Rule {
-    pub(super) const SWITCH: Self =
+    pub(super) const EVENT_BRIDGE: Self =
         Self { destination: Destination::EventBridge, events: Vec::new(), prefix: None, suffix: None };
 
     /// The rule that valid `properties` describe.
     pub(super) fn of(properties: &Properties) -> Self {
-        let Some((_, destination)) = properties.destinations().next() else { return Self::SWITCH };
+        let Some((_, destination)) = properties.destinations().next() else { return Self::EVENT_BRIDGE };
         Self {
             destination,
             events: distinct(properties.events.iter().flatten().map(|event| event.0.as_str())),
@@ -52,11 +52,11 @@ impl Rule {
         }
     }
 
-    pub(super) fn is_switch(&self) -> bool {
+    pub(super) fn is_event_bridge(&self) -> bool {
         self.destination == Destination::EventBridge
     }
 
-    /// Whether the two deliver the same, however S3 has ordered or spelt them.
+    /// Whether both rules send the same events to the same place, however S3 has ordered or spelt them.
     pub(super) fn means_same_as(&self, other: &Self) -> bool {
         let events = |rule: &Self| rule.events.iter().cloned().collect::<BTreeSet<_>>();
         self.destination == other.destination
@@ -79,7 +79,7 @@ impl Rule {
     }
 }
 
-/// Reads as the object of "sends".
+/// The text completes the sentence "The bucket sends …".
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Some(arn) = self.destination.arn() else { return f.write_str("its events to EventBridge") };

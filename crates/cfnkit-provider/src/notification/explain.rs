@@ -3,47 +3,54 @@
 use cfnkit::Error;
 
 use super::entry::{Destination, Entry};
-use super::ledger::Ledger;
-use super::merge::{MOST_ENTRIES, Obstacle, Wish};
+use super::merge::{Conflict, DesiredState, MAX_ENTRIES};
+use super::record::BucketRecord;
 
-pub(super) fn obstacle(bucket: &str, obstacle: &Obstacle, ledger: &Ledger, wish: &Wish) -> Error {
+pub(super) fn conflict(
+    bucket: &str,
+    conflict: &Conflict,
+    record: &BucketRecord,
+    desired: &DesiredState,
+) -> Error {
     let sends = |Entry { id, rule }: &Entry| format!("Bucket {bucket} already sends {rule} (entry \"{id}\")");
     let advice = "S3 allows one destination per event and key: change Prefix, Suffix or Events";
     let stack = |owner: &str| owner.rsplit_once('/').map(|(stack, _)| stack.to_owned());
-    let error = Error::new(match obstacle {
-        Obstacle::Overlap(entry) => match ledger.claim_on(&entry.id).map(|claim| &claim.owner) {
-            None => format!("{}. {advice}, or remove that entry.", sends(entry)),
-            Some(owner) if stack(owner).is_none() || stack(owner) != stack(&wish.owner) => {
-                format!("{} for {owner}. {advice}.", sends(entry))
+    let error = Error::new(match conflict {
+        Conflict::Overlap(entry) => {
+            match record.registration_of(&entry.id).map(|registration| &registration.owner) {
+                None => format!("{}. {advice}, or remove that entry.", sends(entry)),
+                Some(owner) if stack(owner).is_none() || stack(owner) != stack(&desired.owner) => {
+                    format!("{} for {owner}. {advice}.", sends(entry))
+                }
+                Some(owner) => format!(
+                    "{} for {owner}. {advice}. If this deployment changes that resource, name it in DependsOn. If it \
+                 removes or renames it, use two deployments: CloudFormation deletes the old resource last.",
+                    sends(entry)
+                ),
             }
-            Some(owner) => format!(
-                "{} for {owner}. {advice}. If this deployment changes that resource, name it in DependsOn. If it \
-                 removes or renames it, use two deployments: the old is deleted only after the new is made.",
-                sends(entry)
-            ),
-        },
-        Obstacle::Identical(entry) if entry.is_cfnkits() => format!(
+        }
+        Conflict::Identical(entry) if entry.is_cfnkits() => format!(
             "{}, for a cfnkit provider with another state bucket, which will remove it along with its resource. \
              Give both providers the same state bucket, or delete that resource first.",
             sends(entry)
         ),
-        Obstacle::Identical(entry) => format!(
+        Conflict::Identical(entry) => format!(
             "{}, and this provider did not make it. Set Adopt: true to rely on that entry, or remove it.",
             sends(entry)
         ),
-        Obstacle::Full => format!(
-            "Bucket {bucket} already has {MOST_ENTRIES} notification entries, which is S3's limit. Remove one, or \
+        Conflict::Full => format!(
+            "Bucket {bucket} already has {MAX_ENTRIES} notification entries, which is S3's limit. Remove one, or \
              fan out with a topic or EventBridge: true."
         ),
     });
-    // After a write with no clear answer, the rollback has something to undo.
-    if ledger.claims.contains_key(&wish.token) { error } else { error.into_refusal() }
+    // A registered instance may have written an entry, which the rollback's Delete has to remove.
+    if record.registrations.contains_key(&desired.token) { error } else { error.into_refusal() }
 }
 
-pub(super) fn closed_destination(bucket: &str, destination: &Destination, reason: Option<&String>) -> Error {
+pub(super) fn invalid_destination(bucket: &str, destination: &Destination, reason: Option<&String>) -> Error {
     let advice = match destination {
         Destination::Function(_) => {
-            "Give this very ARN an AWS::Lambda::Permission for s3.amazonaws.com, and name it in DependsOn"
+            "Give this exact ARN an AWS::Lambda::Permission for s3.amazonaws.com, and name it in DependsOn"
         }
         _ => {
             "Its policy, and its KMS key's if it has one, must allow s3.amazonaws.com; name the policy in DependsOn"
@@ -51,5 +58,7 @@ pub(super) fn closed_destination(bucket: &str, destination: &Destination, reason
     };
     let arn = destination.arn().unwrap_or_default();
     let reason = reason.map(|reason| format!(" ({reason})")).unwrap_or_default();
-    Error::new(format!("Bucket {bucket} cannot send to {arn}{reason}. Check that it exists. {advice}."))
+    Error::new(format!(
+        "Bucket {bucket} cannot send to {arn}{reason}. Check that the destination exists. {advice}."
+    ))
 }

@@ -1,16 +1,32 @@
-//! Decides what to write, from what S3 gave and what the ledger says. No AWS calls.
+//! Decides which document to write, from the document that S3 returned (`live`) and the bucket's record. It calls
+//! no AWS API.
+//!
+//! Suppose that stack A added an entry a second ago, and stack B now reads a stale document that lacks the entry.
+//! Writing that document back would erase A's entry. B cannot tell that its read is stale, so every merge takes
+//! these steps:
+//!
+//! 1. [`replay_changes`] applies the record's changes to `live` again. It restores A's entry from A's registration,
+//!    because that entry changed in the last five minutes or its write is still pending. It also drops any entry
+//!    that the record shows as removed. An entry that is missing after five minutes stays missing, because somebody
+//!    must have deleted it on purpose.
+//! 2. [`apply`] removes B's old entry, adds B's new entry, and marks those changes as pending in the record.
+//! 3. The plan asks for a write if the result differs from `live`. It also does so if B changes an entry that
+//!    changed recently, even when `live` already looks right, because `live` may be stale.
+//!
+//! The record knows only cfnkit's entries. Every other entry is copied from `live`, so a stale read can still lose
+//! a change that another tool made moments earlier.
 
-use super::entry::{Entry, Rule, SWITCH_ID};
-use super::ledger::{Change, Claim, Ledger};
+use super::entry::{EVENT_BRIDGE_ID, Entry, Rule};
+use super::record::{BucketRecord, Change, Registration};
 
-pub(super) const MOST_ENTRIES: usize = 100;
+pub(super) const MAX_ENTRIES: usize = 100;
 
-/// One instance's request.
-pub(super) struct Wish {
+/// The entry that one instance asks for.
+pub(super) struct DesiredState {
     pub(super) token: String,
-    /// `stack/LogicalId`.
+    /// The instance's `stack/LogicalId`.
     pub(super) owner: String,
-    /// `None` to give the entry up.
+    /// `None` removes the instance's entry.
     pub(super) rule: Option<Rule>,
     pub(super) adopt: bool,
     pub(super) expected_bucket_owner: Option<String>,
@@ -18,100 +34,116 @@ pub(super) struct Wish {
 
 #[derive(Debug)]
 pub(super) struct Plan {
-    pub(super) ledger: Ledger,
+    pub(super) record: BucketRecord,
     /// The document to write, if one is needed.
     pub(super) document: Option<Vec<Entry>>,
-    /// The id of the entry that serves the wish.
+    /// The id of the entry that delivers the desired rule.
     pub(super) id: String,
-    /// Whether S3 has yet to accept the wish's destination.
+    /// Whether S3 has yet to validate the desired destination.
     pub(super) has_new_destination: bool,
 }
 
 #[derive(Debug)]
-pub(super) enum Obstacle {
+pub(super) enum Conflict {
     Overlap(Box<Entry>),
     Identical(Box<Entry>),
     Full,
 }
 
-/// Grants `wish`, and with it any waiting rule that it makes room for.
-pub(super) fn merge(live: &[Entry], before: &Ledger, wish: &Wish, now: u64) -> Result<Plan, Obstacle> {
-    let mut plan = grant(live, before, wish, now)?;
-    let mut postponed = plan.ledger.claims.clone();
-    postponed.retain(|_, claim| claim.waiting.is_some());
-    for (token, claim) in postponed {
+/// Applies `desired`, and then any postponed rule that no longer has a conflict.
+pub(super) fn merge(
+    live: &[Entry],
+    before: &BucketRecord,
+    desired: &DesiredState,
+    now: u64,
+) -> Result<Plan, Conflict> {
+    let mut plan = apply(live, before, desired, now)?;
+    let mut postponed = plan.record.registrations.clone();
+    postponed.retain(|_, registration| registration.waiting.is_some());
+    for (token, registration) in postponed {
         let Some(document) = &plan.document else { break };
-        let Claim { owner, expected_bucket_owner, waiting, .. } = claim;
-        let waiting = Wish { token, owner, rule: waiting, adopt: false, expected_bucket_owner };
-        if let Ok(granted) = grant(document, &plan.ledger, &waiting, now) {
-            plan = Plan { ledger: granted.ledger, document: granted.document.or(plan.document), ..plan };
+        let Registration { owner, expected_bucket_owner, waiting, .. } = registration;
+        let waiting = DesiredState { token, owner, rule: waiting, adopt: false, expected_bucket_owner };
+        if let Ok(applied) = apply(document, &plan.record, &waiting, now) {
+            plan = Plan { record: applied.record, document: applied.document.or(plan.document), ..plan };
         }
     }
     Ok(plan)
 }
 
-/// Records `wish` for later, if its instance has an entry to keep meanwhile.
-pub(super) fn postpone(before: &Ledger, wish: &Wish) -> Option<Plan> {
-    let mut ledger = before.clone();
-    let claim = ledger.claims.get_mut(&wish.token)?;
-    claim.waiting = Some(wish.rule.clone()?);
-    let id = claim.entry.id.clone();
-    Some(Plan { ledger, document: None, id, has_new_destination: false })
+/// Records the desired rule for later. The instance keeps its current entry meanwhile, so it must have one.
+pub(super) fn postpone(before: &BucketRecord, desired: &DesiredState) -> Option<Plan> {
+    let mut record = before.clone();
+    let registration = record.registrations.get_mut(&desired.token)?;
+    registration.waiting = Some(desired.rule.clone()?);
+    let id = registration.entry.id.clone();
+    Some(Plan { record, document: None, id, has_new_destination: false })
 }
 
-/// Takes out the entry that the instance had, puts in the one that it wants, and notes what that changes.
-fn grant(live: &[Entry], before: &Ledger, wish: &Wish, now: u64) -> Result<Plan, Obstacle> {
-    let mut document = carry(live, before, now, None);
-    let mut ledger = before.clone();
-    let old = ledger.claims.remove(&wish.token).map(|claim| claim.entry);
-    // An entry with this instance's own id is its own, even if the ledger has been lost.
-    let own_ids = [old.as_ref().map(|old| old.id.clone()), Some(first_id(wish))];
-    for id in own_ids.iter().flatten().filter(|id| ledger.claim_on(id).is_none()) {
+/// Replaces the instance's old entry with the desired entry, and records the changes as pending.
+fn apply(live: &[Entry], before: &BucketRecord, desired: &DesiredState, now: u64) -> Result<Plan, Conflict> {
+    let mut document = replay_changes(live, before, now, None);
+    let mut record = before.clone();
+    let old = record.registrations.remove(&desired.token).map(|registration| registration.entry);
+    // An entry whose id has this instance's token belongs to this instance, even if the record has been lost.
+    let own_ids = [old.as_ref().map(|old| old.id.clone()), Some(first_id(desired))];
+    for id in own_ids.iter().flatten().filter(|id| record.registration_of(id).is_none()) {
         document.retain(|entry| entry.id != *id);
     }
-    let id = match &wish.rule {
-        Some(rule) => place(&mut document, &mut ledger, wish, rule, old.as_ref())?,
+    let id = match &desired.rule {
+        Some(rule) => register(&mut document, &mut record, desired, rule, old.as_ref())?,
         None => String::new(),
     };
 
-    let mut must_write = before.is_pending_for(&wish.token) || !is_same(&document, live);
+    let mut must_write = before.is_pending_for(&desired.token) || !is_same(&document, live);
     for id in own_ids.iter().flatten().chain([&id]).filter(|id| !id.is_empty()) {
-        let claimed = |ledger: &Ledger| ledger.claim_on(id).map(|claim| claim.entry.clone());
-        let is_reclaimed = claimed(before) != claimed(&ledger);
-        // After a recent change, a read that already shows what we want may only be stale.
-        let is_doubtful = before.changes.get(id).is_some_and(|change| change.is_recent_at(now));
+        let registered =
+            |record: &BucketRecord| record.registration_of(id).map(|registration| registration.entry.clone());
+        let registration_changed = registered(before) != registered(&record);
+        // If this entry changed recently, a read that already shows the desired entry may be stale.
+        let may_be_stale = before.changes.get(id).is_some_and(|change| change.is_recent_at(now));
         let differs = match (find(&document, id), find(live, id)) {
             (Some(wanted), Some(found)) => !wanted.rule.means_same_as(&found.rule),
             (wanted, found) => wanted.is_some() != found.is_some(),
         };
-        // So may an entry that we would rely on without claiming it, such as a switch that was just turned off.
-        must_write |= is_doubtful && claimed(&ledger).is_none() && find(&document, id).is_some();
-        if differs || (is_reclaimed && is_doubtful) {
-            ledger.changes.insert(id.clone(), Change { at: now, pending: Some(wish.token.clone()) });
+        // A stale read may also show an entry that we would use without registering it, such as EventBridge
+        // delivery that was just turned off. Write the document, so that the entry is sure to exist.
+        must_write |= may_be_stale && registered(&record).is_none() && find(&document, id).is_some();
+        if differs || (registration_changed && may_be_stale) {
+            record.changes.insert(id.clone(), Change { at: now, pending: Some(desired.token.clone()) });
             must_write = true;
         }
     }
-    // An entry whose write is still in doubt may have been carried in by another writer, unvalidated.
-    let accepted = find(live, &id).filter(|_| !before.is_pending_for(&wish.token));
-    let has_new_destination = (wish.rule.as_ref()).is_some_and(|rule| {
-        !rule.is_switch() && accepted.is_none_or(|entry| entry.rule.destination != rule.destination)
+    // Another writer may have replayed our pending entry without validation, so finding it proves nothing.
+    let accepted = find(live, &id).filter(|_| !before.is_pending_for(&desired.token));
+    let has_new_destination = (desired.rule.as_ref()).is_some_and(|rule| {
+        !rule.is_event_bridge() && accepted.is_none_or(|entry| entry.rule.destination != rule.destination)
     });
-    Ok(Plan { ledger, document: must_write.then_some(document), id, has_new_destination })
+    Ok(Plan { record, document: must_write.then_some(document), id, has_new_destination })
 }
 
-/// `live` with cfnkit's recent changes made again, in case the read was stale.
+/// Returns `live` with the record's changes applied again, in case the read was stale.
 ///
-/// Older claims are left alone: if their entry is gone, somebody removed it or made the bucket anew.
-/// `stalled_since` is when a writer read a document that it then wrote too late.
-pub(super) fn carry(live: &[Entry], ledger: &Ledger, now: u64, stalled_since: Option<u64>) -> Vec<Entry> {
+/// A registered entry is restored only if its change is recent. A removal is repeated for as long as the record
+/// keeps it. To repair a write that was made after the lock was lost, `stalled_since` gives the time of the read
+/// behind that write, and "recent" is measured from then.
+pub(super) fn replay_changes(
+    live: &[Entry],
+    record: &BucketRecord,
+    now: u64,
+    stalled_since: Option<u64>,
+) -> Vec<Entry> {
     let mut document = live.to_vec();
-    let mut displaced = Vec::new();
-    for (id, change) in &ledger.changes {
-        match ledger.claim_on(id) {
-            Some(claim) if change.is_recent_at(stalled_since.unwrap_or(now)) => displaced.push(&claim.entry),
+    let mut to_restore = Vec::new();
+    for (id, change) in &record.changes {
+        match record.registration_of(id) {
+            Some(registration) if change.is_recent_at(stalled_since.unwrap_or(now)) => {
+                to_restore.push(&registration.entry)
+            }
             Some(_) => continue,
-            // Once we have turned the switch off, finding it on may be somebody else's doing.
-            None if id == SWITCH_ID
+            // EventBridge delivery has no id to show who enabled it. If we finished turning it off and it is on
+            // again, somebody else may have enabled it, so keep it.
+            None if id == EVENT_BRIDGE_ID
                 && change.pending.is_none()
                 && stalled_since.is_none_or(|since| change.at < since) =>
             {
@@ -121,79 +153,94 @@ pub(super) fn carry(live: &[Entry], ledger: &Ledger, now: u64, stalled_since: Op
         }
         document.retain(|entry| entry.id != *id);
     }
-    // What is on the bucket goes back first, so that only a missing entry can find no room.
-    displaced.sort_by_key(|claimed| find(live, &claimed.id).is_none());
-    for claimed in displaced {
-        let mut choices = [Some(claimed), find(live, &claimed.id)].into_iter().flatten();
+    // Restore the entries that `live` has first, so that a conflict can only keep out an entry that was already
+    // missing. If a registered entry conflicts, keep its live form.
+    to_restore.sort_by_key(|registered| find(live, &registered.id).is_none());
+    for registered in to_restore {
+        let mut choices = [Some(registered), find(live, &registered.id)].into_iter().flatten();
         let fitting = choices.find(|entry| check_room(&document, &entry.rule).is_ok());
         document.extend(fitting.cloned());
     }
     document
 }
 
-/// Finds or adds the entry for `rule`, claims it, and returns its id.
-fn place(
+/// Finds or adds the entry for `rule`, registers this instance for it, and returns its id.
+fn register(
     document: &mut Vec<Entry>,
-    ledger: &mut Ledger,
-    wish: &Wish,
+    record: &mut BucketRecord,
+    desired: &DesiredState,
     rule: &Rule,
     old: Option<&Entry>,
-) -> Result<String, Obstacle> {
+) -> Result<String, Conflict> {
     let id = match document.iter().find(|entry| entry.rule.means_same_as(rule)) {
-        Some(twin) if ledger.claim_on(&twin.id).is_some_and(|claim| claim.entry.rule == *rule) => {
-            twin.id.clone()
+        Some(identical)
+            if record
+                .registration_of(&identical.id)
+                .is_some_and(|registration| registration.entry.rule == *rule) =>
+        {
+            identical.id.clone()
         }
-        // It is used but not claimed, so no later request will change or remove it.
-        Some(twin) if rule.is_switch() || (wish.adopt && !twin.is_cfnkits()) => return Ok(twin.id.clone()),
-        Some(twin) => return Err(Obstacle::Identical(twin.clone().into())),
+        // Use the entry without registering for it, so that no later request changes or removes it.
+        Some(identical) if rule.is_event_bridge() || (desired.adopt && !identical.is_cfnkits()) => {
+            return Ok(identical.id.clone());
+        }
+        Some(identical) => return Err(Conflict::Identical(identical.clone().into())),
         None => {
-            let id = choose_id(document, ledger, wish, rule, old);
+            let id = choose_id(document, record, desired, rule, old);
             document.retain(|entry| entry.id != id);
             check_room(document, rule)?;
             document.push(Entry { id: id.clone(), rule: rule.clone() });
             id
         }
     };
-    let claim = Claim {
-        owner: wish.owner.clone(),
+    let registration = Registration {
+        owner: desired.owner.clone(),
         entry: Entry { id: id.clone(), rule: rule.clone() },
-        expected_bucket_owner: wish.expected_bucket_owner.clone(),
+        expected_bucket_owner: desired.expected_bucket_owner.clone(),
         waiting: None,
     };
-    ledger.claims.insert(wish.token.clone(), claim);
+    record.registrations.insert(desired.token.clone(), registration);
     Ok(id)
 }
 
-/// Whether S3 would take `rule` beside `document`.
-fn check_room(document: &[Entry], rule: &Rule) -> Result<(), Obstacle> {
+/// Checks that S3 would accept `rule` in addition to `document`.
+fn check_room(document: &[Entry], rule: &Rule) -> Result<(), Conflict> {
     if let Some(entry) = document.iter().find(|entry| entry.rule.overlaps(rule)) {
-        return Err(Obstacle::Overlap(entry.clone().into()));
+        return Err(Conflict::Overlap(entry.clone().into()));
     }
-    let count = document.iter().filter(|entry| !entry.rule.is_switch()).count();
-    if count >= MOST_ENTRIES && !rule.is_switch() { Err(Obstacle::Full) } else { Ok(()) }
+    let count = document.iter().filter(|entry| !entry.rule.is_event_bridge()).count();
+    if count >= MAX_ENTRIES && !rule.is_event_bridge() { Err(Conflict::Full) } else { Ok(()) }
 }
 
-/// An id stays with its instance through updates, unless another owner still needs the old entry.
-fn choose_id(document: &[Entry], ledger: &Ledger, wish: &Wish, rule: &Rule, old: Option<&Entry>) -> String {
-    if rule.is_switch() {
-        return SWITCH_ID.to_owned();
+/// An instance keeps its entry's id through updates, unless another instance still needs the old entry.
+fn choose_id(
+    document: &[Entry],
+    record: &BucketRecord,
+    desired: &DesiredState,
+    rule: &Rule,
+    old: Option<&Entry>,
+) -> String {
+    if rule.is_event_bridge() {
+        return EVENT_BRIDGE_ID.to_owned();
     }
-    let is_free = |id: &str| ledger.claim_on(id).is_none() && find(document, id).is_none();
-    if let Some(old) = old.filter(|old| !old.rule.is_switch() && (old.rule == *rule || is_free(&old.id))) {
+    let is_free = |id: &str| record.registration_of(id).is_none() && find(document, id).is_none();
+    if let Some(old) =
+        old.filter(|old| !old.rule.is_event_bridge() && (old.rule == *rule || is_free(&old.id)))
+    {
         return old.id.clone();
     }
-    let mut id = first_id(wish);
+    let mut id = first_id(desired);
     while !is_free(&id) {
         id.push('x');
     }
     id
 }
 
-/// Stored in buckets, so the form can never change.
-pub(super) fn first_id(wish: &Wish) -> String {
-    let logical_id = wish.owner.rsplit('/').next().unwrap_or_default();
+/// The id of an instance's first entry. Users' buckets store these ids, so the form can never change.
+pub(super) fn first_id(desired: &DesiredState) -> String {
+    let logical_id = desired.owner.rsplit('/').next().unwrap_or_default();
     let name: String = logical_id.chars().filter(char::is_ascii_alphanumeric).take(64).collect();
-    format!("cfnkit-{name}-{}", wish.token)
+    format!("cfnkit-{name}-{}", desired.token)
 }
 
 fn find<'a>(document: &'a [Entry], id: &str) -> Option<&'a Entry> {

@@ -13,7 +13,7 @@ use cfnkit::aws::{is_denial, quick_calls};
 use cfnkit::{Error, SdkConfig};
 use cfnkit_types::notification::{GET, PUT};
 
-use super::entry::{Destination, Entry, Rule, SWITCH_ID};
+use super::entry::{Destination, EVENT_BRIDGE_ID, Entry, Rule};
 
 /// The SDK's retries are off: sending a document again later could erase what was written in between.
 pub(super) fn client(config: &SdkConfig) -> aws_sdk_s3::Client {
@@ -25,34 +25,34 @@ pub(super) fn client(config: &SdkConfig) -> aws_sdk_s3::Client {
     )
 }
 
-/// One bucket's notification settings.
-pub(super) struct Settings<'a> {
+/// Reads and writes one bucket's notification document.
+pub(super) struct BucketClient<'a> {
     pub(super) s3: &'a aws_sdk_s3::Client,
     pub(super) bucket: &'a str,
     pub(super) expected_owner: Option<String>,
 }
 
 /// A call that failed.
-pub(super) struct Failed {
-    pub(super) why: Why,
+pub(super) struct S3Error {
+    pub(super) kind: Failure,
     pub(super) error: Error,
 }
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Why {
+pub(super) enum Failure {
     NoBucket,
     Denied,
-    /// Throttled, or in conflict with another change to the bucket.
+    /// The call was throttled, or conflicted with another change to the bucket.
     Busy,
     /// S3 cannot send to these destinations: their ARNs, and its reason for each.
     Destinations(BTreeMap<String, String>),
     /// No clear answer came, so a write may have happened.
     Unknown,
-    Refused,
+    Rejected,
 }
 
-impl Settings<'_> {
-    pub(super) async fn get(&self) -> Result<Vec<Entry>, Failed> {
+impl BucketClient<'_> {
+    pub(super) async fn get(&self) -> Result<Vec<Entry>, S3Error> {
         let request = (self.s3.get_bucket_notification_configuration().bucket(self.bucket))
             .set_expected_bucket_owner(self.expected_owner.clone());
         let found = Box::pin(request.send()).await.map_err(|error| self.failed(GET, &error))?;
@@ -64,18 +64,19 @@ impl Settings<'_> {
                 })
             };
         }
-        let switch =
-            found.event_bridge_configuration().map(|_| Entry { id: SWITCH_ID.into(), rule: Rule::SWITCH });
+        let event_bridge = found
+            .event_bridge_configuration()
+            .map(|_| Entry { id: EVENT_BRIDGE_ID.into(), rule: Rule::EVENT_BRIDGE });
         Ok(entries!(lambda_function_configurations, Function, lambda_function_arn)
             .chain(entries!(queue_configurations, Queue, queue_arn))
             .chain(entries!(topic_configurations, Topic, topic_arn))
-            .chain(switch)
+            .chain(event_bridge)
             .collect())
     }
 
-    pub(super) async fn put(&self, document: &[Entry], validate: bool) -> Result<(), Failed> {
-        let configuration =
-            configuration(document).map_err(|error| Failed { why: Why::Refused, error: error.into() })?;
+    pub(super) async fn put(&self, document: &[Entry], validate: bool) -> Result<(), S3Error> {
+        let configuration = configuration(document)
+            .map_err(|error| S3Error { kind: Failure::Rejected, error: error.into() })?;
         let request = (self.s3.put_bucket_notification_configuration().bucket(self.bucket))
             .notification_configuration(configuration)
             .set_expected_bucket_owner(self.expected_owner.clone())
@@ -83,32 +84,32 @@ impl Settings<'_> {
         Box::pin(request.send()).await.map(drop).map_err(|error| self.failed(PUT, &error))
     }
 
-    fn failed<E>(&self, action: &str, failure: &SdkError<E>) -> Failed
+    fn failed<E>(&self, action: &str, failure: &SdkError<E>) -> S3Error
     where
         E: ProvideErrorMetadata + std::error::Error + 'static,
     {
         let bucket = self.bucket;
         let error = Error::aws(action, format_args!("bucket {bucket}"), failure);
         let response = failure.raw_response();
-        let (why, error) = match (failure.code(), response.map(|response| response.status().as_u16())) {
+        let (kind, error) = match (failure.code(), response.map(|response| response.status().as_u16())) {
             (Some("NoSuchBucket"), _) => {
-                (Why::NoBucket, Error::new(format!("Bucket {bucket} does not exist. Check BucketName.")))
+                (Failure::NoBucket, Error::new(format!("Bucket {bucket} does not exist. Check BucketName.")))
             }
-            _ if is_denial(failure) => (Why::Denied, error.advise(self.advice_on_denial())),
-            (Some("OperationAborted" | "SlowDown" | "RequestTimeout"), _) => (Why::Busy, error),
+            _ if is_denial(failure) => (Failure::Denied, error.advise(self.advice_on_denial())),
+            (Some("OperationAborted" | "SlowDown" | "RequestTimeout"), _) => (Failure::Busy, error),
             (Some("PermanentRedirect" | "AuthorizationHeaderMalformed"), _) | (_, Some(301 | 307)) => {
                 let reason =
                     format!("Bucket {bucket} is in another region. Use a provider in the bucket's region.");
-                (Why::Refused, Error::new(reason))
+                (Failure::Rejected, Error::new(reason))
             }
             _ if failure.message().is_some_and(|message| message.starts_with("Unable to validate")) => {
                 let body = response.and_then(|response| response.body().bytes());
-                (Why::Destinations(refused_destinations(body.unwrap_or_default())), error)
+                (Failure::Destinations(invalid_destinations(body.unwrap_or_default())), error)
             }
-            (_, Some(400..500)) => (Why::Refused, error),
-            _ => (Why::Unknown, error),
+            (_, Some(400..500)) => (Failure::Rejected, error),
+            _ => (Failure::Unknown, error),
         };
-        Failed { why, error }
+        S3Error { kind, error }
     }
 
     fn advice_on_denial(&self) -> String {
@@ -120,8 +121,8 @@ impl Settings<'_> {
     }
 }
 
-/// S3 names them only in numbered fields that the API model does not have.
-fn refused_destinations(body: &[u8]) -> BTreeMap<String, String> {
+/// S3 names the invalid destinations only in numbered fields that the API model does not have.
+fn invalid_destinations(body: &[u8]) -> BTreeMap<String, String> {
     let fields: BTreeMap<String, String> = quick_xml::de::from_reader(body).unwrap_or_default();
     let named = fields.iter().filter_map(|(field, name)| {
         let number = field.strip_prefix("ArgumentName")?;

@@ -1,4 +1,4 @@
-//! Read, merge and write, under the bucket's lock, until S3 takes it.
+//! Reads, merges and writes a bucket's document under the bucket's lock, and repeats that pass until S3 accepts it.
 
 use std::time::Duration;
 
@@ -10,28 +10,29 @@ use tokio::time::Instant;
 
 use super::entry::{Destination, Entry, Rule};
 use super::explain;
-use super::ledger::Ledger;
-use super::merge::{Plan, Wish, carry, first_id, merge, postpone};
-use super::s3::{Failed, Settings, Why};
+use super::merge::{DesiredState, Plan, first_id, merge, postpone, replay_changes};
+use super::record::BucketRecord;
+use super::s3::{BucketClient, Failure, S3Error};
 
 pub(super) struct Writer<'a> {
     pub(super) cx: &'a Context,
-    pub(super) settings: Settings<'a>,
-    pub(super) wish: Wish,
+    pub(super) client: BucketClient<'a>,
+    pub(super) desired: DesiredState,
     pub(super) validate: bool,
-    /// When this request read a document that it then wrote after losing the lock. That write has to be repaired.
+    /// Set if this request lost the lock and may have written afterwards, erasing a newer change. It is the time of
+    /// the read behind that write, and it makes the next pass a repair.
     pub(super) stalled_since: Option<u64>,
-    /// When the pass that holds the lock read the document.
+    /// The time at which the current pass read the document, once that pass has taken the lock.
     pub(super) locked_after_read: Option<u64>,
 }
 
 /// Why one pass did not finish the job.
-enum Setback {
-    S3(Failed),
+enum PassError {
+    S3(S3Error),
     Fatal(Error),
 }
 
-impl From<Error> for Setback {
+impl From<Error> for PassError {
     fn from(error: Error) -> Self {
         Self::Fatal(error)
     }
@@ -52,11 +53,11 @@ impl Writer<'_> {
                 // This pass only repaired our stale write. Run again to apply the requested change.
                 Ok(_) if self.stalled_since.take().is_some() => {}
                 Ok(id) => return Ok(id),
-                Err(Failed { why, error }) => {
-                    failures += u32::from(why != Why::Busy);
+                Err(S3Error { kind, error }) => {
+                    failures += u32::from(kind != Failure::Busy);
                     let waited = first_failure.get_or_insert_with(Instant::now).elapsed();
                     let pause = pauses.next().unwrap_or_default();
-                    if !self.may_pass_later(&why, failures, waited) || self.cx.time_left() < pause * 2 {
+                    if !self.should_retry(&kind, failures, waited) || self.cx.time_left() < pause * 2 {
                         return Err(error);
                     }
                     tokio::time::sleep(pause).await;
@@ -65,148 +66,156 @@ impl Writer<'_> {
         }
     }
 
-    /// A new bucket or permission takes a while to be seen, but a mistake should still fail promptly.
-    fn may_pass_later(&self, why: &Why, failures: u32, waited: Duration) -> bool {
-        let is_queue = matches!(&self.wish.rule, Some(Rule { destination: Destination::Queue(_), .. }));
-        match why {
-            Why::Refused => false,
-            Why::NoBucket => failures <= 3,
-            Why::Denied => failures <= 4,
+    /// S3 takes a while to see a new bucket or permission, but a mistake in the template should fail promptly.
+    fn should_retry(&self, kind: &Failure, failures: u32, waited: Duration) -> bool {
+        let is_queue = matches!(&self.desired.rule, Some(Rule { destination: Destination::Queue(_), .. }));
+        match kind {
+            Failure::Rejected => false,
+            Failure::NoBucket => failures <= 3,
+            Failure::Denied => failures <= 4,
             // SQS says that a change to a queue's policy can take a minute to spread.
-            Why::Destinations(_) => waited < Duration::from_secs(if is_queue { 60 } else { 12 }),
-            Why::Unknown => failures <= 12,
-            Why::Busy => true,
+            Failure::Destinations(_) => waited < Duration::from_secs(if is_queue { 60 } else { 12 }),
+            Failure::Unknown => failures <= 12,
+            Failure::Busy => true,
         }
     }
 
-    /// The bucket is read before the lock is taken, which succeeds only if the ledger is still as it was.
-    /// So the intent goes in with the lock, and the lock is held for a single call.
-    async fn pass_in_transaction(&mut self) -> Result<Result<String, Failed>> {
-        let (cx, bucket) = (self.cx, self.settings.bucket);
+    /// A pass reads the bucket first, and then takes the lock by saving its plan in the record. If another writer
+    /// has saved the record meanwhile, the transaction starts again. So the lock is held only for the write to S3.
+    async fn pass_in_transaction(&mut self) -> Result<Result<String, S3Error>> {
+        let (cx, bucket) = (self.cx, self.client.bucket);
         self.locked_after_read = None;
-        cx.transaction_with(bucket, Locking::OnFirstSave, async |lease, ledger| {
-            // A transaction runs again after it has held the lock only if it has lost the lock.
+        cx.transaction_with(bucket, Locking::OnFirstSave, async |lease, record| {
+            // If the transaction starts again after we took the lock, then we lost that lock.
             self.stalled_since = self.stalled_since.or(self.locked_after_read.take());
-            match self.pass(lease, ledger).await {
+            match self.pass(lease, record).await {
                 Ok(id) => Ok(Ok(id)),
-                Err(Setback::S3(failed)) => Ok(Err(failed)),
-                Err(Setback::Fatal(error)) => Err(error),
+                Err(PassError::S3(failed)) => Ok(Err(failed)),
+                Err(PassError::Fatal(error)) => Err(error),
             }
         })
         .await
     }
 
-    async fn pass(&mut self, lease: &Lease, ledger: &mut Ledger) -> Result<String, Setback> {
-        let claim = ledger.claims.get(&self.wish.token);
-        let is_delete = self.wish.rule.is_none();
-        if is_delete && let Some(claim) = claim {
-            self.settings.expected_owner.clone_from(&claim.expected_bucket_owner);
+    async fn pass(&mut self, lease: &Lease, record: &mut BucketRecord) -> Result<String, PassError> {
+        let registration = record.registrations.get(&self.desired.token);
+        let is_delete = self.desired.rule.is_none();
+        if is_delete && let Some(registration) = registration {
+            self.client.expected_owner.clone_from(&registration.expected_bucket_owner);
         }
-        let is_recorded =
-            claim.is_some() || self.stalled_since.is_some() || ledger.is_pending_for(&self.wish.token);
+        let is_recorded = registration.is_some()
+            || self.stalled_since.is_some()
+            || record.is_pending_for(&self.desired.token);
 
         let read_at = millis(self.cx.now());
-        let live = self.settings.get().await;
+        let live = self.client.get().await;
         if is_delete && !is_recorded && !live.as_ref().is_ok_and(|live| self.has_own_entry(live)) {
             tracing::info!("no entry is known to be this resource's own, so the bucket is left as it is");
             return Ok(String::new());
         }
-        let live = match (live, claim) {
+        let live = match (live, registration) {
             (Ok(live), _) => live,
-            (Err(Failed { why: Why::NoBucket, .. }), _) if is_delete => {
-                return self.forget(lease, ledger).await;
+            (Err(S3Error { kind: Failure::NoBucket, .. }), _) if is_delete => {
+                return self.forget(lease, record).await;
             }
-            (Err(Failed { why: Why::NoBucket, .. }), Some(claim)) if self.cx.is_rollback().await? => {
-                return Ok(claim.entry.id.clone());
+            (Err(S3Error { kind: Failure::NoBucket, .. }), Some(registration))
+                if self.cx.is_rollback().await? =>
+            {
+                return Ok(registration.entry.id.clone());
             }
-            (Err(failed), _) => return Err(Setback::S3(failed)),
+            (Err(failed), _) => return Err(PassError::S3(failed)),
         };
-        let plan = self.plan(&live, ledger, read_at).await?;
-        self.carry_out(plan, lease, ledger, read_at).await
+        let plan = self.plan(&live, record, read_at).await?;
+        self.execute(plan, lease, record, read_at).await
     }
 
-    /// With nothing on record, an entry's id is all that shows whose it is.
+    /// When the record does not mention this instance, only an entry's id shows that the instance made it.
     fn has_own_entry(&self, live: &[Entry]) -> bool {
-        let own_id = first_id(&self.wish);
+        let own_id = first_id(&self.desired);
         live.iter().any(|entry| entry.id == own_id)
     }
 
-    async fn plan(&self, live: &[Entry], ledger: &Ledger, now: u64) -> Result<Plan> {
+    async fn plan(&self, live: &[Entry], record: &BucketRecord, now: u64) -> Result<Plan> {
         if self.stalled_since.is_some() {
-            let document = Some(carry(live, ledger, now, self.stalled_since));
+            let document = Some(replay_changes(live, record, now, self.stalled_since));
             return Ok(Plan {
-                ledger: ledger.clone(),
+                record: record.clone(),
                 document,
                 id: String::new(),
                 has_new_destination: false,
             });
         }
         self.cx.confirm().await?;
-        let obstacle = match merge(live, ledger, &self.wish, now) {
+        let conflict = match merge(live, record, &self.desired, now) {
             Ok(plan) => return Ok(plan),
-            Err(obstacle) => obstacle,
+            Err(conflict) => conflict,
         };
-        let error = explain::obstacle(self.settings.bucket, &obstacle, ledger, &self.wish);
-        // A rollback restores changed resources before it deletes the new ones that are in their way.
-        if let Some(plan) = postpone(ledger, &self.wish)
+        let error = explain::conflict(self.client.bucket, &conflict, record, &self.desired);
+        // CloudFormation rolls changed resources back before it deletes the new resources that conflict with them.
+        // So a rollback's rule waits in the record until the conflicting entry is deleted.
+        if let Some(plan) = postpone(record, &self.desired)
             && self.cx.is_rollback().await.map_err(|unknown| error.clone().advise(unknown))?
         {
             tracing::warn!(
-                "another entry is in the way of this rollback, which takes effect once that has gone"
+                "this rollback conflicts with another entry, and will take effect when that entry is deleted"
             );
             return Ok(plan);
         }
         Err(error)
     }
 
-    /// Even a plan that changes nothing takes the lock, so that a stalled earlier request no longer can.
-    async fn carry_out(
+    /// Saves the plan and writes its document. Even a plan with no document takes the lock, so that an earlier
+    /// request that has stalled cannot take it later.
+    async fn execute(
         &mut self,
         plan: Plan,
         lease: &Lease,
-        ledger: &mut Ledger,
+        record: &mut BucketRecord,
         read_at: u64,
-    ) -> Result<String, Setback> {
-        let before = std::mem::replace(ledger, plan.ledger);
-        lease.save(ledger).await?;
+    ) -> Result<String, PassError> {
+        let before = std::mem::replace(record, plan.record);
+        lease.save(record).await?;
         self.locked_after_read = Some(read_at);
         let Some(document) = &plan.document else { return Ok(plan.id) };
         let written = self.write(lease, document, self.validate && plan.has_new_destination).await;
         match &written {
-            Ok(()) => ledger.written(millis(self.cx.now())),
-            // The document may have been written, so the intent stands, for a retry or the rollback to settle.
-            Err(Setback::S3(Failed { why: Why::Unknown, .. })) => {}
-            Err(_) => *ledger = before,
+            Ok(()) => record.written(millis(self.cx.now())),
+            // S3 may have stored the document, so the changes stay pending until a retry or the rollback writes.
+            Err(PassError::S3(S3Error { kind: Failure::Unknown, .. })) => {}
+            Err(_) => *record = before,
         }
         written.map(|()| plan.id)
     }
 
-    /// S3 validates every entry or none, and another owner's dead destination is not our concern.
-    async fn write(&self, lease: &Lease, document: &[Entry], validate: bool) -> Result<(), Setback> {
+    /// S3 validates every destination or none. If only other entries' destinations fail, write without validation.
+    async fn write(&self, lease: &Lease, document: &[Entry], validate: bool) -> Result<(), PassError> {
         let put = async |validate| {
             lease.confirm().await?;
-            self.settings.put(document, validate).await.map_err(Setback::S3)
+            self.client.put(document, validate).await.map_err(PassError::S3)
         };
-        let refused = match put(validate).await {
-            Err(Setback::S3(Failed { why: Why::Destinations(refused), .. })) => refused,
+        let invalid = match put(validate).await {
+            Err(PassError::S3(S3Error { kind: Failure::Destinations(invalid), .. })) => invalid,
             other => return other,
         };
-        let own = self.wish.rule.as_ref().map_or(&Destination::EventBridge, |rule| &rule.destination);
-        let reason = own.arn().and_then(|arn| refused.get(arn));
-        if reason.is_none() && !refused.is_empty() {
-            tracing::warn!(count = refused.len(), "other entries on the bucket have dead destinations");
+        let own = self.desired.rule.as_ref().map_or(&Destination::EventBridge, |rule| &rule.destination);
+        let reason = own.arn().and_then(|arn| invalid.get(arn));
+        if reason.is_none() && !invalid.is_empty() {
+            tracing::warn!(
+                count = invalid.len(),
+                "other entries on the bucket have destinations that S3 cannot send to"
+            );
             return put(false).await;
         }
-        let error = explain::closed_destination(self.settings.bucket, own, reason);
-        Err(Setback::S3(Failed { why: Why::Destinations(refused), error }))
+        let error = explain::invalid_destination(self.client.bucket, own, reason);
+        Err(PassError::S3(S3Error { kind: Failure::Destinations(invalid), error }))
     }
 
-    /// The bucket is gone, and the entry with it.
-    async fn forget(&self, lease: &Lease, ledger: &mut Ledger) -> Result<String, Setback> {
-        let token = &self.wish.token;
-        ledger.claims.remove(token);
-        ledger.changes.retain(|_, change| change.pending.as_ref() != Some(token));
-        lease.save(ledger).await?;
+    /// Removes this instance from the record of a bucket that no longer exists.
+    async fn forget(&self, lease: &Lease, record: &mut BucketRecord) -> Result<String, PassError> {
+        let token = &self.desired.token;
+        record.registrations.remove(token);
+        record.changes.retain(|_, change| change.pending.as_ref() != Some(token));
+        lease.save(record).await?;
         Ok(String::new())
     }
 }

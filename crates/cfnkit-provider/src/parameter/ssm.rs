@@ -12,7 +12,7 @@ use cfnkit::{AwsResult as _, Context, Error, Result};
 use cfnkit_types::parameter::{DELETE, GET, HISTORY, LIST, PUT};
 
 /// The pauses between reads that do not yet show a write.
-const PATIENCE_MS: [u64; 6] = [100, 200, 400, 800, 1500, 2000];
+const STALE_READ_PAUSES_MS: [u64; 6] = [100, 200, 400, 800, 1500, 2000];
 
 /// A name in a region.
 pub(crate) struct Parameter {
@@ -74,13 +74,13 @@ impl Parameter {
 
     /// Like [`latest`](Self::latest), but gives a parameter that is new some seconds to appear.
     pub(crate) async fn await_latest(&self) -> Result<Option<Found>> {
-        patiently(async || self.latest().await, Option::is_some).await
+        read_until(async || self.latest().await, Option::is_some).await
     }
 
     /// A version that is known to have been written.
     pub(crate) async fn version(&self, number: i64, decrypt: bool) -> Result<Found> {
         let selector = format!("{}:{number}", self.name);
-        let found = patiently(async || self.get(&selector, decrypt).await, Option::is_some).await?;
+        let found = read_until(async || self.get(&selector, decrypt).await, Option::is_some).await?;
         found.ok_or_else(|| Error::new(format!("Version {number} of the parameter {self} is gone.")))
     }
 
@@ -100,7 +100,7 @@ impl Parameter {
     /// Its versions, oldest first, and none if it does not exist. A history that is not as `expected` may be
     /// stale, so it is read again for some seconds before it is believed.
     pub(crate) async fn history(&self, expected: impl Fn(&[Version]) -> bool) -> Result<Vec<Version>> {
-        patiently(async || self.read_history().await, |history| expected(history)).await
+        read_until(async || self.read_history().await, |history| expected(history)).await
     }
 
     async fn read_history(&self) -> Result<Vec<Version>> {
@@ -180,8 +180,8 @@ fn is_missing(error: &impl ProvideErrorMetadata) -> bool {
     matches!(error.code(), Some("ParameterNotFound" | "ParameterVersionNotFound"))
 }
 
-async fn patiently<T>(read: impl AsyncFn() -> Result<T>, is_enough: impl Fn(&T) -> bool) -> Result<T> {
-    for pause in PATIENCE_MS {
+async fn read_until<T>(read: impl AsyncFn() -> Result<T>, is_enough: impl Fn(&T) -> bool) -> Result<T> {
+    for pause in STALE_READ_PAUSES_MS {
         let seen = read().await?;
         if is_enough(&seen) {
             return Ok(seen);

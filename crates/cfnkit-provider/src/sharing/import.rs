@@ -12,18 +12,19 @@ use super::content::{Content, SsmValue as _};
 use super::{readers_path, value_path};
 use crate::parameter::{Kind, Parameter, Write};
 
-/// An instance's last two readings. A rollback gets its own back, though the value has since changed or gone.
+/// The last two values that an instance read. A rollback gets the earlier value, even if the parameter has changed
+/// or gone.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct ImportRecord {
-    current: Option<Reading>,
-    previous: Option<Reading>,
+    current: Option<StoredValue>,
+    previous: Option<StoredValue>,
     /// Whether the note may say something other than `current`.
     note_in_doubt: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-struct Reading {
+struct StoredValue {
     /// A digest of the properties.
     inputs: String,
     attributes: Attributes,
@@ -92,27 +93,27 @@ impl Resource for Imports {
 
     async fn create(&self, cx: &Context, properties: Properties) -> Outcome<Attributes> {
         let inputs = digest(json!([properties.default, properties.refresh]));
-        let read = cx.transaction(cx.token(), async |lease, readings: &mut ImportRecord| {
-            let matching = |reading: &Option<Reading>| reading.clone().filter(|it| it.inputs == inputs);
-            let (current, previous) = (matching(&readings.current), matching(&readings.previous));
+        let read = cx.transaction(cx.token(), async |lease, record: &mut ImportRecord| {
+            let matching = |stored: &Option<StoredValue>| stored.clone().filter(|it| it.inputs == inputs);
+            let (current, previous) = (matching(&record.current), matching(&record.previous));
             let attributes = match (&current, previous) {
-                (Some(current), _) if !readings.note_in_doubt => return Ok(current.attributes.clone()),
+                (Some(current), _) if !record.note_in_doubt => return Ok(current.attributes.clone()),
                 (Some(current), _) => current.attributes.clone(),
                 (None, Some(previous)) if cx.is_rollback().await? => previous.attributes,
                 _ => self.fetch(cx, &properties).await.map_err(Error::into_refusal)?,
             };
-            readings.note_in_doubt = true;
-            lease.save(&*readings).await?;
+            record.note_in_doubt = true;
+            lease.save(&*record).await?;
             match self.leave_note(cx, &properties.source, &attributes).await {
-                Ok(()) => readings.note_in_doubt = false,
+                Ok(()) => record.note_in_doubt = false,
                 // This undoes an update that failed for the same reason.
                 Err(_) if current.is_some() => tracing::warn!("the import's note could not be put back"),
                 Err(error) => return Err(error),
             }
             if current.is_none() {
-                readings.previous = readings
+                record.previous = record
                     .current
-                    .replace(Reading { inputs: inputs.clone(), attributes: attributes.clone() });
+                    .replace(StoredValue { inputs: inputs.clone(), attributes: attributes.clone() });
             }
             Ok(attributes)
         });
@@ -126,8 +127,8 @@ impl Resource for Imports {
 
     async fn delete(&self, cx: &Context, source: Source) -> Outcome<()> {
         self.note(cx, &source).await?.delete().await?;
-        let forget = async |_: &_, readings: &mut ImportRecord| {
-            *readings = ImportRecord::default();
+        let forget = async |_: &_, record: &mut ImportRecord| {
+            *record = ImportRecord::default();
             Ok(())
         };
         Ok(Done(cx.transaction(cx.token(), forget).await?))

@@ -72,7 +72,7 @@ fn the_default_roles_have_every_action_that_is_needed_and_no_other() {
     let granted = actions(&stack["ProviderRole"]);
 
     assert_eq!(&needed - &granted, BTreeSet::new(), "missing from the role");
-    assert_eq!(&granted - &needed, BTreeSet::new(), "spare in the role");
+    assert_eq!(&granted - &needed, BTreeSet::new(), "unused in the role");
     assert_eq!(actions(&stack["ResponderRole"]), LOGGING.into());
     assert!(!granted.contains("iam:PassRole") && !granted.contains("logs:CreateLogGroup"));
 }

@@ -69,19 +69,19 @@ struct Page<T> {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Refusal {
+struct ErrorResponse {
     errors: Errors,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Errors {
-    error: Fault,
+    error: ErrorDetail,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Fault {
+struct ErrorDetail {
     code: String,
     message: Option<String>,
 }
@@ -140,14 +140,14 @@ impl<'a> Ec2<'a> {
             return Ok(text.into_owned());
         }
 
-        let Fault { code, message } = match quick_xml::de::from_str::<Refusal>(&text) {
-            Ok(refusal) => refusal.errors.error,
-            Err(_) => Fault { code: format!("status {status}"), message: None },
+        let ErrorDetail { code, message } = match quick_xml::de::from_str::<ErrorResponse>(&text) {
+            Ok(error) => error.errors.error,
+            Err(_) => ErrorDetail { code: format!("status {status}"), message: None },
         };
         let is_transient = status.is_server_error() || status == 429;
-        let refusal =
+        let error =
             message.into_iter().fold(ErrorMetadata::builder().code(code), |it, text| it.message(text));
-        Err(Failure { error: explain(&action, &self.region, &refusal.build()), is_transient })
+        Err(Failure { error: explain(&action, &self.region, &error.build()), is_transient })
     }
 
     async fn signed(&self, body: &str) -> Result<http::Request<String>> {

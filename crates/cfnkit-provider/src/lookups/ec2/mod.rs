@@ -32,7 +32,7 @@ pub(super) struct Offering {
 /// A VPC, gateway, address or instance, as far as quotas go.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct Holding {
+pub(super) struct QuotaItem {
     pub(super) owner_id: Option<String>,
     pub(super) instance_type: String,
     instance_lifecycle: String,
@@ -42,7 +42,7 @@ pub(super) struct Holding {
     tag_set: Set<Tag>,
 }
 
-impl Holding {
+impl QuotaItem {
     pub(super) fn tag(&self, key: &str) -> Option<&str> {
         self.tag_set.items.iter().find(|tag| tag.key == key).map(|tag| tag.value.as_str())
     }
@@ -65,7 +65,7 @@ struct Tag {
 #[serde(rename_all = "camelCase")]
 struct Reservation {
     #[serde(default)]
-    instances_set: Set<Holding>,
+    instances_set: Set<QuotaItem>,
 }
 
 #[derive(Deserialize)]
@@ -131,17 +131,17 @@ impl Ec2<'_> {
         Ok(found.into_iter().map(|it| (it.attribute_name, values(it.attribute_value_set))).collect())
     }
 
-    pub(super) async fn vpcs(&self) -> Result<Vec<Holding>> {
+    pub(super) async fn vpcs(&self) -> Result<Vec<QuotaItem>> {
         self.describe("DescribeVpcs", paged()).await
     }
 
-    pub(super) async fn internet_gateways(&self) -> Result<Vec<Holding>> {
+    pub(super) async fn internet_gateways(&self) -> Result<Vec<QuotaItem>> {
         self.describe("DescribeInternetGateways", paged()).await
     }
 
     /// Leaves out addresses that the account brought with it, and those that a service manages.
-    pub(super) async fn elastic_ips(&self) -> Result<Vec<Holding>> {
-        let mut found: Vec<Holding> = self.describe("DescribeAddresses", Form::default()).await?;
+    pub(super) async fn elastic_ips(&self) -> Result<Vec<QuotaItem>> {
+        let mut found: Vec<QuotaItem> = self.describe("DescribeAddresses", Form::default()).await?;
         found.retain(|it| {
             matches!(it.public_ipv4_pool.as_str(), "" | "amazon") && it.service_managed.is_empty()
         });
@@ -150,7 +150,7 @@ impl Ec2<'_> {
 
     /// Spot instances and those on a Dedicated Host have other quotas. Those that a service manages use this
     /// one, though an account may hide them.
-    pub(super) async fn on_demand_instances(&self) -> Result<Vec<Holding>> {
+    pub(super) async fn on_demand_instances(&self) -> Result<Vec<QuotaItem>> {
         let form = paged().with("IncludeManagedResources", true);
         let form = form.filter("instance-state-name", &["pending", "running"]);
         let found: Vec<Reservation> = self.describe("DescribeInstances", form).await?;

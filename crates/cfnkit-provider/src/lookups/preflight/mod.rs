@@ -11,11 +11,11 @@ use super::distinct;
 use super::ec2::Ec2;
 
 /// What `Unchecked` may take of a stack's 4,096-byte reply.
-const MOST_UNCHECKED_BYTES: usize = 2400;
+const MAX_UNCHECKED_BYTES: usize = 2400;
 
 /// Keeps a long account of what was not checked from failing a stack by its size alone.
 fn shorten(report: &mut Report) {
-    let share = MOST_UNCHECKED_BYTES / report.unchecked.len().max(1);
+    let share = MAX_UNCHECKED_BYTES / report.unchecked.len().max(1);
     for line in report.unchecked.iter_mut().filter(|line| line.len() > share) {
         line.truncate(line.floor_char_boundary(share));
         line.push('…');
@@ -31,23 +31,23 @@ fn parameters(all: &[Leftover], not_offered: &[String]) -> Report {
     Report { problems: all.iter().filter_map(problem).collect(), ..Report::default() }
 }
 
-pub(crate) async fn check(cx: &Context, wish: Properties) -> Result<Report> {
+pub(crate) async fn check(cx: &Context, properties: Properties) -> Result<Report> {
     let ec2 = Ec2::new(cx).await?;
-    let resource_types = distinct(&wish.resource_types);
-    let chosen: Vec<_> = wish.parameters.iter().flat_map(Leftover::instance_types).collect();
-    let named = wish.instance_types.iter().map(|name| &name.0).chain(&chosen);
-    let instance_types = distinct(named.chain(wish.quotas.instance_types()));
+    let resource_types = distinct(&properties.resource_types);
+    let chosen: Vec<_> = properties.parameters.iter().flat_map(Leftover::instance_types).collect();
+    let named = properties.instance_types.iter().map(|name| &name.0).chain(&chosen);
+    let instance_types = distinct(named.chain(properties.quotas.instance_types()));
     let (resources, instances, quotas) = tokio::join!(
         availability::resource_types(cx, ec2.region(), &resource_types),
         availability::instance_types(&ec2, &instance_types),
-        quotas::check(cx, &ec2, &wish.quotas, wish.stack_name.as_deref()),
+        quotas::check(cx, &ec2, &properties.quotas, properties.stack_name.as_deref()),
     );
-    let parameters = parameters(&wish.parameters, &instances.missing_instance_types);
+    let parameters = parameters(&properties.parameters, &instances.missing_instance_types);
     let mut report = parameters.merge(resources).merge(instances).merge(quotas);
     if cx.stack_id().is_some() {
         shorten(&mut report);
     }
-    if report.passed || wish.report_only {
+    if report.passed || properties.report_only {
         return Ok(report);
     }
     let unchecked = report.unchecked.iter().map(|line| format!("Not checked: {line}"));

@@ -8,7 +8,7 @@ use cfnkit_types::preflight::{Other, Quotas};
 use futures_util::future::join_all;
 
 use super::Report;
-use crate::lookups::ec2::{Ec2, Holding};
+use crate::lookups::ec2::{Ec2, QuotaItem};
 use crate::lookups::{distinct, explain};
 
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ const VCPUS: Quota = Quota { name: "Standard on-demand vCPUs", service: "ec2", c
 struct Demand {
     needed: u64,
     /// What exists now, and how much of the quota each takes.
-    held: Vec<(Holding, u64)>,
+    existing: Vec<(QuotaItem, u64)>,
 }
 
 struct Limit {
@@ -37,8 +37,8 @@ struct Limit {
 
 impl Limit {
     /// A VPC that another account shares counts against that account.
-    fn excludes(&self, holding: &Holding) -> bool {
-        matches!((&self.account, &holding.owner_id), (Some(account), Some(owner)) if account != owner)
+    fn excludes(&self, item: &QuotaItem) -> bool {
+        matches!((&self.account, &item.owner_id), (Some(account), Some(owner)) if account != owner)
     }
 }
 
@@ -68,16 +68,16 @@ impl Checker<'_> {
         &self,
         quota: Quota<'_>,
         needed: Option<u32>,
-        existing: impl Future<Output = Result<Vec<Holding>>>,
+        existing: impl Future<Output = Result<Vec<QuotaItem>>>,
     ) -> Report {
         let Some(needed) = needed.filter(|count| *count > 0) else { return Report::default() };
         let demand = async {
             Ok(Demand {
                 needed: needed.into(),
-                held: existing.await?.into_iter().map(|it| (it, 1)).collect(),
+                existing: existing.await?.into_iter().map(|it| (it, 1)).collect(),
             })
         };
-        self.weigh(quota, demand).await
+        self.compare(quota, demand).await
     }
 
     async fn vcpus(&self, needs: &Quotas) -> Report {
@@ -93,10 +93,10 @@ impl Checker<'_> {
             let needed =
                 needs.instances.iter().map(|it| size(&it.instance_type.0) * u64::from(it.count)).sum();
             let sized = running.into_iter().map(|it| (size(&it.instance_type), it));
-            Ok(Demand { needed, held: sized.map(|(size, it)| (it, size)).collect() })
+            Ok(Demand { needed, existing: sized.map(|(size, it)| (it, size)).collect() })
         };
         let mut report =
-            if standard.is_empty() { Report::default() } else { self.weigh(VCPUS, demand).await };
+            if standard.is_empty() { Report::default() } else { self.compare(VCPUS, demand).await };
         if !special.is_empty() {
             let what = format!("vCPUs of {}", distinct(special).join(", "));
             report.skip(&what, "Only the standard families' quota is counted.");
@@ -108,17 +108,17 @@ impl Checker<'_> {
         let name = format!("Quota {}", other.quota_code);
         let quota = Quota { name: &name, service: &other.service_code, code: &other.quota_code };
         let mut report =
-            self.weigh(quota, async { Ok(Demand { needed: other.needed, held: Vec::new() }) }).await;
+            self.compare(quota, async { Ok(Demand { needed: other.needed, existing: Vec::new() }) }).await;
         if report.problems.is_empty() && report.unchecked.is_empty() {
             report.skip(&name, "Its limit is enough, but its current use is not counted.");
         }
         report
     }
 
-    async fn weigh(&self, quota: Quota<'_>, demand: impl Future<Output = Result<Demand>>) -> Report {
+    async fn compare(&self, quota: Quota<'_>, demand: impl Future<Output = Result<Demand>>) -> Report {
         let Quota { name, service, code } = quota;
         let mut report = Report::default();
-        let (limit, Demand { needed, held }) = match tokio::try_join!(self.limit(quota), demand) {
+        let (limit, Demand { needed, existing }) = match tokio::try_join!(self.limit(quota), demand) {
             Ok(found) => found,
             Err(error) => {
                 report.skip(name, error);
@@ -126,10 +126,10 @@ impl Checker<'_> {
             }
         };
         let (mut own, mut others) = (0, 0);
-        for (holding, size) in held {
-            if self.own_tag.is_some_and(|(key, stack)| holding.tag(key) == Some(stack)) {
+        for (item, size) in existing {
+            if self.own_tag.is_some_and(|(key, stack)| item.tag(key) == Some(stack)) {
                 own += size;
-            } else if !limit.excludes(&holding) {
+            } else if !limit.excludes(&item) {
                 others += size;
             }
         }

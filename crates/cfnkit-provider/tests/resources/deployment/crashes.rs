@@ -11,14 +11,14 @@ type Pause = fn(&Gate) -> Fault;
 const BEFORE_AND_AFTER: &[Pause] = &[Fault::pause_before, Fault::pause_after];
 
 /// Plays `scenario` once for each call of the event that it gives to [`Crash::during`].
-async fn at_every_call(pauses: &[Pause], least_calls: usize, scenario: impl AsyncFn(&mut Crash)) {
+async fn at_every_call(pauses: &[Pause], min_calls: usize, scenario: impl AsyncFn(&mut Crash)) {
     for &pause in pauses {
         for call in 0.. {
             println!("a crash at call {call}");
             let mut crash = Crash { pause, call, happened: false };
             scenario(&mut crash).await;
             if !crash.happened {
-                assert!(call >= least_calls, "only {call} calls");
+                assert!(call >= min_calls, "only {call} calls");
                 break;
             }
         }

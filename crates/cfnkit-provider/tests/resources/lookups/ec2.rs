@@ -19,15 +19,15 @@ async fn zones_come_by_name_without_local_and_wavelength_zones() {
 async fn a_type_offered_in_two_zones_gives_those_two_and_explains_why_not_three() {
     let world = world();
     world.sandbox.set_zone("us-east-1a", "available", &["m7g.large"]);
-    let wish = |count| json!({"Count": count, "InstanceTypes": ["t3.micro", "m7g.large"]});
+    let properties = |count| json!({"Count": count, "InstanceTypes": ["t3.micro", "m7g.large"]});
 
     assert_eq!(
-        data(&world, "AvailabilityZones", wish(2)).await["Names"],
+        data(&world, "AvailabilityZones", properties(2)).await["Names"],
         json!(["us-east-1b", "us-east-1c"])
     );
     let phrases =
         ["Count is 3", "only 2 usable: us-east-1b, us-east-1c.", "us-east-1a does not offer m7g.large."];
-    failed(create(&world, "AvailabilityZones", wish(3)).await, &phrases);
+    failed(create(&world, "AvailabilityZones", properties(3)).await, &phrases);
 }
 
 #[tokio::test(start_paused = true)]
@@ -40,10 +40,10 @@ async fn no_usable_zone_is_a_failure_even_without_a_count() {
 
 #[tokio::test(start_paused = true)]
 async fn instance_types_keep_the_candidates_order_and_a_pattern_goes_by_size() {
-    let wish = json!({"Candidates": ["m8g.large", "t3.micro", "m7*.*large", "t3.*", "*.metal"]});
+    let properties = json!({"Candidates": ["m8g.large", "t3.micro", "m7*.*large", "t3.*", "*.metal"]});
     let available = ["t3.micro", "m7g.large", "m7g.2xlarge", "m7g.12xlarge", "t3.small", "m7g.metal"];
     assert_eq!(
-        data(&world(), "InstanceTypes", wish).await,
+        data(&world(), "InstanceTypes", properties).await,
         json!({"Available": available, "First": "t3.micro"})
     );
     let reply = create(&world(), "InstanceTypes", json!({"Candidates": ["z9.*", "m5"]})).await;

@@ -63,13 +63,13 @@ async fn only_what_counts_against_a_quota_is_counted() {
     add(&world, 2, Ec2Item::Vpc, json!({"ownerId": "999999999999"}));
     add(&world, 4, Ec2Item::Address, json!({}));
     add(&world, 2, Ec2Item::Address, json!({"publicIpv4Pool": "ipv4pool-ec2-1"}));
-    let wish = |n: u32| json!({"Quotas": {"Vpcs": n, "ElasticIps": n, "Instances": [{"InstanceType": "t3.small", "Count": n + 1}]}});
+    let properties = |n: u32| json!({"Quotas": {"Vpcs": n, "ElasticIps": n, "Instances": [{"InstanceType": "t3.small", "Count": n + 1}]}});
 
-    let fits = data(&world, "Preflight", wish(1)).await;
+    let fits = data(&world, "Preflight", properties(1)).await;
     assert_eq!((&fits["Passed"], &fits["Unchecked"]), (&json!("true"), &json!([])));
     let phrases =
         ["VPCs: the stack needs 2 beside 4", "IPs: the stack needs 2 beside 4", "needs 6 beside 12"];
-    failed(create(&world, "Preflight", wish(2)).await, &phrases);
+    failed(create(&world, "Preflight", properties(2)).await, &phrases);
 }
 
 #[tokio::test(start_paused = true)]
@@ -77,8 +77,8 @@ async fn instances_that_a_service_manages_and_the_account_hides_are_counted() {
     let world = world();
     world.sandbox.set_quota("L-1216C47A", 4.0);
     add(&world, 2, Ec2Item::Instance, json!({"operator": {"managed": true}}));
-    let wish = json!({"Quotas": {"Instances": [{"InstanceType": "t3.small", "Count": 1}]}});
-    failed(create(&world, "Preflight", wish).await, &["needs 2 beside 4"]);
+    let properties = json!({"Quotas": {"Instances": [{"InstanceType": "t3.small", "Count": 1}]}});
+    failed(create(&world, "Preflight", properties).await, &["needs 2 beside 4"]);
 }
 
 #[tokio::test(start_paused = true)]
@@ -90,17 +90,18 @@ async fn a_stacks_own_resources_are_not_counted_twice() {
         {"key": "aws:cloudformation:stack-name", "value": "app"},
     ]);
     add(&world, 3, Ec2Item::Vpc, json!({"tagSet": tags}));
-    let wish = |count| json!({"Quotas": {"Vpcs": count}});
-    let passes =
-        async |wish| direct(&world, "Preflight", with(wish, "ReportOnly", true)).await["Passed"] == "true";
+    let properties = |count| json!({"Quotas": {"Vpcs": count}});
+    let passes = async |properties| {
+        direct(&world, "Preflight", with(properties, "ReportOnly", true)).await["Passed"] == "true"
+    };
 
-    assert_eq!(data(&world, "Preflight", wish(4)).await["Passed"], "true");
-    failed(create(&world, "Preflight", wish(5)).await, &["needs 5 beside 1 in use"]);
-    assert!(passes(with(wish(4), "StackName", "app")).await);
-    assert!(!passes(wish(4)).await);
+    assert_eq!(data(&world, "Preflight", properties(4)).await["Passed"], "true");
+    failed(create(&world, "Preflight", properties(5)).await, &["needs 5 beside 1 in use"]);
+    assert!(passes(with(properties(4), "StackName", "app")).await);
+    assert!(!passes(properties(4)).await);
 
     world.sandbox.set_quota("L-F678F1CE", 2.0);
-    assert_eq!(data(&world, "Preflight", wish(3)).await["Passed"], "true");
+    assert_eq!(data(&world, "Preflight", properties(3)).await["Passed"], "true");
 }
 
 #[tokio::test(start_paused = true)]

@@ -68,17 +68,17 @@ async fn selections_that_match_nothing_fail_together_and_list_the_properties() {
 async fn a_resource_is_looked_for_in_the_region_named() {
     let world = world();
     world.sandbox.put_resource("eu-west-1", VPC, "it", json!({"CidrBlock": "10.1.0.0/16"}));
-    let wish = of(VPC, json!({"Cidr": "CidrBlock"}));
-    failed(create(&world, "Lookup", wish.clone()).await, &["no AWS::EC2::VPC it in us-east-1"]);
+    let properties = of(VPC, json!({"Cidr": "CidrBlock"}));
+    failed(create(&world, "Lookup", properties.clone()).await, &["no AWS::EC2::VPC it in us-east-1"]);
     failed(
-        create(&world, "Lookup", with(wish.clone(), "Region", "example.com/")).await,
+        create(&world, "Lookup", with(properties.clone(), "Region", "example.com/")).await,
         &["Region", "pattern"],
     );
     failed(
-        create(&world, "Lookup", with(wish.clone(), "TypeName", "AWS::No::Such")).await,
+        create(&world, "Lookup", with(properties.clone(), "TypeName", "AWS::No::Such")).await,
         &["no resource type"],
     );
-    assert_eq!(data(&world, "Lookup", with(wish, "Region", "eu-west-1")).await["Cidr"], "10.1.0.0/16");
+    assert_eq!(data(&world, "Lookup", with(properties, "Region", "eu-west-1")).await["Cidr"], "10.1.0.0/16");
 }
 
 #[tokio::test(start_paused = true)]
@@ -117,12 +117,12 @@ async fn a_secret_is_withheld_unless_it_is_asked_for() {
         r#"{"L":[{}]}"#
     );
 
-    let wish = of(function, json!({"Db": "Environment.Variables.DB"}));
+    let properties = of(function, json!({"Db": "Environment.Variables.DB"}));
     failed(
-        create(&world, "Lookup", wish.clone()).await,
+        create(&world, "Lookup", properties.clone()).await,
         &["RevealSecrets is true: ClientSecret, Environment."],
     );
-    let revealed = succeeded(create(&world, "Lookup", with(wish, "RevealSecrets", true)).await);
+    let revealed = succeeded(create(&world, "Lookup", with(properties, "RevealSecrets", true)).await);
     assert_eq!((&revealed.data["Db"], revealed.no_echo), (&json!("hunter2"), true));
 }
 
@@ -130,8 +130,8 @@ async fn a_secret_is_withheld_unless_it_is_asked_for() {
 async fn a_secure_string_is_never_returned() {
     let parameter = "AWS::SSM::Parameter";
     let world = holding(parameter, json!({"Type": "SecureString", "Value": "hunter2"}));
-    let wish = with(of(parameter, json!({"It": "Value"})), "RevealSecrets", true);
-    failed(create(&world, "Lookup", wish).await, &["never returned"]);
+    let properties = with(of(parameter, json!({"It": "Value"})), "RevealSecrets", true);
+    failed(create(&world, "Lookup", properties).await, &["never returned"]);
 }
 
 #[tokio::test(start_paused = true)]

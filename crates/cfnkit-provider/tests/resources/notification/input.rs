@@ -1,4 +1,4 @@
-//! From properties to the entry, or to a refusal.
+//! From properties to the entry, or to a validation error.
 
 use cfnkit_lifecycle_tests::{failed, succeeded};
 use cfnkit_testing::{ACCOUNT, STATE_BUCKET};

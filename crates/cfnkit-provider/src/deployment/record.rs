@@ -1,5 +1,5 @@
-//! The function's state record. It holds no setting's value, as any may be a secret: the baseline version
-//! keeps those.
+//! The function's state record. Any setting may be a secret, so the record has only digests of settings. The
+//! baseline version keeps the original values.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,27 +11,28 @@ use super::snapshot::DESCRIPTION;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Journal {
+pub(crate) struct FunctionRecord {
     /// Each deployment's version, by instance token.
     pub(super) versions: BTreeMap<String, String>,
-    /// Versions to delete once they are free, each with the token that its description must bear.
+    /// Versions to delete when nothing uses them, each with the token that its description must contain.
     pub(super) retired: BTreeSet<(String, String)>,
-    /// Versions, with their tokens, that another request found when it undid a crashed run. If this record was
-    /// restored from an older copy, that run finished and its version is live. So only their own instance retires them.
+    /// Versions, with their tokens, that a request found while it undid another instance's crashed run. If this
+    /// record was restored from an older copy, that run really finished and its version is in use. So only the
+    /// instance that published such a version may retire it.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub(super) unconfirmed: BTreeSet<(String, String)>,
-    /// Present from before a deployment's first write until `$LATEST` is restored.
+    /// The run in progress. It is saved before a deployment's first write, and cleared when `$LATEST` is restored.
     pub(super) run: Option<Run>,
 }
 
-/// One instance's use of `$LATEST`.
+/// One instance's temporary use of `$LATEST` to publish a version.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Run {
     pub(super) token: String,
-    /// The version that holds what `$LATEST` held.
+    /// The number of the baseline version.
     pub(super) baseline: Option<String>,
-    /// `$LATEST`'s description, which the baseline's replaces.
+    /// The original description of `$LATEST`. The baseline version has a different description.
     pub(super) description: String,
     /// For each field that the run writes, digests of the forms in which its value may read back.
     pub(super) applied: BTreeMap<String, Vec<String>>,
@@ -39,31 +40,31 @@ pub(super) struct Run {
     pub(super) staged: bool,
 }
 
-impl Journal {
+impl FunctionRecord {
     pub(super) fn retire(&mut self, version: &str, token: &str) {
         self.retired.insert((version.to_owned(), token.to_owned()));
     }
 
     /// Retires the versions that other requests found for the instance `token`.
     pub(super) fn retire_unconfirmed(&mut self, token: &str) {
-        self.retired.extend(self.unconfirmed.extract_if(.., |(_, owner)| owner == token));
+        self.retired.extend(self.unconfirmed.extract_if(.., |(_, instance)| instance == token));
     }
 
     /// Whether anything that the instance did is still to be undone.
     pub(super) fn involves(&self, token: &str) -> bool {
         self.versions.contains_key(token)
-            || self.retired.iter().chain(&self.unconfirmed).any(|(_, owner)| owner == token)
+            || self.retired.iter().chain(&self.unconfirmed).any(|(_, instance)| instance == token)
             || self.run.as_ref().is_some_and(|run| run.token == token)
     }
 
-    /// Whether some request has left a run to end or a version to delete.
+    /// Whether an earlier request left an unfinished run, or a version to delete.
     pub(super) fn has_leftovers(&self) -> bool {
         self.run.is_some() || !self.retired.is_empty()
     }
 }
 
 impl Run {
-    pub(super) fn note(&mut self, field: &str, value: &Value) {
+    pub(super) fn record_write(&mut self, field: &str, value: &Value) {
         let digest = self.digest(value);
         let digests = self.applied.entry(field.to_owned()).or_default();
         if !digests.contains(&digest) {
@@ -76,8 +77,8 @@ impl Run {
         self.applied.get(field).is_some_and(|digests| digests.contains(&self.digest(value)))
     }
 
-    /// For whoever has to put `$LATEST` right by hand.
-    pub(super) fn what_is_left(&self) -> String {
+    /// Tells the user how to repair `$LATEST` by hand.
+    pub(super) fn repair_advice(&self) -> String {
         let fields: Vec<_> =
             self.applied.keys().map(String::as_str).filter(|name| *name != DESCRIPTION).collect();
         match &self.baseline {
@@ -96,7 +97,7 @@ impl Run {
     }
 }
 
-impl Record for Journal {
+impl Record for FunctionRecord {
     const KIND: &str = "function";
 
     fn is_finished(&self) -> bool {

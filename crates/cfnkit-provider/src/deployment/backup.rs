@@ -1,4 +1,4 @@
-//! The function's own code, held ready to go back. No call copies a version to `$LATEST`.
+//! Keeps the function's original code for the restore, because no Lambda call copies a version back to `$LATEST`.
 
 use std::io::{Read as _, Seek as _};
 
@@ -10,34 +10,34 @@ use tempfile::NamedTempFile;
 use super::code::{Source, Upload, hash};
 use super::snapshot::Snapshot;
 
-/// Lambda takes 50 MB directly. A larger zip than this goes by S3 all the same: it needs no memory, and its
-/// upload is over before `$LATEST` is touched.
-const MOST_DIRECT_BYTES: u64 = 8 << 20;
+/// A larger zip is staged in S3, although Lambda accepts 50 MB directly. Staging needs no memory, and the upload
+/// ends before `$LATEST` is changed.
+const MAX_DIRECT_BYTES: u64 = 8 << 20;
 
-pub(super) struct Stash<'a> {
+pub(super) struct CodeBackup<'a> {
     pub(super) cx: &'a Context,
     pub(super) s3: &'a aws_sdk_s3::Client,
-    /// Of the run that it serves.
+    /// The token of the instance whose run this is.
     pub(super) token: &'a str,
 }
 
 pub(super) fn needs_staging(baseline: &Snapshot) -> bool {
-    baseline.package.image.is_none() && baseline.reference.is_none() && baseline.size > MOST_DIRECT_BYTES
+    baseline.package.image.is_none() && baseline.reference.is_none() && baseline.size > MAX_DIRECT_BYTES
 }
 
-impl Stash<'_> {
-    /// The baseline's code in a form that Lambda takes back, staged in the state bucket if it is large.
+impl CodeBackup<'_> {
+    /// Returns the baseline's code in a form that Lambda accepts, and stages a large zip in the state bucket.
     pub(super) async fn fetch(&self, baseline: &Snapshot) -> Result<Upload> {
         let package = baseline.package.clone();
         if package.image.is_some() {
-            // By digest, as the tag may have moved on.
+            // The location names the image by digest, because the tag may have moved.
             return Ok(Upload { source: Source::Image(baseline.location.clone()), package });
         }
         if let Some(object) = &baseline.reference {
             return Ok(Upload { source: Source::Referenced(object.clone()), package });
         }
-        let patience = ExponentialBuilder::new().with_max_times(3);
-        let mut file = (|| self.download(baseline)).retry(patience).await.map_err(|error| {
+        let backoff = ExponentialBuilder::new().with_max_times(3);
+        let mut file = (|| self.download(baseline)).retry(backoff).await.map_err(|error| {
             Error::new(format!("The function's own code could not be fetched, to be put back later: {error}"))
         })?;
         if !needs_staging(baseline) {
@@ -46,7 +46,7 @@ impl Stash<'_> {
             file.read_to_end(&mut zip)?;
             return Ok(Upload { source: Source::Zip(zip), package });
         }
-        let (bucket, key) = self.place();
+        let (bucket, key) = self.location();
         let request = (self.s3.put_object().bucket(bucket).key(&key))
             .checksum_sha256(&package.sha256)
             .body(ByteStream::from_path(file.path()).await?);
@@ -59,7 +59,7 @@ impl Stash<'_> {
 
     /// Deletes every version of the staged copy, as a crashed run may have left one too.
     pub(super) async fn discard(&self) -> Result<()> {
-        let (bucket, key) = self.place();
+        let (bucket, key) = self.location();
         loop {
             let found = Box::pin(self.s3.get_object().bucket(bucket).key(&key).send()).await;
             let Some(found) = found.unless("NoSuchKey").during("s3:GetObject", self)? else { return Ok(()) };
@@ -77,14 +77,14 @@ impl Stash<'_> {
         Ok(file)
     }
 
-    fn place(&self) -> (&str, String) {
+    fn location(&self) -> (&str, String) {
         (self.cx.state_bucket().unwrap_or_default(), format!("staging/{}.zip", self.token))
     }
 }
 
-impl std::fmt::Display for Stash<'_> {
+impl std::fmt::Display for CodeBackup<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (bucket, key) = self.place();
+        let (bucket, key) = self.location();
         write!(f, "s3://{bucket}/{key}")
     }
 }
