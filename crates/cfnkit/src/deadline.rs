@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-/// Enough for several tries at a slow response endpoint.
+/// The time that is kept back from the handler. It allows several attempts at a slow response endpoint.
 const MAX_RESERVED: Duration = Duration::from_secs(16);
 
-/// Lambda's deadline or CloudFormation's, whichever is first, and the marks before it.
+/// When each phase of a request has to end, counted back from Lambda's deadline or CloudFormation's, whichever is first.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Deadline {
     /// When the handler is stopped.

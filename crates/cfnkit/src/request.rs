@@ -1,4 +1,4 @@
-//! What every protocol is turned into, and what is turned back.
+//! A request and its answer, in the one form that every protocol is translated to and from.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -14,9 +14,9 @@ pub(crate) struct Request {
     pub(crate) properties: Value,
     /// An Update's `OldResourceProperties`. They may never have been applied, so only a migration reads them.
     pub(crate) old_properties: Option<Value>,
-    /// Equal on redelivery, and different for every other request.
+    /// A digest that is equal for a redelivery, and different for every other request.
     pub(crate) key: String,
-    /// The name of the instance that it makes, if it makes one.
+    /// The token of the instance that this request makes, if it makes one.
     pub(crate) token: String,
     /// When the caller signed it, in milliseconds since the epoch. This orders an owner's requests.
     pub(crate) signed: Option<u64>,
@@ -38,27 +38,27 @@ pub(crate) enum Action {
     Delete {
         id: String,
     },
-    /// From a caller that knows no id. Terraform also says what it sent before.
+    /// A call from a script or from Terraform, which knows no physical id. Terraform also says what it sent before.
     Direct {
         verb: Verb,
         former_owner: Option<Owner>,
         former_type: Option<String>,
-        /// Whether it wants attributes that are secret.
+        /// Whether the caller asks for secret attributes.
         reveals: bool,
     },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Verb {
-    /// May be repeated.
+    /// A script's Create, which may be repeated.
     Create,
-    /// A Create that its caller would never repeat, so an owner in use is somebody else's.
+    /// Terraform's Create, which is never repeated. If its `Owner` is in use, another resource has it.
     CreateFirst,
     Update,
     Delete,
-    /// Must change nothing.
+    /// A call with no action, which must change nothing.
     Read,
-    /// From a Terraform resource that is there only to send the Delete.
+    /// The Create or Update of a Terraform resource that exists only to send the Delete.
     Nothing,
 }
 
@@ -89,10 +89,11 @@ impl Action {
     }
 }
 
-/// Whose resource this is. The provider's own ARN is no part of it, so a provider can be moved.
+/// One logical id in one stack, or a direct caller's `Owner`. The provider's own ARN is no part of it, so a
+/// provider can be moved.
 #[derive(Clone, Debug)]
 pub(crate) struct Owner {
-    /// Empty outside CloudFormation.
+    /// The stack's ARN, which is empty for a direct caller.
     pub(crate) stack: String,
     pub(crate) name: String,
 }

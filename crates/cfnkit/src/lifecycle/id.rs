@@ -7,7 +7,7 @@ const PREFIX: &str = "cfnkit-";
 /// An id that the framework issued. Even without state, it says what a Delete has to do.
 ///
 /// A failure's id has the `second` at which its request was signed, or 0. CloudFormation may send the same
-/// request again later, and deleting the failure must not delete what that made.
+/// request again later, and the Delete of the failure's id must not delete the thing that this retry made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Id<'a> {
     /// The instance was made. The digest of its target tells an update from a replacement.
@@ -18,7 +18,7 @@ pub(crate) enum Id<'a> {
     Refused { token: &'a str, second: u64 },
     /// The handler refused the Create, and the owner's record could not be told.
     Unrecorded { token: &'a str, second: u64 },
-    /// A query's, which stands for nothing.
+    /// A query made nothing, so its id stands for nothing.
     Query { token: &'a str },
 }
 
@@ -46,7 +46,7 @@ impl<'a> Id<'a> {
         token
     }
 
-    /// Whether it is the id of a try that failed before one signed at `time`.
+    /// Whether this is the id of a failed attempt that was signed before `time`.
     pub(crate) fn failed_before(self, time: u64) -> bool {
         match self {
             Self::Failed { second, .. } | Self::Refused { second, .. } | Self::Unrecorded { second, .. } => {

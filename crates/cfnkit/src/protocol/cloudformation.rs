@@ -18,7 +18,7 @@ const URL_LIFETIME_SECONDS: u64 = 7200;
 /// What it takes to answer a stack.
 pub(crate) struct StackEvent {
     pub(super) payload: Value,
-    /// Decided once: two threads may deliver it, and both must send the same bytes.
+    /// The reply is decided once, because two threads may deliver it and both must send the same bytes.
     pub(super) reply: OnceLock<Reply>,
 }
 
@@ -34,7 +34,7 @@ impl StackEvent {
     /// The request, and what is wrong with its envelope, if anything.
     pub(super) fn parse(&self) -> (Request, Option<Error>) {
         let id = self.text("PhysicalResourceId").to_owned();
-        let (action, fault) = match self.text("RequestType") {
+        let (action, envelope_error) = match self.text("RequestType") {
             "Create" => (Action::Create, None),
             "Update" | "Delete" if id.is_empty() => {
                 (Action::Create, Some("An Update or Delete needs a PhysicalResourceId."))
@@ -45,8 +45,9 @@ impl StackEvent {
         };
         let absent =
             ["StackId", "LogicalResourceId", "RequestId"].into_iter().find(|it| self.text(it).is_empty());
-        let fault =
-            fault.map(Error::refusal).or(absent.map(|name| Error::refusal(format!("{name} is missing."))));
+        let envelope_error = envelope_error
+            .map(Error::refusal)
+            .or(absent.map(|name| Error::refusal(format!("{name} is missing."))));
 
         let owner = Owner { stack: self.text("StackId").into(), name: self.text("LogicalResourceId").into() };
         let properties = super::properties(&self.payload["ResourceProperties"]);
@@ -63,7 +64,7 @@ impl StackEvent {
             old_properties: self.payload.get("OldResourceProperties").map(super::properties),
             key,
         };
-        (request, fault)
+        (request, envelope_error)
     }
 }
 

@@ -1,4 +1,4 @@
-//! Work that outlasts an invocation: the function sends itself the same event, with a note.
+//! Work that outlasts an invocation: the function sends itself the same event, with a [`Continuation`].
 
 use aws_sdk_lambda::types::InvocationType;
 use serde::{Deserialize, Serialize};
@@ -9,9 +9,9 @@ use crate::aws::{Aws, client, quick_calls};
 use crate::lifecycle::Progress;
 use crate::{Error, Result};
 
-const NOTE_KEY: &str = "CfnkitContinuation";
+const CONTINUATION_KEY: &str = "CfnkitContinuation";
 /// Lambda stops a chain of about 16 invocations as a runaway loop.
-const MOST_HOPS: u32 = 12;
+const MAX_HOPS: u32 = 12;
 
 /// What one invocation tells the next.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -26,22 +26,27 @@ pub(crate) struct Continuation {
 
 impl Continuation {
     pub(super) fn of(payload: &Value, began: u64) -> Self {
-        Self::deserialize(&payload[NOTE_KEY]).unwrap_or(Self { began, ..Self::default() })
+        Self::deserialize(&payload[CONTINUATION_KEY]).unwrap_or(Self { began, ..Self::default() })
     }
 }
 
 impl StackEvent {
     /// Passes the request on to a new invocation of `function`.
-    pub(crate) async fn hand_over(&self, aws: &Aws, function: &str, mut note: Continuation) -> Result<()> {
-        note.hops += 1;
-        if note.hops > MOST_HOPS {
+    pub(crate) async fn hand_over(
+        &self,
+        aws: &Aws,
+        function: &str,
+        mut continuation: Continuation,
+    ) -> Result<()> {
+        continuation.hops += 1;
+        if continuation.hops > MAX_HOPS {
             return Err(Error::new(format!(
-                "The work has outlasted {MOST_HOPS} invocations, and Lambda would stop more as a loop. \
+                "The work has outlasted {MAX_HOPS} invocations, and Lambda would stop more as a loop. \
                  Raise the provider function's timeout."
             )));
         }
         let mut payload = self.payload.clone();
-        payload[NOTE_KEY] = serde_json::to_value(note)?;
+        payload[CONTINUATION_KEY] = serde_json::to_value(continuation)?;
         let lambda = client!(aws_sdk_lambda, aws.config().await, timeout_config(quick_calls()));
         let invoke = (lambda.invoke())
             .function_name(function)

@@ -11,9 +11,9 @@ use super::reply::Reply;
 use crate::aws::Aws;
 use crate::{Error, Result};
 
-const LONGEST_TRY: Duration = Duration::from_secs(5);
-/// A URL that S3 keeps refusing has expired or was altered, and waiting will not mend it.
-const MOST_REFUSALS: u32 = 5;
+const MAX_ATTEMPT: Duration = Duration::from_secs(5);
+/// A URL that S3 keeps rejecting has expired or was altered, and waiting will not fix it.
+const MAX_REJECTIONS: u32 = 5;
 
 impl StackEvent {
     /// Sends the same bytes until S3 takes them or time is up.
@@ -25,10 +25,10 @@ impl StackEvent {
             .with_jitter()
             .without_max_times()
             .build();
-        let mut refusals = 0;
+        let mut rejections = 0;
         let mut trouble = "no answer".to_owned();
         let tries = async {
-            while refusals < MOST_REFUSALS {
+            while rejections < MAX_REJECTIONS {
                 // No Content-Type: a SigV2 URL is signed for an empty one.
                 let request = (http::Request::put(self.text("ResponseURL")))
                     .header(http::header::CONTENT_LENGTH, body.len())
@@ -37,11 +37,11 @@ impl StackEvent {
                     trouble = "the URL is malformed".to_owned();
                     break;
                 };
-                let patience = LONGEST_TRY.min(until.saturating_duration_since(Instant::now()) / 2);
-                match timeout(patience.max(Duration::from_millis(250)), aws.send_once(request)).await {
+                let attempt = MAX_ATTEMPT.min(until.saturating_duration_since(Instant::now()) / 2);
+                match timeout(attempt.max(Duration::from_millis(250)), aws.send_once(request)).await {
                     Ok(Ok(response)) if response.status().is_success() => return true,
                     Ok(Ok(response)) => {
-                        refusals += u32::from(matches!(response.status().as_u16(), 403 | 404));
+                        rejections += u32::from(matches!(response.status().as_u16(), 403 | 404));
                         trouble = format!("status {}", response.status());
                     }
                     Ok(Err(error)) => trouble = error.to_string(),

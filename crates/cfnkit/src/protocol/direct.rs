@@ -12,7 +12,7 @@ use crate::request::{Action, Owner, Request, Success, Verb};
 const KEYS: [&str; 6] =
     ["ResourceType", "Owner", "ResourceProperties", "RequestType", "DeleteOnly", "RevealSecrets"];
 const SWITCHES: [&str; 2] = ["DeleteOnly", "RevealSecrets"];
-const LONGEST_OWNER: usize = 256;
+const MAX_OWNER_BYTES: usize = 256;
 
 pub(super) fn is_direct(payload: &Value) -> bool {
     payload.get("ResourceType").is_some() || payload.get("tf").is_some()
@@ -21,31 +21,31 @@ pub(super) fn is_direct(payload: &Value) -> bool {
 /// The request, and what is wrong with its envelope, if anything.
 pub(super) fn parse(payload: &Value) -> (Request, Option<Error>) {
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-    let (verb, mut fault) = match verb(payload) {
+    let (verb, mut envelope_error) = match verb(payload) {
         Ok(verb) if verb != Verb::Delete && payload["DeleteOnly"] == true => (Verb::Nothing, None),
         Ok(verb) => (verb, None),
-        Err(fault) => (Verb::Read, Some(fault.to_owned())),
+        Err(envelope_error) => (Verb::Read, Some(envelope_error.to_owned())),
     };
     let owner = Owner::direct(text(&payload["Owner"]));
-    if owner.name.len() > LONGEST_OWNER || !(payload["Owner"].is_string() || payload["Owner"].is_null()) {
-        fault = Some(format!("Owner must be text of at most {LONGEST_OWNER} bytes."));
+    if owner.name.len() > MAX_OWNER_BYTES || !(payload["Owner"].is_string() || payload["Owner"].is_null()) {
+        envelope_error = Some(format!("Owner must be text of at most {MAX_OWNER_BYTES} bytes."));
     }
     if let Some(key) = SWITCHES.iter().find(|key| !(payload[key].is_boolean() || payload[key].is_null())) {
-        fault = Some(format!("{key} must be true or false."));
+        envelope_error = Some(format!("{key} must be true or false."));
     }
     let missing = || KEYS.into_iter().filter(|key| payload.get(key).is_none());
     let others = payload.as_object().into_iter().flatten().filter(|(key, _)| !KEYS.contains(&key.as_str()));
-    let slip = others.map(|(key, _)| key).find_map(|key| Some((key, nearest(key, missing())?)));
-    // CloudFormation's other fields are harmless, and `RequestId` is no slip for `RequestType`.
-    if let Some((key, meant)) = slip.filter(|(key, _)| !key.ends_with("Id")) {
-        fault = Some(format!("{key} is not a known key; did you mean {meant}?"));
+    let misspelling = others.map(|(key, _)| key).find_map(|key| Some((key, nearest(key, missing())?)));
+    // CloudFormation's other fields are harmless, and `RequestId` is not a misspelling of `RequestType`.
+    if let Some((key, meant)) = misspelling.filter(|(key, _)| !key.ends_with("Id")) {
+        envelope_error = Some(format!("{key} is not a known key; did you mean {meant}?"));
     }
 
     let earlier = &payload["tf"]["prev_input"];
     let former_owner = Some(text(&earlier["Owner"])).filter(|name| !name.is_empty() && *name != owner.name);
     let former_type = Some(text(&earlier["ResourceType"])).filter(|name| !name.is_empty());
     let properties = super::properties(&payload["ResourceProperties"]);
-    // The same for a repeat, which can then take up where work that ran out of time had got to.
+    // A repeated call has the same key, so it resumes the work of a call that ran out of time.
     let key = digest(json!([owner.key(), payload["ResourceType"], verb == Verb::Delete, properties]));
     let request = Request {
         resource_type: text(&payload["ResourceType"]),
@@ -62,7 +62,7 @@ pub(super) fn parse(payload: &Value) -> (Request, Option<Error>) {
         old_properties: None,
         key,
     };
-    (request, fault.map(Error::refusal))
+    (request, envelope_error.map(Error::refusal))
 }
 
 fn verb(payload: &Value) -> Result<Verb, &'static str> {
@@ -74,7 +74,7 @@ fn verb(payload: &Value) -> Result<Verb, &'static str> {
             Some("Delete") => Ok(Verb::Delete),
             _ => Err("RequestType must be Create, Update or Delete."),
         },
-        // A RequestType left in the input would never say Delete, so Terraform's word counts.
+        // A RequestType in Terraform's input never changes to Delete, so `tf.action` decides.
         (terraform, _) => match terraform["action"].as_str() {
             Some("create") => Ok(Verb::CreateFirst),
             Some("update") => Ok(Verb::Update),
@@ -84,7 +84,7 @@ fn verb(payload: &Value) -> Result<Verb, &'static str> {
     }
 }
 
-/// Terraform prints a result and stores it in the clear, so a secret one has to be asked for.
+/// Terraform prints a result and stores it in the clear, so the caller has to ask for secret attributes.
 pub(crate) fn result(request: &Request, Success { id, mut data, secret }: Success) -> Value {
     if secret && !matches!(request.action, Action::Direct { reveals: true, .. }) {
         data.clear();

@@ -19,37 +19,44 @@ use crate::error::Cause;
 use crate::request::Request;
 use crate::{Error, Result};
 
-const LONGEST_TIMEOUT_SECONDS: u64 = 3600;
-/// Added to the name of a field that could not be read.
+const MAX_TIMEOUT_SECONDS: u64 = 3600;
+/// This is added to the name of a field that is nested too deeply to be read.
 const TOO_DEEP: &str = " (too deep)";
 
-/// A request, and the way back to its caller.
+/// A request, and where its answer has to go.
 pub(crate) struct Incoming {
     pub(crate) request: Request,
     /// What is wrong with the envelope, if anything.
-    pub(crate) fault: Option<Error>,
-    pub(crate) note: Continuation,
-    /// Absent if the caller waits for the function's result.
+    pub(crate) envelope_error: Option<Error>,
+    pub(crate) continuation: Continuation,
+    /// The stack's event. A direct caller has none, because it waits for the function's result.
     pub(crate) stack: Option<StackEvent>,
     timeout: Duration,
 }
 
 impl Incoming {
     /// How much longer the caller will wait.
-    pub(crate) fn patience(&self, invocation_left: Duration, now: u64) -> Duration {
-        let left = self.timeout.saturating_sub(Duration::from_millis(now.saturating_sub(self.note.began)));
+    pub(crate) fn caller_time_left(&self, invocation_left: Duration, now: u64) -> Duration {
+        let left =
+            self.timeout.saturating_sub(Duration::from_millis(now.saturating_sub(self.continuation.began)));
         if self.stack.is_some() { left } else { left.min(invocation_left) }
     }
 }
 
-/// Finds the request in a payload: from CloudFormation itself, by way of SNS, from Lambda after the provider
-/// has died of it, or from a caller that waits.
+/// Finds the request in a payload. It may come from CloudFormation, from an SNS topic, from a direct caller, or
+/// from Lambda as an on-failure record after the provider has crashed.
 pub(crate) fn recognise(mut payload: Value, now: u64) -> Result<Incoming> {
     if !payload["ResponseURL"].is_string() && direct::is_direct(&payload) {
-        let (request, fault) = direct::parse(&payload);
-        let fault = too_deep(&payload, &request).or(fault);
-        let note = Continuation::of(&Value::Null, now);
-        return Ok(Incoming { request, fault, note, stack: None, timeout: service_timeout(&payload) });
+        let (request, envelope_error) = direct::parse(&payload);
+        let envelope_error = too_deep(&payload, &request).or(envelope_error);
+        let continuation = Continuation::of(&Value::Null, now);
+        return Ok(Incoming {
+            request,
+            envelope_error,
+            continuation,
+            stack: None,
+            timeout: service_timeout(&payload),
+        });
     }
     let death = cause_of_death(&payload);
     if death.is_some() {
@@ -64,16 +71,22 @@ pub(crate) fn recognise(mut payload: Value, now: u64) -> Result<Incoming> {
              SNS message, or an object with ResourceType and ResourceProperties.",
         )
     })?;
-    let (request, fault) = event.parse();
-    let fault = too_deep(&event.payload, &request).or(fault);
+    let (request, envelope_error) = event.parse();
+    let envelope_error = too_deep(&event.payload, &request).or(envelope_error);
     let timeout = service_timeout(&event.payload);
-    // A sample or replayed event was signed long ago, and still deserves its time.
+    // ServiceTimeout runs from the signing time, except for a sample event that was signed long ago.
     let began = request.signed.filter(|signed| u128::from(now.wrapping_sub(*signed)) < timeout.as_millis());
-    let note = Continuation::of(&event.payload, began.unwrap_or(now));
-    Ok(Incoming { request, fault: fault.or(death), note, stack: Some(event), timeout })
+    let continuation = Continuation::of(&event.payload, began.unwrap_or(now));
+    Ok(Incoming {
+        request,
+        envelope_error: envelope_error.or(death),
+        continuation,
+        stack: Some(event),
+        timeout,
+    })
 }
 
-/// Reads a payload. One that is nested too deeply still has a `ResponseURL` to answer, so only the deep parts go.
+/// Reads a payload. One that is nested too deeply still has to be answered, so only its deep fields are dropped.
 pub(crate) fn read(text: &str) -> Value {
     fn envelope(text: &str, may_be_wrapped: bool) -> Option<Value> {
         let fields: BTreeMap<String, &RawValue> = serde_json::from_str(text).ok()?;
@@ -89,7 +102,7 @@ pub(crate) fn read(text: &str) -> Value {
     serde_json::from_str(text).ok().or_else(|| envelope(text, true)).unwrap_or_default()
 }
 
-/// A Delete needs no properties.
+/// The error for properties that are nested too deeply. A Delete gets none, because it needs no properties.
 fn too_deep(payload: &Value, request: &Request) -> Option<Error> {
     payload.get(format!("ResourceProperties{TOO_DEEP}")).filter(|_| !request.action.is_delete())?;
     Some(Error::refusal("The properties are nested over 127 levels deep. Pass the deep part as JSON text."))
@@ -104,15 +117,15 @@ fn properties(sent: &Value) -> Value {
     if properties.is_null() { json!({}) } else { properties }
 }
 
-/// It has been seen at the top level, among the properties, and in both.
+/// CloudFormation has been seen to send `ServiceTimeout` at the top level, among the properties, and in both.
 fn service_timeout(payload: &Value) -> Duration {
     let seconds = [&payload["ServiceTimeout"], &payload["ResourceProperties"]["ServiceTimeout"]]
         .into_iter()
         .find_map(|value| value.as_u64().or_else(|| value.as_str()?.parse().ok()));
-    Duration::from_secs(seconds.unwrap_or(LONGEST_TIMEOUT_SECONDS).clamp(1, LONGEST_TIMEOUT_SECONDS))
+    Duration::from_secs(seconds.unwrap_or(MAX_TIMEOUT_SECONDS).clamp(1, MAX_TIMEOUT_SECONDS))
 }
 
-/// What Lambda tells an on-failure destination. Its error message is left out, as it could be anything.
+/// Reads Lambda's on-failure record. The record's error message is left out, because it could hold a secret.
 fn cause_of_death(record: &Value) -> Option<Error> {
     record.get("requestPayload")?;
     let condition = record["requestContext"]["condition"].as_str()?;

@@ -8,7 +8,7 @@ use crate::error::Cause;
 use crate::lifecycle::Id;
 use crate::request::{Answer, Effect, Failure, Request, Success};
 
-const MOST_BYTES: usize = 4096;
+const MAX_REPLY_BYTES: usize = 4096;
 const CUT_MARK: &str = "…";
 
 pub(crate) struct Reply {
@@ -36,8 +36,8 @@ impl StackEvent {
             |new_id: &str, error: &Error| self.failure(request.action.id().unwrap_or(new_id), error);
         self.reply.get_or_init(|| match answer {
             Ok(success) => match self.success(&success) {
-                body if size(&body) <= MOST_BYTES => Reply { body, cause: None },
-                // The real id, so that the rollback removes what was made.
+                body if size(&body) <= MAX_REPLY_BYTES => Reply { body, cause: None },
+                // This failure has the real physical id, so that the rollback deletes the thing that was made.
                 body => failure(&success.id, &too_large(size(&body), &success.data)),
             },
             Err(Failure { error, effect }) => {
@@ -64,7 +64,7 @@ impl StackEvent {
     fn failure(&self, id: &str, error: &Error) -> Reply {
         let mut body = self.body("FAILED", id);
         body["Reason"] = "".into();
-        body["Reason"] = fit(&error.to_string(), MOST_BYTES.saturating_sub(size(&body))).into();
+        body["Reason"] = fit(&error.to_string(), MAX_REPLY_BYTES.saturating_sub(size(&body))).into();
         Reply { body, cause: Some(error.cause()) }
     }
 
@@ -103,7 +103,7 @@ fn too_large(total: usize, data: &Map<String, Value>) -> Error {
     sizes.sort_by_key(|(size, _)| std::cmp::Reverse(*size));
     let largest: Vec<_> = sizes.iter().take(3).map(|(size, key)| format!("{key} ({size} bytes)")).collect();
     Error::new(format!(
-        "The reply would be {total} bytes, and CloudFormation accepts {MOST_BYTES}. Ask for less. \
+        "The reply would be {total} bytes, and CloudFormation accepts {MAX_REPLY_BYTES}. Ask for less. \
          The largest attributes: {}.",
         largest.join(", ")
     ))

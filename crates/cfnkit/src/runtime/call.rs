@@ -16,8 +16,9 @@ use crate::provider::Type;
 use crate::request::{Action, Answer, Failure, Success, Verb};
 use crate::{Error, Invocation, Provider, Result};
 
-/// No run of a handler after its first starts with less than this left, or a third of the invocation.
-const ROOM_FOR_A_RUN: Duration = Duration::from_secs(300);
+/// A resumed handler needs this much time, or a third of the invocation if that is less. Otherwise the next
+/// invocation runs it.
+const MIN_TIME_TO_RESUME: Duration = Duration::from_secs(300);
 
 pub(crate) struct Call {
     incoming: Incoming,
@@ -35,7 +36,10 @@ impl Call {
             tracing::error!(outcome = "FAILED", "the payload is of no known protocol");
         })?;
         Ok(Self {
-            deadline: Deadline::new(invocation.time_left, incoming.patience(invocation.time_left, now)),
+            deadline: Deadline::new(
+                invocation.time_left,
+                incoming.caller_time_left(invocation.time_left, now),
+            ),
             incoming,
             function_arn: invocation.function_arn,
             started: Instant::now(),
@@ -78,21 +82,23 @@ impl Call {
         result
     }
 
-    /// `None` if another invocation will answer.
+    /// The request's answer, or `None` if another invocation will give it.
     async fn answer(&self, provider: &Provider) -> Option<Answer> {
-        let Incoming { request, fault, note, .. } = &self.incoming;
+        let Incoming { request, envelope_error, continuation, .. } = &self.incoming;
         let lifecycle = Lifecycle {
             aws: &provider.aws,
             record_kinds: &provider.record_kinds,
             account: self.function_arn.split(':').nth(4).unwrap_or_default(),
             request,
             deadline: self.deadline,
-            arrived: note.began,
+            arrived: continuation.began,
         };
         let refuse = |error| Some(Err(Failure::untouched(error)));
-        let served = match (fault, provider.find(&request.resource_type), &request.action) {
-            (Some(fault), ..) if fault.cause() == Cause::Death => return Some(Err(fault.clone().into())),
-            (Some(fault), ..) => return refuse(fault.clone()),
+        let served = match (envelope_error, provider.find(&request.resource_type), &request.action) {
+            (Some(envelope_error), ..) if envelope_error.cause() == Cause::Death => {
+                return Some(Err(envelope_error.clone().into()));
+            }
+            (Some(envelope_error), ..) => return refuse(envelope_error.clone()),
             (None, Err(_), Action::Delete { id }) => {
                 tracing::warn!("this provider does not have the type, so nothing is removed");
                 return Some(Ok(Success::empty(id)));
@@ -101,13 +107,14 @@ impl Call {
             (None, Ok(served), _) => served,
         };
         match (served, &request.action) {
-            // Without state the Delete would fail too, and Terraform could not forget the resource.
+            // A `DeleteOnly` call fails now if there is no state. Its Delete would fail later, when Terraform could no
+            // longer forget the resource.
             (Type::Resource(_), Action::Direct { verb: Verb::Nothing, .. }) => {
                 let store = provider.aws.required_store().await;
                 Some(store.map(|_| Success::default()).map_err(Failure::untouched))
             }
             (_, Action::Direct { verb: Verb::Nothing, .. }) => Some(Ok(Success::default())),
-            // A query reads no record, so only the caller can say that the owner has one.
+            // A query does not read the owner's record, so only the caller can say that the owner has a resource.
             (Type::Query(_), Action::Direct { verb: Verb::Update, former_type: Some(former), .. })
                 if matches!(provider.find(former), Ok(Type::Resource(_))) =>
             {
@@ -137,30 +144,33 @@ impl Call {
     async fn run_to_the_end(&self, lifecycle: &Lifecycle<'_>, handler: &dyn Handler) -> Option<Answer> {
         let aws = lifecycle.aws;
         let Deadline { handler: end, caller, state, .. } = self.deadline;
-        let last_start = if caller > end { end - ROOM_FOR_A_RUN.min((end - self.started) / 3) } else { end };
-        let mut note = self.incoming.note.clone();
+        let last_start =
+            if caller > end { end - MIN_TIME_TO_RESUME.min((end - self.started) / 3) } else { end };
+        let mut continuation = self.incoming.continuation.clone();
         loop {
-            if note.progress.is_some() {
-                let due = Instant::now() + Duration::from_millis(note.due.saturating_sub(millis(aws.now())));
+            if continuation.progress.is_some() {
+                let due = Instant::now()
+                    + Duration::from_millis(continuation.due.saturating_sub(millis(aws.now())));
                 if due >= caller {
                     return Some(Err(self.still_unfinished().into()));
                 }
                 sleep_until(due.min(last_start)).await;
                 if let Some(event) = self.incoming.stack.as_ref().filter(|_| due > last_start) {
-                    let handed_over = timeout_at(state, event.hand_over(aws, &self.function_arn, note)).await;
+                    let handed_over =
+                        timeout_at(state, event.hand_over(aws, &self.function_arn, continuation)).await;
                     return handed_over
                         .unwrap_or_else(|_| Err(out_of_time()))
                         .err()
                         .map(|error| Err(error.into()));
                 }
             }
-            let has_begun = note.progress.is_some();
-            match lifecycle.resource(handler, note.progress.take()).await {
+            let has_begun = continuation.progress.is_some();
+            match lifecycle.resource(handler, continuation.progress.take()).await {
                 Turn::Finished(Err(failure)) if has_begun => return Some(Err(failure.error.into())),
                 Turn::Finished(answer) => return Some(answer),
                 Turn::Paused(Pause { after, progress }) => {
-                    note.due = millis(aws.now() + after.min(Duration::from_hours(24)));
-                    note.progress = Some(progress);
+                    continuation.due = millis(aws.now() + after.min(Duration::from_hours(24)));
+                    continuation.progress = Some(progress);
                 }
             }
         }
@@ -178,7 +188,7 @@ impl Call {
         })
     }
 
-    /// The one line for each request. The reason is left out: it may name property values.
+    /// Logs the request's one line. The reason is left out, because it may quote property values.
     fn log(&self, outcome: &str, cause: Option<Cause>, delivered: bool) {
         let request = &self.incoming.request;
         tracing::info!(
