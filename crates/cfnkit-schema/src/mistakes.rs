@@ -45,18 +45,29 @@ impl Shape {
         }
         let mut optional = Vec::new();
         optional_fields(&self.0, "", &mut optional);
-        optional.retain(|(pointer, wrong)| {
+        optional.retain(|(pointer, field)| {
             let (parent, name) = pointer.rsplit_once('/').unwrap_or_default();
+            let wrong = if types(field).any(|it| it == "boolean") { json!([[]]) } else { json!(true) };
             let mut probe = smallest.clone();
-            fill_path(&self.0, &mut probe, parent).insert(name.to_owned(), wrong.clone());
+            fill_path(&self.0, &mut probe, parent).insert(name.to_owned(), wrong);
             T::deserialize(&probe).is_ok()
         });
+        // The struct can be half given only if it has a field that it needs, and another.
+        let is_needed =
+            |field: &Value| field.get("default").is_none() && !types(field).any(|it| it == "null");
+        if optional.len() < 2 || !optional.iter().any(|(_, field)| is_needed(field)) {
+            return Vec::new();
+        }
         optional.into_iter().map(|(pointer, _)| pointer[1..].replace('/', ".")).collect()
     }
 }
 
 fn unenforced_keywords(schema: &Value, path: &str, mistakes: &mut Vec<String>) {
-    for keyword in UNENFORCED.into_iter().filter(|keyword| schema.get(keyword).is_some()) {
+    // This is how schemars describes Rust's non-zero numbers, and serde enforces it.
+    let is_non_zero = |keyword: &str| keyword == "not" && schema["not"] == json!({"const": 0});
+    for keyword in
+        UNENFORCED.into_iter().filter(|keyword| schema.get(keyword).is_some() && !is_non_zero(keyword))
+    {
         mistakes.push(format!(
             "{path} has the rule {keyword}, which cfnkit does not enforce. Check it in `validate`."
         ));
@@ -69,13 +80,12 @@ fn unenforced_keywords(schema: &Value, path: &str, mistakes: &mut Vec<String>) {
     }
 }
 
-/// Each optional field of `object` and of the structs within it, with a value that its type cannot take.
-fn optional_fields(object: &Value, pointer: &str, found: &mut Vec<(String, Value)>) {
+/// Each optional field of `object` and of the structs within it, by its JSON pointer.
+fn optional_fields<'s>(object: &'s Value, pointer: &str, found: &mut Vec<(String, &'s Value)>) {
     for (name, field) in fields_of(object).filter(|(_, field)| field.get("type").is_some()) {
         let pointer = format!("{pointer}/{name}");
         if !required(object).any(|required| required == name) {
-            let wrong = if types(field).any(|it| it == "boolean") { json!([[]]) } else { json!(true) };
-            found.push((pointer.clone(), wrong));
+            found.push((pointer.clone(), field));
         }
         optional_fields(field, &pointer, found);
     }

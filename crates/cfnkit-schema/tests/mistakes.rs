@@ -62,7 +62,12 @@ fn a_flattened_option_is_a_mistake_at_any_depth() {
 }
 
 #[test]
-fn a_nested_option_and_a_flattened_struct_are_not_mistakes() {
+fn whatever_cannot_be_dropped_or_ignored_is_no_mistake() {
+    #[derive(Deserialize, JsonSchema)]
+    struct Tuning {
+        threads: Option<u32>,
+        mode: Option<String>,
+    }
     #[derive(Deserialize, JsonSchema)]
     struct Server {
         #[serde(flatten)]
@@ -71,6 +76,9 @@ fn a_nested_option_and_a_flattened_struct_are_not_mistakes() {
         #[serde(default)]
         is_public: bool,
         extra: Option<serde_json::Value>,
+        #[serde(flatten)]
+        tuning: Option<Tuning>,
+        offset: std::num::NonZeroI32,
     }
     assert_eq!(mistakes::<Server>(), "");
 }

@@ -29,6 +29,7 @@ pub(crate) struct Desired {
 pub(crate) enum Change {
     Create,
     Update,
+    Adopt,
 }
 
 type Pending<'a, T> = LocalBoxFuture<'a, Result<T>>;
@@ -181,6 +182,7 @@ impl<R: Resource> Handler for Lazy<R> {
             let properties = self.properties().parse(properties)?;
             let step = match change {
                 Change::Create => resource.create(cx, properties).boxed_local().await?,
+                Change::Adopt => resource.adopt(cx, properties).boxed_local().await?,
                 Change::Update => resource.update(cx, properties).boxed_local().await?,
             };
             Ok(match step {

@@ -73,8 +73,18 @@ pub trait Resource: Send + Sync + 'static {
         Err(Error::bug(format!("{} has a fixed name, so it has to implement `exists`.", Self::TYPE)))
     }
 
+    /// Runs in place of `create` when `Adopt: true` takes a thing with a [fixed name](Ownership::FixedName) that
+    /// already exists. [Remember](Context::remember) what you overwrite, so that [`release`](Self::release) can put
+    /// it back in a rollback.
+    async fn adopt(&self, _cx: &Context, _properties: Self::Properties) -> Outcome<Self::Attributes> {
+        Err(Error::bug(format!(
+            "{} has the property Adopt, so it has to implement `adopt`, and undo that in `release`.",
+            Self::TYPE
+        )))
+    }
+
     /// Runs in place of `delete` when a [claimed](Ownership) thing has to stay, because another resource holds it
-    /// or because it was adopted. If [`is_rollback`](Context::is_rollback), undo this instance's changes here.
+    /// or because it was adopted. If [`is_rollback`](Context::is_rollback), undo an [`adopt`](Self::adopt) here.
     async fn release(&self, _cx: &Context, _target: Self::Target) -> Outcome<()> {
         Ok(Step::Done(()))
     }

@@ -22,6 +22,21 @@ impl Passwords {
     pub(crate) fn new(aws: &SdkConfig) -> Result<Self> {
         Ok(Self { facts: crate::facts(aws)? })
     }
+
+    async fn apply(&self, cx: &Context, properties: Properties, is_adoption: bool) -> Outcome<Attributes> {
+        let key = non_empty(&properties.kms_key_id).unwrap_or(DEFAULT_KEY);
+        let mut password = Password::at(cx, &properties.place).await?;
+        let (version, arn) = password
+            .apply(&Desired { recipe: Recipe::of(&properties), key, adopt: properties.adopt, is_adoption })
+            .await?;
+        let mut value = None;
+        // A rollback skips `validate`, and must not reveal a password once that has been forbidden.
+        if properties.return_value && self.facts.allow_return_value == Some(true) {
+            cx.no_echo();
+            value = Some(reveal(&password.parameter, version).await?);
+        }
+        Ok(Done(Attributes { name: password.parameter.name, arn, version, value }))
+    }
 }
 
 impl Resource for Passwords {
@@ -38,18 +53,12 @@ impl Resource for Passwords {
     }
 
     async fn create(&self, cx: &Context, properties: Properties) -> Outcome<Attributes> {
-        let key = non_empty(&properties.kms_key_id).unwrap_or(DEFAULT_KEY);
-        let mut password = Password::at(cx, &properties.place).await?;
-        let (version, arn) = password
-            .apply(&Desired { recipe: Recipe::of(&properties), key, adopt: properties.adopt })
-            .await?;
-        let mut value = None;
-        // A rollback skips `validate`, and must not reveal a password once that has been forbidden.
-        if properties.return_value && self.facts.allow_return_value == Some(true) {
-            cx.no_echo();
-            value = Some(reveal(&password.parameter, version).await?);
-        }
-        Ok(Done(Attributes { name: password.parameter.name, arn, version, value }))
+        self.apply(cx, properties, false).await
+    }
+
+    /// An adoption writes nothing, so its rollback has nothing to undo.
+    async fn adopt(&self, cx: &Context, properties: Properties) -> Outcome<Attributes> {
+        self.apply(cx, properties, true).await
     }
 
     async fn delete(&self, cx: &Context, place: Place) -> Outcome<()> {
@@ -61,7 +70,6 @@ impl Resource for Passwords {
     }
 
     async fn release(&self, cx: &Context, place: Place) -> Outcome<()> {
-        Password::at(cx, &place).await?.release();
-        Ok(Done(()))
+        Password::at(cx, &place).await?.release().await.map(Done)
     }
 }

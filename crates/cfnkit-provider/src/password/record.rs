@@ -65,14 +65,30 @@ impl PasswordRecord {
     pub(super) fn is_shown_by(&self, holder: &str, history: &[Version]) -> bool {
         let latest = history.last().map_or(0, |version| version.number);
         let is_pending = self.holders.get(holder).is_some_and(|it| it.pending.is_some());
-        self.current().all(|it| it.overwritten_by.unwrap_or(it.version) <= latest)
-            && (!is_pending || self.landed(holder, history).is_some())
+        self.last_known() <= Some(latest) && (!is_pending || self.landed(holder, history).is_some())
     }
 
     /// Whether `history` is of the parameter in this record, and not of a later one with its name.
     pub(super) fn describes(&self, history: &[Version]) -> bool {
         let is_marked = |maker: &String| history.iter().any(|it| it.description.starts_with(&mark(maker)));
         !self.holders.is_empty() && self.maker.as_ref().is_none_or(is_marked)
+    }
+
+    /// The highest version that the record accounts for.
+    pub(super) fn last_known(&self) -> Option<i64> {
+        self.current().map(|it| it.overwritten_by.unwrap_or(it.version)).max()
+    }
+
+    /// Notes that the record accounts for every version up to `latest`.
+    pub(super) fn note_latest(&mut self, latest: i64) {
+        for generations in self.holders.values_mut() {
+            generations.current = generations.current.take().map(|current| current.under(latest));
+        }
+    }
+
+    /// The last password in `history`, if a request that the record has forgotten wrote it.
+    pub(super) fn forgotten(&self, holder: &str, history: &[Version]) -> Option<Generation> {
+        Generation::last_marked(&self.mark(holder), history).filter(|it| Some(it.version) > self.last_known())
     }
 
     /// Each holder's password.

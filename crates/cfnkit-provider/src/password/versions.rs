@@ -19,6 +19,8 @@ pub(super) struct Desired<'a> {
     pub(super) recipe: Recipe,
     pub(super) key: &'a str,
     pub(super) adopt: bool,
+    /// Whether this request takes the parameter from another stack or tool, and so takes its latest value.
+    pub(super) is_adoption: bool,
 }
 
 impl Desired<'_> {
@@ -52,40 +54,53 @@ impl<'a> Password<'a> {
         Ok((version, self.record.arn.insert(arn).clone()))
     }
 
-    /// Deletes the parameter, if it is the one that this provider made.
+    /// Deletes the parameter, if this provider made it and no forgotten holder has written it.
     pub(super) async fn delete(&mut self) -> Result<()> {
-        if let Some(mark) = self.record.maker.as_deref().map(mark)
-            && self.history().await?.first().is_some_and(|oldest| oldest.description.starts_with(&mark))
-        {
-            self.cx.confirm().await?;
-            self.parameter.delete().await?;
-            (self.record.removed, self.record.arn) = (Some(millis(self.cx.now())), None);
+        if let Some(mark) = self.record.maker.as_deref().map(mark) {
+            let history = self.history().await?;
+            let forgotten = self.record.forgotten(self.record.holder(), &history).map(|it| it.version);
+            let is_anothers = |it: &Version| {
+                Some(it.number) == forgotten && !it.description.ends_with(&describe("", self.cx))
+            };
+            if history.iter().any(is_anothers) {
+                self.record.maker = None;
+            } else if history.first().is_some_and(|oldest| oldest.description.starts_with(&mark)) {
+                self.cx.confirm().await?;
+                self.parameter.delete().await?;
+                (self.record.removed, self.record.arn) = (Some(millis(self.cx.now())), None);
+            }
         }
         self.record.holders.clear();
+        Ok(())
+    }
+
+    pub(super) async fn release(&mut self) -> Result<()> {
+        // An adopted parameter that somebody deleted has been made again by a rotation, and is then ours.
+        if self.record.holders().len() == 1 {
+            return self.delete().await;
+        }
+        let (holder, last_known) = (self.record.holder(), self.record.last_known());
+        self.record.holders.remove(holder);
+        self.record.note_latest(last_known.unwrap_or(0));
         Ok(())
     }
 
     /// Hides a version that a stalled request wrote after the next request had finished.
     pub(super) async fn repair(&mut self) -> Result<()> {
         let history = self.history().await?;
-        let newest_known = self.record.current().map(|it| it.overwritten_by.unwrap_or(it.version)).max();
         let mark = self.record.mark(self.record.holder());
         // A value that was set by hand keeps the description of the version before it.
         if let [.., before, latest] = &history[..]
-            && newest_known.is_some_and(|known| known < latest.number)
+            && self.record.last_known().is_some_and(|known| known < latest.number)
             && self.record.holders.values().all(|it| it.pending.is_none())
             && latest.description.starts_with(&mark)
             && latest.description != before.description
         {
             let value = reveal(&self.parameter, before.number).await?;
-            self.put(&value, &mark, before.key.as_deref().unwrap_or_default(), true).await?;
+            let copy = self.put(&value, &mark, before.key.as_deref().unwrap_or_default(), true).await?;
+            self.record.note_latest(copy);
         }
         Ok(())
-    }
-
-    pub(super) fn release(&mut self) {
-        let holder = self.record.holder();
-        self.record.holders.remove(holder);
     }
 
     fn settled_version(&self, desired: &Desired) -> Option<i64> {
@@ -97,7 +112,18 @@ impl<'a> Password<'a> {
     async fn converge(&mut self, desired: &Desired<'_>) -> Result<i64> {
         cool_down(self.cx, self.record.removed).await;
         let history = self.history().await?;
-        let latest = self.finish_copy().await?.or(history.last().map(|version| version.number)).unwrap_or(0);
+        let mut latest = history.last().map_or(0, |version| version.number);
+        // An earlier request failed between its two writes. If the second fails again, the value stays in the history.
+        if let Some((name, version)) =
+            self.record.holders.get(self.record.holder()).and_then(|own| own.to_copy.clone())
+        {
+            if let Some(value) =
+                reveal(&self.parameter.sibling(&name), version).await.ok().filter(|_| latest > 0)
+            {
+                latest = self.put_on_top(&value).await.unwrap_or(latest);
+            }
+            self.own().to_copy = None;
+        }
         if self.settled_version(desired).is_none() && latest > 0 {
             self.recognise(&history, desired)?;
         }
@@ -105,13 +131,19 @@ impl<'a> Password<'a> {
             return Ok(version);
         }
 
-        let (recipe, password, to_copy) = match self.existing_password(&desired.recipe, latest).await? {
-            Some((name, existing)) => {
-                let password = reveal(&self.parameter.sibling(&name), existing.version).await?;
-                (existing.recipe, password, existing.overwritten_by.map(|version| (name, version)))
+        let (recipe, password, on_top) = match self.existing_password(&desired.recipe, latest).await? {
+            Some((source, existing)) => {
+                let password = reveal(&source, existing.version).await?;
+                let on_top = self.value_on_top(&source, &existing).await?;
+                (
+                    existing.recipe,
+                    password,
+                    on_top.zip(existing.overwritten_by.map(|version| (source.name, version))),
+                )
             }
             None => (desired.recipe.digest(), desired.recipe.generate()?, None),
         };
+        let (on_top, to_copy) = on_top.unzip();
         let holder = self.record.holder();
         if latest == 0 {
             // Any other holder's versions were those of a parameter that has been deleted.
@@ -127,7 +159,9 @@ impl<'a> Password<'a> {
 
         let version = self.put(&password, &stamp, desired.key, latest > 0).await?;
         self.own().settle(Some(version));
-        self.finish_copy().await?;
+        if let Some(value) = on_top {
+            self.put_on_top(&value).await?;
+        }
         // CloudFormation resolves a reference to this version as soon as it has the answer, so SSM has to show it.
         self.record.arn = Some(self.parameter.version(version, false).await?.arn);
         Ok(version)
@@ -151,19 +185,22 @@ impl<'a> Password<'a> {
         if let Some(current) =
             self.record.holders.get(holder).and_then(|own| own.current.clone()).filter(|_| is_known)
         {
-            // This rotation has been made already, by another holder or by a request that the record has forgotten.
-            if let Some(rotated) = Generation::last_marked(&self.record.mark(holder), history)
-                && rotated.version > current.version
-                && desired.recipe.made(&rotated.recipe)
-                && !desired.recipe.made(&current.recipe)
-            {
-                let before = rotated.version - 1;
-                self.own().advance(rotated, before);
+            // Another holder may have made the desired rotation already.
+            let shared = self
+                .record
+                .current()
+                .find(|it| it.version > current.version && desired.recipe.made(&it.recipe));
+            if let Some(next) = self.record.forgotten(holder, history).or(shared.cloned()) {
+                let before = next.version - 1;
+                self.own().advance(next, before);
             }
             return Ok(());
         }
-        let renamed =
-            self.record.current().filter(|it| is_known && desired.is(it)).max_by_key(|it| it.version);
+        let renamed = self
+            .record
+            .current()
+            .filter(|it| is_known && !desired.is_adoption && desired.is(it))
+            .max_by_key(|it| it.version);
         let current =
             match (Generation::last_marked(&mark(holder), history).or(renamed.cloned()), history.last()) {
                 (Some(own), _) => own,
@@ -189,39 +226,51 @@ impl<'a> Password<'a> {
 
     /// The parameter and the version with the password for `recipe`, unless it is time for a new password. Only
     /// the key may have changed, a rotation may be rolling back, or the password may be moving to another name.
-    async fn existing_password(&self, recipe: &Recipe, latest: i64) -> Result<Option<(String, Generation)>> {
+    async fn existing_password(
+        &self,
+        recipe: &Recipe,
+        latest: i64,
+    ) -> Result<Option<(Parameter, Generation)>> {
         let Generations { current, previous, .. } =
             self.record.holders.get(self.record.holder()).cloned().unwrap_or_default();
         let mut own = current.map(|current| current.under(latest)).into_iter().chain(previous);
         if let Some(own) = own.find(|it| recipe.made(&it.recipe)) {
-            return Ok(Some((self.parameter.name.clone(), own)));
+            return Ok(Some((self.parameter.sibling(&self.parameter.name), own)));
         }
         let Some(replaced) = self.cx.replaced::<Place>()? else { return Ok(None) };
         let old = self.parameter.sibling(&replaced.target.path(&replaced.token));
         if old.name == self.parameter.name {
             return Ok(None);
         }
-        let mut record = self.cx.read::<PasswordRecord>(replaced.target.name(&replaced.token)).await?.record;
-        let current = record.holders.remove(&replaced.token).and_then(|it| it.current);
-        let Some(current) = current.filter(|it| recipe.made(&it.recipe)) else { return Ok(None) };
-        let latest = old.latest().await?.map_or(0, |latest| latest.version);
-        Ok(Some((old.name, current.under(latest))))
+        let record = self.cx.read::<PasswordRecord>(replaced.target.name(&replaced.token)).await?.record;
+        let history = old.history(|history| record.is_shown_by(&replaced.token, history)).await?;
+        let recorded = record.holders.get(&replaced.token).and_then(|it| it.current.clone());
+        let mut candidates = record.forgotten(&replaced.token, &history).into_iter().chain(recorded);
+        let latest = history.last().map_or(0, |version| version.number);
+        Ok(candidates.find(|it| recipe.made(&it.recipe)).map(|current| (old, current.under(latest))))
     }
 
-    /// After a password has been written again, a value that somebody had put on top of it goes on top again. So
-    /// neither the readers of `Version` nor those of the latest version see a change. Returns the copy's version.
-    async fn finish_copy(&mut self) -> Result<Option<i64>> {
-        let holder = self.record.holder();
-        let Some(Generations { current: Some(current), to_copy: Some((name, version)), .. }) =
-            self.record.holders.get(holder).cloned()
-        else {
-            return Ok(None);
-        };
-        let value = reveal(&self.parameter.sibling(&name), version).await?;
-        let copy = self.put(&value, &self.record.mark(holder), &current.key, true).await?;
-        let own = self.own();
-        (own.current, own.to_copy) = (Some(current.under(copy)), None);
-        Ok(Some(copy))
+    /// The value that somebody put on top of `password`. It is read before any write, so that a value which
+    /// cannot be read is not buried, except by a rollback, which must not fail.
+    async fn value_on_top(&self, source: &Parameter, password: &Generation) -> Result<Option<String>> {
+        let Some(version) = password.overwritten_by else { return Ok(None) };
+        match source.version(version, true).await {
+            Ok(found) => Ok(Some(found.value)),
+            Err(_) if self.cx.is_rollback().await? => Ok(None),
+            Err(error) => Err(error
+                .advise(format_args!("Version {version} was set by hand, and has to be copied."))
+                .into_refusal()),
+        }
+    }
+
+    /// After a password has been written again, the value that was on top of it goes on top again. So neither the
+    /// readers of `Version` nor those of the latest version see a change. Returns the copy's version.
+    async fn put_on_top(&mut self, value: &str) -> Result<i64> {
+        let key = self.own().current.as_ref().map(|current| current.key.clone()).unwrap_or_default();
+        let copy = self.put(value, &self.record.mark(self.record.holder()), &key, true).await?;
+        self.own().to_copy = None;
+        self.record.note_latest(copy);
+        Ok(copy)
     }
 
     async fn put(&self, value: &str, stamp: &str, key: &str, overwrite: bool) -> Result<i64> {

@@ -47,6 +47,7 @@ impl<'a> Publisher<'a> {
         regions: &[String],
         adopt: bool,
     ) -> Result<(i64, String)> {
+        let is_short_of_time = self.is_short_of_time();
         let last_removal = regions.iter().filter_map(|region| self.record.removed.get(region).copied()).max();
         cool_down(self.cx, last_removal).await;
         let replicas = self.read(regions, |_| true).await?;
@@ -75,6 +76,7 @@ impl<'a> Publisher<'a> {
         let versions = self.write(&replicas, content, None).await?;
         self.leave_other_regions().await?;
         let home = replicas[0].parameter.version(versions[0], false).await?;
+        self.own().is_short_of_time = is_short_of_time;
         Ok((home.version, home.arn))
     }
 
@@ -125,13 +127,19 @@ impl<'a> Publisher<'a> {
                 latest.kind
             )));
         }
-        if latest.kind != kind && self.cx.time_left() < COOL_DOWN + TIME_TO_REMAKE {
+        let own = self.record.holders.get(self.record.holder());
+        if latest.kind != kind && (self.is_short_of_time() || own.is_some_and(|own| own.is_short_of_time)) {
             return Err(Error::refusal(format!(
                 "To become a {kind}, the parameter {parameter} has to be deleted and made again 30 seconds later, and \
-                 this request has too little time. Raise ServiceTimeout to 120 or more."
+                 this request or its rollback would have too little time. Raise ServiceTimeout to 120 or more, in a \
+                 deployment of its own."
             )));
         }
         Ok(())
+    }
+
+    fn is_short_of_time(&self) -> bool {
+        self.cx.time_left() < COOL_DOWN + TIME_TO_REMAKE
     }
 
     /// Makes each replica hold `content`, and returns the versions that do.

@@ -28,6 +28,8 @@ pub(crate) struct SharedValueRecord {
 pub(super) struct Placement {
     /// Where the holder wants a copy, the provider's own region included.
     pub(super) regions: BTreeSet<String>,
+    /// Whether the holder's last request had too little time to change the value's type. A rollback would have as little.
+    pub(super) is_short_of_time: bool,
     /// By region, the value and description that the holder overwrote when it adopted a copy. A rollback restores them.
     pub(super) overwritten: BTreeMap<String, (Content, String)>,
 }

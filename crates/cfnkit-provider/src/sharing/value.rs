@@ -42,6 +42,11 @@ impl Resource for SharedValues {
         Ok(Done(Attributes { name: publisher.path, arn, version }))
     }
 
+    /// Any region may have a copy to adopt, so `create` keeps what it overwrites in each.
+    async fn adopt(&self, cx: &Context, properties: Properties) -> Outcome<Attributes> {
+        self.create(cx, properties).await
+    }
+
     async fn delete(&self, cx: &Context, Place { name }: Place) -> Outcome<()> {
         Publisher::of(cx, &name)?.withdraw().await.map(Done)
     }

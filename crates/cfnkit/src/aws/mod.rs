@@ -1,6 +1,6 @@
 //! Access to AWS: one connection pool, and one recipe for every SDK client.
 //!
-//! A client made from the provider's [`SdkConfig`] gives each attempt 20 seconds to be answered, tries a call
+//! A client made from the provider's [`SdkConfig`] gives each attempt 60 seconds to be answered, tries a call
 //! five times after a network or server error, and retries throttling until the request's deadline. Use
 //! [`client!`] to change the timeout for a slow call.
 

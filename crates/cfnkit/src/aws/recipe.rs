@@ -13,7 +13,9 @@ use aws_smithy_runtime_api::client::result::ConnectorError;
 
 use super::throttling::RetryThrottling;
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20);
+/// As long as boto3 waits, so a call that worked from a Python handler works here.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+const WITHOUT_SDK_TIMEOUT: Duration = Duration::from_secs(20);
 const QUICK_TIMEOUT: Duration = Duration::from_secs(5);
 /// An upload gets more time than the timeout, as if it were sent at this rate.
 const MIN_UPLOAD_BYTES_PER_SECOND: u64 = 256 << 10;
@@ -49,7 +51,8 @@ macro_rules! __client {
 
 /// How long each attempt at a call may wait for its answer, for a client's `timeout_config`.
 ///
-/// The SDK's own `operation_attempt_timeout` would also cut short the retries of throttling.
+/// It sets the SDK's `read_timeout`. An `operation_attempt_timeout` cannot lengthen that, and would also cut short the
+/// retries of throttling.
 pub fn attempt_timeout(timeout: Duration) -> TimeoutConfig {
     TimeoutConfig::builder().read_timeout(timeout).build()
 }
@@ -81,7 +84,7 @@ pub(super) fn http_client(network: &SharedHttpConnector) -> SharedHttpClient {
 
 /// The recipe for a request that no SDK sends.
 pub(super) fn connector(network: &SharedHttpConnector) -> SharedHttpConnector {
-    with_timeout(network, Some(DEFAULT_TIMEOUT))
+    with_timeout(network, Some(WITHOUT_SDK_TIMEOUT))
 }
 
 fn with_timeout(network: &SharedHttpConnector, timeout: Option<Duration>) -> SharedHttpConnector {

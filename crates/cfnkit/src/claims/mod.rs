@@ -25,7 +25,7 @@ pub(crate) use self::run::Claimant;
 /// | the logical id is renamed, and the properties stay | calls `update` in place of `create`, with the same token and remembered value |
 /// | a holder leaves while another stays, as after a rename or its rollback | calls [`release`](crate::Resource::release) in place of `delete` |
 /// | the last holder leaves | calls `delete` |
-/// | the type has a boolean property `Adopt`, and it is `true` | lets the resource join the other holders, or take a thing that no resource made |
+/// | the type has a boolean property `Adopt`, and it is `true` | lets the resource join the other holders, or take a thing that no resource made; for a fixed name it calls [`adopt`](crate::Resource::adopt) |
 ///
 /// A resource that is retained gets no Delete, so it holds its claim for as long as the thing exists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -20,7 +20,7 @@ pub(crate) struct ClaimRecord {
 }
 
 impl Record for ClaimRecord {
-    const KIND: &str = "claim";
+    const KIND: &str = "cfnkit-claim";
     const FORMAT: u32 = 2;
 
     fn is_finished(&self) -> bool {

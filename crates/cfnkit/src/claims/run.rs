@@ -41,13 +41,17 @@ impl Claimant<'_> {
             if is_joining {
                 self.join(held, desired).await?;
             }
+            let mut arrival = None;
+            if let Some(holder) = held.record.borrow_mut().ownership.holder(token) {
+                // A direct caller's Owner may have changed.
+                holder.owner = self.cx.label();
+                arrival = Some(holder.arrival).filter(|_| !holder.is_complete);
+            }
             held.save().await?;
 
-            let arrival = held.record.borrow_mut().ownership.holder(token).map(|holder| holder.arrival);
             let change = match (arrival, self.handler.ownership()) {
-                (Some(Arrival::Renamed), _) | (Some(Arrival::Adopted), Ownership::FixedName) => {
-                    Change::Update
-                }
+                (Some(Arrival::Renamed), _) => Change::Update,
+                (Some(Arrival::Adopted), Ownership::FixedName) => Change::Adopt,
                 _ => change,
             };
             let outcome = self.handler.apply(&self.context(held), change, sent).await;
@@ -82,6 +86,17 @@ impl Claimant<'_> {
             }
             held.save().await?;
             let cx = self.context(held);
+            if departure == Departure::Release
+                && held
+                    .record
+                    .borrow_mut()
+                    .ownership
+                    .holder(token)
+                    .is_some_and(|it| it.arrival == Arrival::Renamed)
+            {
+                // The remembered value belongs to the holder that keeps the thing, so there is nothing to undo.
+                cx.remembered.take();
+            }
             let step = match departure {
                 Departure::Delete => self.handler.delete(&cx, target).await?,
                 Departure::Release | Departure::Nothing => self.handler.release(&cx, target).await?,
@@ -180,7 +195,12 @@ impl Claimant<'_> {
         desired: &Desired,
     ) -> Result<Option<Holder>> {
         let compared = compared_in_a_rename(desired);
-        for holder in claims.holders.iter().rev().filter(|holder| holder.is_neighbour_of(joining)) {
+        // A replacement keeps its logical id, so it is no other resource under a new name.
+        let may_be = |holder: &&Holder| {
+            holder.is_neighbour_of(joining)
+                && (self.cx.past.replaced.is_none() || holder.owner == joining.owner)
+        };
+        for holder in claims.holders.iter().rev().filter(may_be) {
             let is_same = match &holder.properties {
                 Some(applied) => *applied == fingerprint(&holder.token, &compared),
                 None => self.owner_record_shows(holder, [&desired.properties, &compared]).await?,
@@ -226,11 +246,15 @@ impl Claimant<'_> {
 
     fn explain(&self, thing: &str, conflict: &Conflict, joining: &Holder) -> Error {
         let (problem, fix, when_to_adopt) = match conflict {
-            Conflict::HeldBy(holder) if holder.is_neighbour_of(joining) => (
-                format!("belongs to {}, whose properties differ", holder.owner),
-                "To rename that resource and change it, use two deployments. Otherwise name another",
-                "If that resource was retained",
-            ),
+            Conflict::HeldBy(holder)
+                if holder.is_neighbour_of(joining) && self.cx.past.replaced.is_none() =>
+            {
+                (
+                    format!("belongs to {}, whose properties differ", holder.owner),
+                    "To rename that resource and change it, use two deployments. Otherwise name another",
+                    "If that resource was retained",
+                )
+            }
             Conflict::HeldBy(holder) => (
                 format!("belongs to {}", holder.owner),
                 "Name another, or remove that resource first",

@@ -148,7 +148,7 @@ impl Context {
         parse(self.past.resumed.as_ref())
     }
 
-    /// In `create`, the instance that this one replaces, for carrying something over from it. `T` is the
+    /// The instance that this one replaces in this request, for carrying something over from it. `T` is the
     /// resource's `Target`.
     pub fn replaced<T: DeserializeOwned>(&self) -> Result<Option<Replaced<T>>> {
         let Some((token, target)) = &self.past.replaced else { return Ok(None) };

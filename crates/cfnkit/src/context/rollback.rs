@@ -20,7 +20,7 @@ impl Context {
     /// Whether this request undoes an earlier one, because that failed or its stack is rolling back.
     ///
     /// cfnkit asks CloudFormation only if the request could be a rollback: an Update to properties that were
-    /// applied before, or the Delete of an instance that was never updated. If it gets no answer after retrying,
+    /// applied before, or a stack's Delete. If it gets no answer after retrying,
     /// this fails, because a guess either way could give a wrong result.
     pub async fn is_rollback(&self) -> Result<bool> {
         if self.rollback.get() == Rollback::Possible {
@@ -41,12 +41,16 @@ impl Context {
             let status = stack.as_ref().and_then(|stack| stack.stack_status());
             let status =
                 status.ok_or_else(|| Error::new(format!("CloudFormation gave no status for {id}.")))?;
-            Ok::<_, Error>((status.as_str().contains("ROLLBACK"), stack.and_then(|stack| stack.root_id)))
+            Ok::<_, Error>((status.as_str().to_owned(), stack.and_then(|stack| stack.root_id)))
         };
         match describe(stack_id).await? {
+            (status, _) if status.contains("ROLLBACK") => Ok(true),
             // A nested stack whose creation is rolled back by its parent has the status of a plain deletion.
-            (false, Some(root_id)) => Ok(describe(&root_id).await?.0),
-            (is_rolling_back, _) => Ok(is_rolling_back),
+            (_, Some(root_id)) => {
+                let (status, _) = describe(&root_id).await?;
+                Ok(status.contains("ROLLBACK") && status.ends_with("_IN_PROGRESS"))
+            }
+            (_, None) => Ok(false),
         }
     }
 }

@@ -68,7 +68,9 @@ impl Lifecycle<'_> {
     /// The Delete of a cancelled Create has an unknown id too, and the thing at its target may be somebody else's.
     fn is_another_providers(&self, id: &str, record: &OwnerRecord) -> bool {
         let (owner, is_delete) = (&self.request.owner, self.request.action.is_delete());
-        let looks_made_up = id.starts_with(&format!("{}-{}-", owner.stack_name(), owner.name));
+        let is_random = |text: &str| text.len() >= 10 && text.chars().all(|c| c.is_ascii_alphanumeric());
+        let looks_made_up =
+            id.strip_prefix(&format!("{}-{}-", owner.stack_name(), owner.name)).is_some_and(is_random);
         let may_cancel_a_create =
             record.instances.iter().any(|it| it.parent.is_none() && it.is_unconfirmed());
         matches!(record.subject(id), Subject::Unknown)

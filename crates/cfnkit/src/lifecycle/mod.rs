@@ -40,7 +40,7 @@ use crate::{Context, Error, Ownership, Result};
 
 /// Lambda waits a minute before it runs a failed event again, so a younger request is on its first delivery.
 const FIRST_DELIVERY_MS: u64 = 30_000;
-/// How long to go on trying to record a refusal. If it is not recorded, a later request may call `delete`.
+/// How long to go on trying to record the refusal of a Create, before its physical id has to tell the Delete instead.
 const MAX_WAIT_TO_RECORD_REFUSAL: Duration = Duration::from_secs(60);
 
 /// How far one invocation got.
@@ -234,7 +234,12 @@ impl Lifecycle<'_> {
                 }
             }
         };
-        match guarded(self.deadline.state.min(Instant::now() + MAX_WAIT_TO_RECORD_REFUSAL), release).await {
+        let until = match self.request.action {
+            Action::Create => self.deadline.state.min(Instant::now() + MAX_WAIT_TO_RECORD_REFUSAL),
+            // A failed Update keeps its physical id, so only the record can stop a `delete` of the refused target.
+            _ => self.deadline.state,
+        };
+        match guarded(until, release).await {
             Ok(()) => Effect::Nothing,
             Err(_) => Effect::UnrecordedRefusal,
         }

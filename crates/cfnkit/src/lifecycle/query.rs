@@ -36,7 +36,7 @@ struct KeptAnswer {
 }
 
 impl Record for AnswerRecord {
-    const KIND: &str = "answer";
+    const KIND: &str = "cfnkit-answer";
 
     fn is_finished(&self) -> bool {
         self.answers.is_empty()
@@ -74,55 +74,97 @@ impl Lifecycle<'_> {
 
     async fn answer_and_keep(&self, cx: &Context, query: &Query) -> Result<Value> {
         let request = self.request;
-        let properties = fingerprint(&request.owner.key(), &request.properties);
         let object = self.aws.required_store().await?.record::<AnswerRecord>(&self.answers_key());
         let object = object.probably_new(matches!(request.action, Action::Create));
-        cx.transaction_on(&object, Locking::OnFirstSave, async |_, record: &mut AnswerRecord| {
-            let attributes = match self.earlier_answer(cx, record, &properties).await? {
-                Some(earlier) => earlier,
-                None => {
-                    let mut reading = self.query_context();
-                    (reading.leases, reading.secret) = (cx.leases.clone(), cx.secret.clone());
-                    reading.past.answer = record.answers.last().and_then(|last| last.attributes.clone());
-                    query.answer(&reading, &request.properties).await?
+        let transaction =
+            cx.transaction_on(&object, Locking::OnFirstSave, async |_, record: &mut AnswerRecord| {
+                // The lookup was created before it kept answers. The nearest thing to the stack's answer is today's
+                // answer for its old properties.
+                if let Some(old) = request.old_properties.as_ref().filter(|_| record.answers.is_empty())
+                    && !cx.is_rollback().await?
+                {
+                    let (attributes, is_secret) =
+                        self.ask(cx, query, old, None).await.unwrap_or((Value::Null, true));
+                    self.keep(record, (String::new(), 0), old, (!is_secret).then_some(&attributes));
                 }
-            };
-            let is_kept = !cx.secret.get() && attributes.to_string().len() <= MAX_ANSWER_BYTES;
-            record.owner = request.owner.label();
-            record.answers.retain(|kept| kept.request != request.key);
-            record.answers.push(KeptAnswer {
-                request: request.key.clone(),
-                time: self.time(),
-                properties: properties.clone(),
-                attributes: is_kept.then(|| attributes.clone()),
+                let answered = self.earlier_or_new_answer(cx, query, record).await;
+                if let Ok((attributes, is_secret)) = &answered {
+                    let origin = (request.key.clone(), self.time());
+                    self.keep(record, origin, &request.properties, (!is_secret).then_some(attributes));
+                }
+                // A failure is not the transaction's, so that the old properties' answer is stored for the rollback.
+                Ok(answered)
             });
-            // A request that arrives late must not pass for the one that the stack made last.
-            record.answers.sort_by_key(|kept| kept.time);
-            keep_last(&mut record.answers, MAX_ANSWERS);
-            Ok(attributes)
-        })
-        .await
+        let (attributes, is_secret) = transaction.await??;
+        cx.secret.set(is_secret);
+        Ok(attributes)
     }
 
-    /// The answer to repeat for a duplicate, for unchanged properties, or for a rollback.
-    async fn earlier_answer(
+    /// A duplicate, an Update that leaves the properties as they are, and a rollback get the earlier answer.
+    async fn earlier_or_new_answer(
         &self,
         cx: &Context,
+        query: &Query,
         record: &AnswerRecord,
-        properties: &str,
-    ) -> Result<Option<Value>> {
-        if self.request.action.is_direct() {
-            return Ok(None);
+    ) -> Result<(Value, bool)> {
+        let (request, answers) = (self.request, &record.answers);
+        let properties = self.properties_digest(&request.properties);
+        let duplicate = answers.iter().position(|kept| kept.request == request.key);
+        let earlier =
+            match duplicate.or_else(|| answers.iter().rposition(|kept| kept.properties == properties)) {
+                _ if request.action.is_direct() => None,
+                Some(at) if duplicate.is_some() || at + 1 == answers.len() || cx.is_rollback().await? => {
+                    Some(&answers[at])
+                }
+                _ => None,
+            };
+        match earlier.map(|earlier| earlier.attributes.clone()) {
+            Some(Some(attributes)) => Ok((attributes, false)),
+            // A rollback that has to read again must not build on the answer that it undoes.
+            Some(None) => self.ask(cx, query, &request.properties, None).await,
+            None => {
+                self.ask(cx, query, &request.properties, answers.last().and_then(|it| it.attributes.clone()))
+                    .await
+            }
         }
-        if let Some(duplicate) = record.answers.iter().find(|kept| kept.request == self.request.key) {
-            return Ok(duplicate.attributes.clone());
-        }
-        let Some(position) = record.answers.iter().rposition(|kept| kept.properties == properties) else {
-            return Ok(None);
-        };
-        let Some(earlier) = record.answers[position].attributes.clone() else { return Ok(None) };
-        let is_unchanged = position + 1 == record.answers.len();
-        Ok((is_unchanged || cx.is_rollback().await?).then_some(earlier))
+    }
+
+    /// The query's attributes, and whether they are secret.
+    async fn ask(
+        &self,
+        cx: &Context,
+        query: &Query,
+        properties: &Value,
+        previous: Option<Value>,
+    ) -> Result<(Value, bool)> {
+        let mut reading = Context { leases: cx.leases.clone(), ..self.query_context() };
+        reading.past.answer = previous;
+        Ok((query.answer(&reading, properties).await?, reading.secret.get()))
+    }
+
+    fn keep(
+        &self,
+        record: &mut AnswerRecord,
+        (request, time): (String, u64),
+        properties: &Value,
+        attributes: Option<&Value>,
+    ) {
+        let attributes = attributes.filter(|it| it.to_string().len() <= MAX_ANSWER_BYTES).cloned();
+        record.owner = self.request.owner.label();
+        record.answers.retain(|kept| kept.request != request);
+        record.answers.push(KeptAnswer {
+            request,
+            time,
+            properties: self.properties_digest(properties),
+            attributes,
+        });
+        // A request that arrives late must not pass for the one that the stack made last.
+        record.answers.sort_by_key(|kept| kept.time);
+        keep_last(&mut record.answers, MAX_ANSWERS);
+    }
+
+    fn properties_digest(&self, properties: &Value) -> String {
+        fingerprint(&self.request.owner.key(), properties)
     }
 
     async fn forget_answers(&self, cx: &Context) -> Result<()> {

@@ -127,12 +127,9 @@ impl OwnerRecord {
 
     pub(super) fn add(&mut self, instance: Instance) {
         self.instances.push(instance);
-        let mut excess = self.instances.len().saturating_sub(MAX_INSTANCES);
-        self.instances.retain(|it| {
-            let is_dropped = excess > 0 && !matches!(it.status, Status::Creating | Status::Discarded { .. });
-            excess -= usize::from(is_dropped);
-            !is_dropped
-        });
+        let is_made = |it: &Instance| !matches!(it.status, Status::Creating | Status::Discarded { .. });
+        let excess = self.instances.iter().filter(|it| is_made(it)).count().saturating_sub(MAX_INSTANCES);
+        self.instances.extract_if(.., |it| is_made(it)).take(excess).for_each(drop);
     }
 
     /// Drops an instance that changed nothing.

@@ -154,7 +154,8 @@ impl Worker<'_> {
     }
 
     /// A refused update changed nothing. Its rollback may be refused for the same reason, and then gets the
-    /// instance's last answer, because the instance still has the properties that the rollback asks for.
+    /// instance's last answer, because the instance still has the properties that the rollback asks for. If its
+    /// attributes were not kept, the rollback succeeds without them.
     fn refused_update(&mut self, before: &Instance, desired: &Desired, error: &Error) -> Option<Success> {
         if error.cause() != Cause::Refusal || before.is_updating() || self.resumed.is_some() {
             return None;
@@ -165,7 +166,7 @@ impl Worker<'_> {
         }
         let is_rollback =
             !self.lifecycle.request.action.is_direct() && before.last_applied(&[&desired.properties]);
-        before.answer().filter(|_| is_rollback)
+        before.answer().or(before.id().map(Success::empty)).filter(|_| is_rollback)
     }
 
     /// A direct caller sends no Delete for the instances that `made` replaces, so they are discarded here.
@@ -186,7 +187,8 @@ impl Worker<'_> {
     async fn apply(&mut self, instance: &Instance, change: Change, desired: &Desired) -> Outcome<Success> {
         let request = self.lifecycle.request;
         let mut cx = self.context(instance);
-        cx.past.replaced = self.replaced_by(instance).map(|it| (it.token.clone(), it.target.clone()));
+        let recorded = self.replaced_by(instance).map(|it| (it.token.clone(), it.target.clone()));
+        cx.past.replaced = recorded.or_else(|| self.unrecorded_replaced(instance));
         // A record without this digest does not say which properties were applied before the last ones.
         let may_have_applied = instance.applied_as_sent.is_empty()
             || instance.has_applied(&request.property_forms(Some(desired)));
@@ -244,22 +246,30 @@ impl Worker<'_> {
         }
     }
 
-    /// The instance that `instance` is being created to replace.
+    /// The instance that the caller has now, if this request puts `instance` in its place.
     fn replaced_by(&self, instance: &Instance) -> Option<&Instance> {
-        let replaced = match &instance.parent {
-            _ if instance.id().is_some() => None,
-            Some(parent) => self.record.named(parent),
-            None => self.record.current().filter(|_| self.lifecycle.request.action.is_direct()),
+        let replaced = match &self.lifecycle.request.action {
+            Action::Update { id } => self.record.named(id),
+            Action::Direct { .. } => self.record.current(),
+            Action::Create | Action::Delete { .. } => None,
         };
-        replaced.filter(|replaced| replaced.id().is_some())
+        replaced.filter(|replaced| replaced.id().is_some() && replaced.token != instance.token)
+    }
+
+    /// Without a record, the physical id gives the replaced instance's token, and confirms its target.
+    fn unrecorded_replaced(&self, instance: &Instance) -> Option<(String, Value)> {
+        let request = self.lifecycle.request;
+        let Id::Made { token, target: digest } = Id::parse(request.action.id()?)? else { return None };
+        let target = self.handler.target(request.old_properties.as_ref()?).ok()?;
+        (token != instance.token && fingerprint(token, &target) == digest).then(|| (token.to_owned(), target))
     }
 
     async fn delete(&mut self, instance: &Instance) -> Outcome<()> {
         let cx = self.context(instance);
         cx.rollback.set(match (&instance.status, self.lifecycle.request.action.is_direct()) {
             (Status::Creating, _) | (Status::Discarded { .. }, false) => Rollback::Yes,
-            (Status::Created { .. }, false) => Rollback::Possible,
-            (Status::InUse { .. } | Status::Updating { .. }, _) | (_, true) => Rollback::No,
+            (_, false) => Rollback::Possible,
+            (_, true) => Rollback::No,
         });
         let claimant = Claimant { cx: &cx, handler: self.handler, instance, account: self.lifecycle.account };
         let outcome = self.lifecycle.run_handler(&cx, claimant.delete()).await;

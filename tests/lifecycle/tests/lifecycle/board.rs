@@ -135,6 +135,20 @@ impl Resource for Entries {
         self.0.write(cx, "update", properties).await
     }
 
+    async fn adopt(&self, cx: &Context, properties: Properties) -> Outcome<Attributes> {
+        cx.remember(async || Ok(self.0.get(&properties.place.name))).await?;
+        self.0.write(cx, "adopt", properties).await
+    }
+
+    async fn release(&self, cx: &Context, place: Place) -> Outcome<()> {
+        if let Some(found) = cx.recall::<Option<String>>()?
+            && cx.is_rollback().await?
+        {
+            self.0.set(&place.name, found.as_deref());
+        }
+        Ok(Done(()))
+    }
+
     async fn delete(&self, _: &Context, place: Place) -> Outcome<()> {
         self.0.set(&place.name, None);
         Ok(Done(()))

@@ -83,10 +83,16 @@ async fn a_thing_that_no_resource_made_is_refused_or_adopted_and_never_deleted()
     assert!(reason.contains("did not make it"), "{reason}");
     assert_eq!(board.entries(), ["a: theirs"]);
 
+    stack.add("It", ENTRY, adopting("a", "x")).rolled_back().await;
+    assert_eq!(board.entries(), ["a: theirs"]);
     stack.add("It", ENTRY, adopting("a", "x")).deployed().await;
+    stack.rename("It", "Renamed").rolled_back().await;
     stack.rename("It", "Renamed").deployed().await;
     stack.delete().await;
-    assert_eq!((board.entries(), board.take_calls()), (vec!["a: x".into()], vec!["update", "update"]));
+    assert_eq!(
+        (board.entries(), board.take_calls()),
+        (vec!["a: x".into()], vec!["adopt", "adopt", "update", "update"])
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -183,4 +189,14 @@ async fn an_adopted_setting_goes_back_to_its_other_holder_or_to_its_first_value(
     assert_eq!(board.entries(), ["a: y"]);
     new.delete().await;
     assert_eq!(board.entries(), ["a: earlier"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_replacement_is_not_taken_for_the_rename_of_a_sibling() {
+    let (world, board) = world(&[]);
+    let mut stack = world.stack("app");
+    stack.add("One", ENTRY, entry("a", "x")).add("Other", ENTRY, entry("b", "x")).deployed().await;
+    let reason = stack.update("One", entry("b", "x")).remove("Other").failed().await;
+    assert!(reason.contains("belongs to app/Other") && !reason.contains("differ"), "{reason}");
+    assert_eq!(board.entries(), ["a: x", "b: x"]);
 }

@@ -23,7 +23,7 @@ async fn a_migrated_instance_keeps_its_id_through_an_update_and_its_rollback_and
 #[tokio::test(start_paused = true)]
 async fn the_first_request_may_be_a_delete_or_a_replacement() {
     let (world, board) = world(&[("a", "x"), ("b", "x")]);
-    world.ok(world.sandbox.resource("app", "Gone", ENTRY).delete(ID, entry("b", "x"))).await;
+    world.ok(world.sandbox.resource("app", "Gone", ENTRY).delete("app-Gone-note", entry("b", "x"))).await;
 
     let it = world.sandbox.resource("app", "It", ENTRY);
     assert_ne!(world.ok(it.update(ID, entry("a", "x"), entry("c", "x"))).await, ID);
@@ -73,4 +73,14 @@ async fn a_type_without_a_migration_handler_replaces_the_instance() {
     assert_ne!(world.ok(memo.update(ID, note("a", "x"), note("a", "y"))).await, ID);
     world.ok(memo.delete(ID, note("a", "x"))).await;
     assert_eq!(shelf.notes(), ["a: y"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_migrated_instance_whose_first_update_is_refused_rolls_back() {
+    let (world, board) = world(&[("a", "x")]);
+    let [one, other] = ["one", "other"].map(|stack| world.sandbox.resource(stack, "It", ENTRY));
+    world.ok(one.update(ID, entry("a", "x"), entry("a", "y"))).await;
+    failed(world.send(&other.update(ID, entry("a", "x"), entry("a", "z"))).await, &["belongs to one/It"]);
+    assert_eq!(world.ok(other.update(ID, entry("a", "z"), entry("a", "x"))).await, ID);
+    assert_eq!(board.entries(), ["a: y"]);
 }

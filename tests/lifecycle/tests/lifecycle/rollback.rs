@@ -39,11 +39,11 @@ async fn a_refused_create_gets_no_delete_even_if_the_refusal_cannot_be_recorded(
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_refused_replacement_gets_no_delete_after_a_short_outage_of_the_state_bucket() {
+async fn a_refused_replacement_gets_no_delete_after_an_outage_of_the_state_bucket() {
     let (world, shelf, memo) = with_state();
     shelf.add_foreign("b", "theirs");
     let id = world.ok(memo.create(note("a", "x"))).await;
-    world.sandbox.inject(Fault::internal_error().on(Operation::PutObject).skip(1).times(12));
+    world.sandbox.inject(Fault::internal_error().on(Operation::PutObject).skip(1).times(200));
     failed(world.send(&memo.update(&id, note("a", "x"), note("b", "x"))).await, &["taken"]);
     world.ok(memo.update(&id, note("b", "x"), note("a", "x"))).await;
     assert_eq!(shelf.take_calls(), ["create", "create", "update"]);
@@ -137,4 +137,22 @@ async fn throttling_is_retried_until_the_deadline_and_is_then_the_reason() {
     let started = tokio::time::Instant::now();
     failed(world.send(&memo.create(with(note("b", "x"), "ServiceTimeout", 600))).await, &["SlowDown"]);
     assert!((550..600).contains(&started.elapsed().as_secs()), "{:?}", started.elapsed());
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_live_instance_stays_in_a_record_that_is_full_of_failed_replacements() {
+    let (world, shelf, _) = with_state();
+    let call = async |verb, folder: &str| {
+        let input =
+            json!({"ResourceType": "Custom::Note", "Owner": "memo", "ResourceProperties": note(folder, "x")});
+        world.invoke(&with(input, "RequestType", verb)).await
+    };
+    call("Update", "live").await.unwrap();
+    shelf.set_broken(true);
+    for n in 0..20 {
+        call("Update", &n.to_string()).await.unwrap_err();
+    }
+    shelf.set_broken(false);
+    call("Delete", "live").await.unwrap();
+    assert_eq!(shelf.notes(), [""; 0]);
 }

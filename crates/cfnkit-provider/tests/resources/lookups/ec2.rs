@@ -1,5 +1,5 @@
 use cfnkit_lifecycle_tests::failed;
-use cfnkit_testing::Fault;
+use cfnkit_testing::{Fault, STATE_BUCKET};
 use serde_json::json;
 
 use super::{create, data, direct, world};
@@ -121,4 +121,17 @@ async fn a_direct_callers_zones_keep_their_positions_too() {
         names = world.invoke(&call).await.unwrap()["Data"]["Names"].take();
     }
     assert_eq!(names, json!(["us-east-1b", "us-east-1a"]));
+}
+
+#[tokio::test(start_paused = true)]
+async fn zones_that_were_chosen_before_answers_were_kept_keep_their_positions() {
+    let world = world();
+    let mut stack = world.stack("app");
+    world.sandbox.set_zone("us-east-1a", "available", &["m7g.large"]);
+    stack.add("Zones", "Custom::AvailabilityZones", json!({"Count": 2})).deployed().await;
+    world.sandbox.objects(STATE_BUCKET).keys().for_each(|key| world.sandbox.delete_object(STATE_BUCKET, key));
+
+    let reason = stack.update("Zones", json!({"Count": 2, "InstanceTypes": ["m7g.large"]})).failed().await;
+    assert!(reason.starts_with("us-east-1a was chosen before"), "{reason}");
+    assert_eq!(stack["Zones"].attributes["Names"], json!(["us-east-1a", "us-east-1b"]));
 }

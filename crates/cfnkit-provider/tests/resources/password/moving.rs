@@ -1,5 +1,6 @@
 //! Changes that write a password again, and must not change it.
 
+use cfnkit_testing::Operation::GetParameter;
 use cfnkit_testing::{STATE_BUCKET, TestStack};
 
 use super::*;
@@ -91,4 +92,91 @@ async fn no_older_version_of_the_record_rotates_the_password() {
         );
         assert_eq!((stored(&world), &reply.data["Version"]), (before, &json!("2")), "version {index}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_older_or_lost_record_neither_rotates_a_password_that_moves_nor_spoils_a_rollback() {
+    for (is_lost, edit) in
+        [(false, ("Name", "moved")), (true, ("Name", "moved")), (false, ("Salt", "3")), (true, ("Salt", "3"))]
+    {
+        let world = world();
+        let mut stack = world.stack("app");
+        stack.add("Db", TYPE, salted("1")).deployed().await;
+        let older = world.sandbox.object(STATE_BUCKET, "password/db.json").unwrap().body;
+        stack.update("Db", salted("2")).deployed().await;
+        let before = passwords(&world, &stack);
+        world.sandbox.put_object(STATE_BUCKET, "password/db.json", older);
+        for key in world.sandbox.objects(STATE_BUCKET).keys().filter(|_| is_lost) {
+            world.sandbox.delete_object(STATE_BUCKET, key);
+        }
+
+        let change = stack.update("Db", with(salted("2"), edit.0, edit.1));
+        _ = if edit.0 == "Name" { change.deployed().await } else { change.rolled_back().await };
+        assert_eq!(passwords(&world, &stack), before, "{edit:?}, lost: {is_lost}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_password_that_a_forgotten_holder_rotated_is_not_deleted() {
+    let world = world();
+    let (mut old, mut new) = (world.stack("old"), world.stack("new"));
+    old.add("Db", TYPE, salted("1")).deployed().await;
+    let older = world.sandbox.object(STATE_BUCKET, "password/db.json").unwrap().body;
+    new.add("Db", TYPE, with(salted("1"), "Adopt", true)).deployed().await;
+    new.update("Db", with(salted("2"), "Adopt", true)).deployed().await;
+    world.sandbox.put_object(STATE_BUCKET, "password/db.json", older);
+    old.delete().await;
+    assert_eq!(stored(&world).version, 2);
+}
+
+#[tokio::test(start_paused = true)]
+async fn moving_back_to_a_retained_name_keeps_the_password() {
+    let (world, db, retained) = created().await;
+    let moved = |salt| with(salted(salt), "Name", "moved");
+    let id = world.ok(db.update(&retained, salted("1"), moved("1"))).await;
+    world.ok(db.update(&id, moved("1"), moved("2"))).await;
+    world.ok(db.update(&id, moved("2"), salted("2"))).await;
+    assert_eq!(stored(&world).value, world.sandbox.parameter(REGION, "/cfnkit/secrets/moved").unwrap().value);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_value_set_by_hand_that_cannot_be_read_stops_a_new_key_but_no_rotation_or_rollback() {
+    let world = world();
+    let mut stack = world.stack("app");
+    stack.add("Db", TYPE, salted("1")).deployed().await;
+    let password = stored(&world).value;
+    world.sandbox.put_parameter(REGION, NAME, "SecureString", "by-hand", None);
+    world.sandbox.inject(Fault::access_denied().on(GetParameter).resource(&format!("{NAME}:2")).always());
+
+    assert!(
+        stack
+            .update("Db", with(salted("1"), "KmsKeyId", "alias/mine"))
+            .failed()
+            .await
+            .contains("set by hand")
+    );
+    assert_eq!(passwords(&world, &stack), [password.clone(), "by-hand".into()]);
+    stack.update("Db", salted("2")).rolled_back().await;
+    assert_eq!(passwords(&world, &stack)[0], password);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_adoption_takes_the_latest_value_whatever_the_recipe() {
+    let (world, ..) = created().await;
+    world.sandbox.put_parameter(REGION, NAME, "SecureString", "by-hand", None);
+    let mut heir = world.stack("heir");
+    heir.add("Db", TYPE, with(salted("1"), "Adopt", true)).deployed().await;
+    assert_eq!(passwords(&world, &heir), ["by-hand", "by-hand"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_adopted_password_that_a_rotation_made_again_is_deleted() {
+    let world = world();
+    let mut stack = world.stack("app");
+    world.sandbox.put_parameter(REGION, NAME, "SecureString", "theirs", None);
+    stack.add("Db", TYPE, with(salted("1"), "Adopt", true)).deployed().await;
+    world.sandbox.delete_parameter(REGION, NAME);
+    stack.update("Db", salted("2")).deployed().await;
+    stack.delete().await;
+    assert!(world.sandbox.parameters().is_empty());
 }

@@ -192,12 +192,40 @@ async fn the_rollback_of_an_adoption_restores_what_was_there() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_change_of_type_is_refused_before_the_deletion_if_there_is_no_time_to_finish_it() {
-    let (world, cidr, id) = published().await;
-    let [old, new] = [json!("a"), json!(["a"])].map(|value| with(shared(value, &[EU]), "ServiceTimeout", 30));
-    failed(world.send(&cidr.update(&id, old.clone(), new.clone())).await, &["Raise ServiceTimeout"]);
+async fn a_change_of_type_is_refused_before_the_deletion_unless_it_and_its_rollback_have_time() {
+    let world = world();
+    let mut stack = world.stack("net");
+    let within = |seconds, value: Value| with(shared(value, &[EU]), "ServiceTimeout", seconds);
+    stack.add("Cidr", "Custom::SharedValue", within(30, "a".into())).deployed().await;
+    for seconds in [30, 120] {
+        assert!(
+            stack
+                .update("Cidr", within(seconds, json!(["b"])))
+                .failed()
+                .await
+                .contains("Raise ServiceTimeout")
+        );
+        assert_eq!(copies(&world), AS_PUBLISHED);
+    }
+    stack.update("Cidr", within(120, "a".into())).deployed().await;
+    stack.update("Cidr", within(120, json!(["b"]))).rolled_back().await;
     assert_eq!(copies(&world), AS_PUBLISHED);
-    world.ok(cidr.update(&id, new, old)).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_adoption_by_a_new_name_is_undone_however_the_replacement_is_rolled_back() {
+    for is_swapped in [false, true] {
+        let world = world();
+        let mut stack = world.stack("net");
+        world.sandbox.put_parameter(REGION, NAME, "String", "theirs", None);
+        stack.add("Cidr", "Custom::SharedValue", with(shared("a", &[]), "Name", "other")).deployed().await;
+        stack
+            .update("Cidr", with(shared("a", &[]), "Adopt", true))
+            .swap_replacements(is_swapped)
+            .rolled_back()
+            .await;
+        assert_eq!(copies(&world), ["us-east-1=theirs"]);
+    }
 }
 
 #[tokio::test(start_paused = true)]
