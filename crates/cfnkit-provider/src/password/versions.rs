@@ -89,12 +89,12 @@ impl<'a> Password<'a> {
     pub(super) async fn repair(&mut self) -> Result<()> {
         let history = self.history().await?;
         let mark = self.record.mark(self.record.holder());
-        // A value that was set by hand keeps the description of the version before it.
-        if let [.., before, latest] = &history[..]
-            && self.record.last_known().is_some_and(|known| known < latest.number)
+        // A write that the SDK sent twice made two versions with one description. A value that was set by hand also
+        // keeps the description of the version before it, but that version is a known one.
+        if let Some(latest) = history.last().filter(|latest| latest.description.starts_with(&mark))
+            && let Some(before) = history.iter().rfind(|it| it.description != latest.description)
+            && self.record.last_known().is_some_and(|known| known <= before.number)
             && self.record.holders.values().all(|it| it.pending.is_none())
-            && latest.description.starts_with(&mark)
-            && latest.description != before.description
         {
             let value = reveal(&self.parameter, before.number).await?;
             let copy = self.put(&value, &mark, before.key.as_deref().unwrap_or_default(), true).await?;
