@@ -104,7 +104,6 @@ generated: ## Rewrite the CLI's catalog and docs/reference/ from the provider's 
 	cargo build --locked --workspace --bin cfnkit --bin cfnkit-provider
 	target/debug/cfnkit-provider --describe > target/catalog.json
 	mv target/catalog.json crates/cfnkit-cli/catalog.json
-	sed -n 's/^ *"Name": "\(Custom::.*\)",$$/\1/p' crates/cfnkit-cli/catalog.json > crates/cfnkit-template/src/expand/types.txt
 	target/debug/cfnkit reference crates/cfnkit-cli/catalog.json docs/reference
 
 lint: lint-rust lint-python lint-templates ## Check the Rust, the Python and the templates

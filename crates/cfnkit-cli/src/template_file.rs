@@ -13,6 +13,7 @@ use cfnkit_schema::nearest;
 use cfnkit_template::limits::MAX_BYTES;
 use cfnkit_template::parameters::Parameters;
 use cfnkit_template::{Diagnostic, Entry, Node, Span};
+use cfnkit_types::LANGUAGE;
 
 use crate::output::say;
 use crate::style::{BAD, FAINT, STRONG, inert};
@@ -50,7 +51,7 @@ impl TemplateFile {
     /// The template and its parameters, for a command that can do nothing with a faulty one.
     pub fn parameters(&self) -> Result<(Node<'_>, Parameters<'_>)> {
         let template = self.accept(cfnkit_template::read(&self.source).map_err(|error| vec![error]))?;
-        let parameters = self.accept(Parameters::read(&template))?;
+        let parameters = self.accept(LANGUAGE.parameters(&template))?;
         Ok((template, parameters))
     }
 

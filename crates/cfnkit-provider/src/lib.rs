@@ -36,7 +36,7 @@ pub fn provider() -> Provider {
         .query(query(lookups::instance_types::read))
         .query(query(lookups::account::read))
         .query(query(lookups::preflight::check))
-        .transform(cfnkit_template::transform)
+        .transform(|request| cfnkit_types::LANGUAGE.transform(request))
 }
 
 fn region(aws: &SdkConfig) -> Result<String> {

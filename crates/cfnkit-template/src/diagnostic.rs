@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
+use cfnkit_schema::nearest;
+
 /// A range of bytes in a template's source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span {
@@ -41,19 +43,19 @@ impl Diagnostic {
     }
 
     /// One whose path is filled in on the way out of a walk, so that a walk that succeeds pays nothing.
-    pub(crate) fn at(span: Span, message: impl Into<String>) -> Self {
+    pub fn at(span: Span, message: impl Into<String>) -> Self {
         Self::new("", span, message)
     }
 
     /// Puts `key` at the front of the path.
-    pub(crate) fn under(mut self, key: &str) -> Self {
+    pub fn under(mut self, key: &str) -> Self {
         let dot = if self.path.is_empty() || self.path.starts_with('[') { "" } else { "." };
         self.path = format!("{key}{dot}{}", self.path);
         self
     }
 
     /// Puts a list's index at the front of the path.
-    pub(crate) fn in_item(self, index: usize) -> Self {
+    pub fn in_item(self, index: usize) -> Self {
         self.under(&format!("[{index}]"))
     }
 }
@@ -65,3 +67,11 @@ impl fmt::Display for Diagnostic {
 }
 
 impl std::error::Error for Diagnostic {}
+
+/// The sentence `Did you mean …?`, if one of the candidates is near `name`.
+pub fn suggestion<'n>(name: &str, candidates: impl Iterator<Item = &'n str>) -> Option<String> {
+    // Sorted, so that a tie always goes the same way.
+    let mut candidates: Vec<_> = candidates.collect();
+    candidates.sort_unstable();
+    nearest(name, candidates).map(|nearest| format!("Did you mean {nearest}?"))
+}

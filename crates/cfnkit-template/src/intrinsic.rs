@@ -1,15 +1,17 @@
 //! The syntax of CloudFormation's own functions.
 
-use crate::Node;
-use crate::references::{self, Wanted};
+use crate::{Entry, Node};
+
+/// The name of cfnkit's macro.
+pub const MACRO: &str = "Cfnkit";
 
 /// How a dynamic reference starts.
 pub(crate) const DYNAMIC_REFERENCE: &str = "{{resolve:";
 /// How one to an SSM `SecureString` starts.
-pub(crate) const SECURE_REFERENCE: &str = "{{resolve:ssm-secure:";
+pub const SECURE_REFERENCE: &str = "{{resolve:ssm-secure:";
 
 /// Whether `node` holds a dynamic reference that CloudFormation does not resolve for a custom resource.
-pub(crate) fn has_secret_reference(node: &Node) -> bool {
+pub fn has_secret_reference(node: &Node) -> bool {
     node.any_text(&|text| text.contains(SECURE_REFERENCE) || text.contains("{{resolve:secretsmanager:"))
 }
 
@@ -24,16 +26,17 @@ pub(crate) fn not(test: Node) -> Node {
 }
 
 /// Whether `node` is a call, whose value is not what is written.
-pub(crate) fn is_call(node: &Node) -> bool {
+pub fn is_call(node: &Node) -> bool {
     node.as_call().is_some_and(|call| call.key() == "Ref" || call.key().starts_with("Fn::"))
 }
 
 /// The argument, if `node` calls `function`.
-pub(crate) fn argument<'n, 'a>(node: &'n Node<'a>, function: &str) -> Option<&'n Node<'a>> {
+pub fn argument<'n, 'a>(node: &'n Node<'a>, function: &str) -> Option<&'n Node<'a>> {
     node.as_call().filter(|call| call.key() == function).map(|call| &call.value)
 }
 
-pub(crate) fn is_no_value(node: &Node) -> bool {
+/// Whether `node` is `Ref: AWS::NoValue`.
+pub fn is_no_value(node: &Node) -> bool {
     argument(node, "Ref").and_then(Node::as_str) == Some("AWS::NoValue")
 }
 
@@ -87,22 +90,31 @@ pub(crate) fn is_spaced_escape(text: &str) -> bool {
     inside.is_some_and(|inside| inside.trim_start().starts_with('!'))
 }
 
-/// Calls `found` with each name that a `Ref`, `Fn::GetAtt` or `Fn::Sub` in `node` reads.
-pub(crate) fn references<'n>(node: &'n Node, found: &mut impl FnMut(&'n str)) {
-    references::each(node, Wanted::Any, &mut |reference| found(reference.owner));
-}
-
 /// The name that an `Fn::ForEach::…` gives to each item, if `key` is one.
 pub(crate) fn loop_name<'n>(key: &str, value: &'n Node) -> Option<&'n str> {
     key.starts_with("Fn::ForEach::").then(|| value.items().first()?.as_str())?
 }
 
 /// The name of one item of a `Transform`, in either of its spellings.
-pub(crate) fn macro_name<'n>(transform: &'n Node) -> Option<&'n str> {
+pub fn macro_name<'n>(transform: &'n Node) -> Option<&'n str> {
     transform.get("Name").unwrap_or(transform).as_str()
 }
 
 /// The names in a template's `Transform`.
-pub(crate) fn macros<'n>(template: &'n Node) -> impl Iterator<Item = &'n str> {
+pub fn macros<'n>(template: &'n Node) -> impl Iterator<Item = &'n str> {
     template.get("Transform").into_iter().flat_map(Node::one_or_many).filter_map(macro_name)
+}
+
+/// Whether one transform, or a list of them, names cfnkit's macro.
+pub fn has_own_macro(transforms: &Node) -> bool {
+    transforms.one_or_many().iter().any(|it| macro_name(it) == Some(MACRO))
+}
+
+/// One item of a rule's `Assertions`.
+pub(crate) fn assertion(test: Node, message: String) -> Node {
+    let span = test.span;
+    Node::map(
+        vec![Entry::new("Assert", test), Entry::new("AssertDescription", Node::text(message, span))],
+        span,
+    )
 }

@@ -24,7 +24,7 @@ pub(crate) fn check_depth(depth: usize, span: Span) -> Result<(), Diagnostic> {
 
 /// How much a template has grown by copying.
 #[derive(Default)]
-pub(crate) struct Growth(usize);
+pub struct Growth(usize);
 
 impl Growth {
     /// Counts `bytes` against the limit.
@@ -38,7 +38,7 @@ impl Growth {
         Err(Diagnostic::at(span, message))
     }
 
-    pub fn is_spent(&self) -> bool {
+    pub(crate) fn is_spent(&self) -> bool {
         self.0 > MAX_GROWTH
     }
 

@@ -11,20 +11,26 @@ pub(crate) enum Wanted {
     List,
 }
 
-pub(crate) struct Reference<'n> {
+/// One read of a parameter or a resource.
+pub struct Reference<'n> {
     /// `Queue` of `Queue.Arn`.
     pub owner: &'n str,
     /// `Arn` of `Queue.Arn`, unless it is computed.
     pub attribute: Option<&'n str>,
-    pub span: Span,
-    pub wanted: Wanted,
+    pub(crate) span: Span,
+    pub(crate) wanted: Wanted,
 }
 
 impl<'n> Reference<'n> {
-    fn new(name: &'n str, span: Span, wanted: Wanted) -> Self {
+    pub(crate) fn new(name: &'n str, span: Span, wanted: Wanted) -> Self {
         let (owner, attribute) = name.split_once('.').unzip();
         Self { owner: owner.unwrap_or(name), attribute, span, wanted }
     }
+}
+
+/// Calls `found` with each name that a `Ref`, `Fn::GetAtt` or `Fn::Sub` in `node` reads.
+pub fn names<'n>(node: &'n Node, found: &mut impl FnMut(&'n str)) {
+    each(node, Wanted::Any, &mut |reference| found(reference.owner));
 }
 
 /// Visits each reference in `node`, which stands in a place that takes `wanted`.

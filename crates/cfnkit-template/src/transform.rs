@@ -6,7 +6,7 @@ use crate::evaluate::Inputs;
 use crate::expand::{self, Mode};
 use crate::read::{check_size, json};
 use crate::write::to_compact_json;
-use crate::{Diagnostic, Entry, Node, Span};
+use crate::{Diagnostic, Entry, Language, Node, Span, parameters};
 
 /// A stack's reason is short, and the first errors say the most.
 const MAX_ERRORS: usize = 5;
@@ -14,24 +14,30 @@ const MAX_ERRORS: usize = 5;
 /// Lambda returns at most 6 MB, and CloudFormation would show only "malformed response".
 const MAX_REPLY_BYTES: usize = 6_000_000;
 
-/// Answers a macro request. Both are JSON text, so that numbers keep their spelling.
-///
-/// Whatever goes wrong, the reply is well formed, with an `errorMessage` that quotes no value.
-///
-/// ```
-/// let reply = cfnkit_template::transform(r#"{"requestId": "7", "fragment": {"Kit::Upper": "a"}}"#);
-/// assert_eq!(reply, r#"{"requestId":"7","status":"success","fragment":"A"}"#);
-/// ```
-pub fn transform(request: &str) -> String {
-    let outcome = catch_unwind(|| succeed(request));
-    outcome.unwrap_or_else(|_| Err("cfnkit has a bug: please report it.".into())).unwrap_or_else(|message| {
-        let span = Span::default();
-        let fields = [("fragment", Node::map(Vec::new(), span)), ("errorMessage", Node::text(message, span))];
-        reply(&request_id(request), "failure", fields)
-    })
+impl Language {
+    /// Answers a macro request. Both are JSON text, so that numbers keep their spelling.
+    ///
+    /// Whatever goes wrong, the reply is well formed, with an `errorMessage` that quotes no value.
+    ///
+    /// ```
+    /// let language = cfnkit_template::Language::default();
+    /// let reply = language.transform(r#"{"requestId": "7", "fragment": {"Kit::Upper": "a"}}"#);
+    /// assert_eq!(reply, r#"{"requestId":"7","status":"success","fragment":"A"}"#);
+    /// ```
+    pub fn transform(self, request: &str) -> String {
+        let outcome = catch_unwind(|| succeed(self, request));
+        outcome.unwrap_or_else(|_| Err("cfnkit has a bug: please report it.".into())).unwrap_or_else(
+            |message| {
+                let span = Span::default();
+                let fields =
+                    [("fragment", Node::map(Vec::new(), span)), ("errorMessage", Node::text(message, span))];
+                reply(&request_id(request), "failure", fields)
+            },
+        )
+    }
 }
 
-fn succeed(text: &str) -> Result<String, String> {
+fn succeed(language: Language, text: &str) -> Result<String, String> {
     let mut request = check_size(text).and_then(|()| json::read(text)).map_err(|error| {
         let error = error.to_string();
         error.strip_prefix("fragment.").unwrap_or(&error).to_owned()
@@ -41,9 +47,10 @@ fn succeed(text: &str) -> Result<String, String> {
     let is_template = fragment.get("Resources").and_then(Node::as_map).is_some()
         || fragment.get("AWSTemplateFormatVersion").is_some();
     let expansion = if is_template {
-        expand::run(fragment, &inputs, Mode::Macro)
+        parameters::enforce(language, &fragment, &inputs, true)
+            .and_then(|()| expand::run(language, fragment, &inputs, Mode::Macro))
     } else {
-        expand::snippet(fragment, request.get("params").map_or(&[], Node::entries), &inputs)
+        expand::snippet(language, fragment, request.get("params").map_or(&[], Node::entries), &inputs)
     };
     let fragment = expansion.map_err(|errors| summary(&errors))?.template;
 

@@ -1,6 +1,8 @@
 use cfnkit_schema::{Kind, Problems, ResourceType, Shape};
+use cfnkit_template::{Extension, ReadyType};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 /// The IAM action with which the framework asks whether a stack is rolling back.
 pub(crate) const ROLLBACK_ACTION: &str = "cloudformation:DescribeStacks";
@@ -15,6 +17,8 @@ pub trait Definition: DeserializeOwned + JsonSchema + 'static {
     const ACTIONS: &[&str];
     /// The attribute that `Ref` returns, in place of an id of the framework's.
     const REF: Option<&str> = None;
+    /// Its lint rules and template rewrites.
+    const EXTENSION: Extension = Extension::NONE;
     /// The properties that say which thing this is. A type that only reads gives `()`.
     type Target: JsonSchema;
     /// What `Fn::GetAtt` can read.
@@ -49,15 +53,14 @@ pub struct Facts {
 }
 
 /// A [`Definition`] without its Rust types, so that all definitions fit one list.
-pub struct Type {
-    pub name: &'static str,
-    pub describe: fn() -> ResourceType,
+pub(crate) const fn ready<D: Definition>() -> ReadyType {
+    ReadyType { name: D::TYPE, describe: describe::<D>, validate: validate::<D>, extension: D::EXTENSION }
 }
 
-impl Type {
-    pub(crate) const fn of<D: Definition>() -> Self {
-        Self { name: D::TYPE, describe: describe::<D> }
-    }
+fn validate<D: Definition>(shape: &Shape, properties: &Value) -> Result<Problems, Problems> {
+    let mut problems = Problems::default();
+    shape.parse::<D>(properties)?.validate(&Facts::default(), &mut problems);
+    Ok(problems)
 }
 
 fn describe<D: Definition>() -> ResourceType {

@@ -1,6 +1,6 @@
 //! cfnkit's ready resource types, a module each. Nothing here calls AWS or reads the environment.
 //!
-//! A type's properties implement [`Definition`], and [`TYPES`] lists every type.
+//! A type's properties implement [`Definition`], and [`LANGUAGE`] lists every type.
 
 #![allow(missing_docs, reason = "a doc comment on a property becomes part of the catalog")]
 
@@ -15,25 +15,29 @@ pub mod preflight;
 pub mod sharing;
 
 use cfnkit_schema::{Catalog, Kind, ResourceType};
+use cfnkit_template::Language;
 use cfnkit_template::functions::FUNCTIONS;
 
 pub use arn::Arn;
-pub use definition::{Definition, Facts, Lifecycle, Type};
+use definition::ready;
+pub use definition::{Definition, Facts, Lifecycle};
 
-/// Every ready type, apart from the functions of the template language.
-pub const TYPES: &[Type] = &[
-    Type::of::<notification::Properties>(),
-    Type::of::<deployment::Properties>(),
-    Type::of::<password::Properties>(),
-    Type::of::<sharing::value::Properties>(),
-    Type::of::<sharing::import::Properties>(),
-    Type::of::<sharing::consumers::Properties>(),
-    Type::of::<lookups::resource::Properties>(),
-    Type::of::<lookups::zones::Properties>(),
-    Type::of::<lookups::instance_types::Properties>(),
-    Type::of::<lookups::account::Properties>(),
-    Type::of::<preflight::Properties>(),
-];
+/// The template language, with every ready type apart from the language's own functions.
+pub const LANGUAGE: Language = Language {
+    types: &[
+        ready::<notification::Properties>(),
+        ready::<deployment::Properties>(),
+        ready::<password::Properties>(),
+        ready::<sharing::value::Properties>(),
+        ready::<sharing::import::Properties>(),
+        ready::<sharing::consumers::Properties>(),
+        ready::<lookups::resource::Properties>(),
+        ready::<lookups::zones::Properties>(),
+        ready::<lookups::instance_types::Properties>(),
+        ready::<lookups::account::Properties>(),
+        ready::<preflight::Properties>(),
+    ],
+};
 
 /// The catalog that the ready provider prints with `--describe`.
 pub fn catalog() -> Catalog {
@@ -47,8 +51,9 @@ pub fn catalog() -> Catalog {
         actions: Vec::new(),
     });
     // The functions come just before the lookups.
-    let mut types: Vec<_> = TYPES.iter().map(|ready| (ready.describe)()).collect();
-    let lookups = TYPES.iter().take_while(|ready| ready.name != lookups::resource::Properties::TYPE).count();
+    let mut types: Vec<_> = LANGUAGE.types.iter().map(|ready| (ready.describe)()).collect();
+    let lookups =
+        LANGUAGE.types.iter().take_while(|ready| ready.name != lookups::resource::Properties::TYPE).count();
     types.splice(lookups..lookups, functions);
     Catalog { types }
 }

@@ -7,7 +7,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use cfnkit_template::Diagnostic;
-use cfnkit_template::check::{Checker, Finding, Rule};
+use cfnkit_template::check::{Checker, Finding, Rule, Template};
+use cfnkit_types::LANGUAGE;
 use clap::builder::PossibleValuesParser;
 use serde_json::{Value, json};
 
@@ -17,7 +18,7 @@ use crate::style::{BAD, Format, GOOD, counted, note};
 use crate::template_file::TemplateFile;
 
 /// How much source a finding quotes on each side in JSON, as a whole template may be one line.
-const LONGEST_QUOTE: usize = 200;
+const MAX_QUOTE_BYTES: usize = 200;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,14 +37,12 @@ pub struct Args {
 
 /// A template that cannot be read has not been checked, so that is never ignored.
 fn ignorable() -> PossibleValuesParser {
-    PossibleValuesParser::new(
-        Rule::ALL.iter().filter(|rule| **rule != Rule::Template).map(|rule| rule.name()),
-    )
+    PossibleValuesParser::new(LANGUAGE.rules().map(|(name, _)| name).filter(|name| *name != Template::NAME))
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let (ready, others) = (catalog::ready()?, args.catalogs.others()?);
-    let checker = Checker::new(&ready, &others);
+    let checker = Checker::new(LANGUAGE, &ready, &others);
     let files = args.templates.iter().map(|path| TemplateFile::read(path)).collect::<Result<Vec<_>>>()?;
     let (mut findings, mut skipped_types) = (Vec::new(), BTreeSet::new());
     for file in &files {
@@ -51,7 +50,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         findings.extend(report.findings.into_iter().map(|finding| (file, finding)));
         skipped_types.extend(report.skipped_types);
     }
-    findings.retain(|(_, finding)| !args.ignore.iter().any(|name| name == finding.rule.name()));
+    findings.retain(|(_, finding)| !args.ignore.iter().any(|name| name == finding.rule));
     if !skipped_types.is_empty() {
         let names = Vec::from_iter(skipped_types).join(", ");
         note(&format!("Not checked: {names}. To check another provider's types, pass its --catalog."));
@@ -86,14 +85,14 @@ fn to_json(file: &TemplateFile, Finding { rule, diagnostic }: &Finding) -> Value
     let (line, column) = file.position(diagnostic.span);
     let start = file.source.floor_char_boundary(diagnostic.span.range().start);
     let (before, after) = file.source.split_at(start);
-    let before = &before[before.ceil_char_boundary(start.saturating_sub(LONGEST_QUOTE))..];
-    let after = &after[..after.floor_char_boundary(LONGEST_QUOTE)];
+    let before = &before[before.ceil_char_boundary(start.saturating_sub(MAX_QUOTE_BYTES))..];
+    let after = &after[..after.floor_char_boundary(MAX_QUOTE_BYTES)];
     let source = [before.rsplit('\n').next(), after.lines().next()].map(Option::unwrap_or_default).concat();
     json!({
         "file": file.name,
         "line": line,
         "column": column,
-        "rule": rule.name(),
+        "rule": rule,
         "path": diagnostic.path,
         "message": diagnostic.message,
         "source": file.may_quote(diagnostic.span).then_some(source),

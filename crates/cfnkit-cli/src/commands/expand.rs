@@ -6,8 +6,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use cfnkit_template::evaluate::Inputs;
-use cfnkit_template::parameters::compile;
-use cfnkit_template::{Diagnostic, Expansion, expand, read, to_json, to_yaml};
+use cfnkit_template::{Diagnostic, Expansion, read, to_json, to_yaml};
+use cfnkit_types::LANGUAGE;
 
 use crate::style::note;
 use crate::template_file::TemplateFile;
@@ -43,14 +43,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Err(error) => return refuse(&file, &[error]),
     };
     let inputs = Inputs { values: args.values.read(&template)?, ..Inputs::default() };
-    let mut notes = match compile(&mut template) {
+    let mut notes = match LANGUAGE.compile_parameters(&mut template) {
         Ok(notes) => notes,
         Err(errors) => return refuse(&file, &errors),
     };
     let expansion = if args.parameters_only {
         Ok(Expansion { template, inlined: Default::default() })
     } else {
-        expand(template, &inputs)
+        LANGUAGE.expand(template, &inputs)
     };
     let Expansion { template, inlined } = match expansion {
         Ok(expansion) => expansion,

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 
 use anyhow::{Result, anyhow};
 use cfnkit_template::evaluate::Inputs;
-use cfnkit_template::expand_without_values;
 use cfnkit_template::parameters::Parameters;
+use cfnkit_types::LANGUAGE;
 
 use crate::answers::{fault, is_missing};
 use crate::form::{self, Form, Lists};
@@ -47,7 +47,7 @@ pub struct Args {
 pub async fn run(args: Args) -> Result<ExitCode> {
     let file = TemplateFile::read(&args.template)?;
     let (template, parameters) = file.parameters()?;
-    file.accept(expand_without_values(template.clone()))?;
+    file.accept(LANGUAGE.expand_without_values(template.clone()))?;
     let given = args.values.read(&template)?;
     let destination = Destination::open(args.output, args.tool)?;
     values::check_strays(&template, &destination.earlier, &destination.path)?;

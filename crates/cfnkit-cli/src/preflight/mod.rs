@@ -5,9 +5,9 @@ mod stack;
 
 use anyhow::Result;
 use cfnkit_template::evaluate::Inputs;
-use cfnkit_template::needs::Needs;
 use cfnkit_template::parameters::{Item, Parameter, Parameters, is_instance_type};
 use cfnkit_template::{Diagnostic, Node};
+use cfnkit_types::preflight::needs::Needs;
 use serde_json::{Value, json};
 
 use crate::answers::{fault, is_missing, value_of};

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use cfnkit_template::needs::Needs;
+use cfnkit_types::preflight::needs::Needs;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

@@ -16,7 +16,14 @@ const NO_ITEM: Unknown =
 const NO_KEY: Unknown =
     Unknown::Invalid("The mapping of an Fn::FindInMap has no such key. Correct the key, or add it.");
 
+/// Decides an `Fn::Equals` from its two sides.
+pub(crate) type Compare<'e> = &'e dyn Fn(&Node, &Node) -> Known<bool>;
+
 pub(crate) struct Run<'e, 'a> {
+    /// Takes the place of comparing values, for a search that has no values.
+    pub compare: Option<Compare<'e>>,
+    /// Past this cost, the result is unknown.
+    pub budget: usize,
     evaluator: &'e Evaluator<'a>,
     conditions: HashMap<&'e str, Known<bool>>,
     depth: usize,
@@ -28,7 +35,8 @@ pub(crate) struct Run<'e, 'a> {
 
 impl<'e, 'a> Run<'e, 'a> {
     pub fn new(evaluator: &'e Evaluator<'a>) -> Self {
-        Self { evaluator, conditions: HashMap::new(), depth: 0, parameters: BTreeSet::new(), cost: 0 }
+        let (conditions, parameters) = Default::default();
+        Self { compare: None, budget: MAX_GROWTH, evaluator, conditions, depth: 0, parameters, cost: 0 }
     }
 
     pub fn value(&mut self, node: &Node) -> Known {
@@ -69,7 +77,10 @@ impl<'e, 'a> Run<'e, 'a> {
             };
             match (call.key(), call.value.items()) {
                 ("Condition", _) => run.condition(call.value.as_str().ok_or(Unknown::Other)?),
-                ("Fn::Equals", [left, right]) => Ok(run.value(left)? == run.value(right)?),
+                ("Fn::Equals", [left, right]) => match run.compare {
+                    Some(compare) => compare(left, right),
+                    None => Ok(run.value(left)? == run.value(right)?),
+                },
                 ("Fn::Not", [operand]) => Ok(!run.holds(operand)?),
                 ("Fn::And", operands) => run.decided_by(false, operands),
                 ("Fn::Or", operands) => run.decided_by(true, operands),
@@ -186,7 +197,7 @@ impl<'e, 'a> Run<'e, 'a> {
 
     fn spend(&mut self, bytes: usize) -> Known<()> {
         self.cost = self.cost.saturating_add(bytes);
-        if self.cost > MAX_GROWTH { Err(Unknown::Other) } else { Ok(()) }
+        if self.cost > self.budget { Err(Unknown::Other) } else { Ok(()) }
     }
 
     fn nested<T>(&mut self, step: impl FnOnce(&mut Self) -> Known<T>) -> Known<T> {

@@ -3,10 +3,9 @@
 use cfnkit_schema::nearest;
 
 use super::Result;
-use super::names::suggestion;
-use crate::functions::{FUNCTIONS, Function};
+use crate::functions::{FUNCTIONS, Function, Positional};
 use crate::read::check_unique;
-use crate::{Diagnostic, Entry, Node, Span, Value, intrinsic};
+use crate::{Diagnostic, Entry, Language, Node, Span, Value, intrinsic, suggestion};
 
 /// AWS's own functions, which are never taken for a misspelling: `And` is a part of `RandomStr`.
 #[rustfmt::skip]
@@ -18,24 +17,55 @@ const BUILT_IN: [&str; 19] = [
 #[derive(Clone, Copy)]
 pub(super) enum Callee {
     Function(&'static Function),
-    /// It keeps a secret in SSM, so it is a resource of the provider and no row of the table.
-    GenPasswd,
+    /// A ready type that stores a secret. Its result is a dynamic reference.
+    Secret {
+        name: &'static str,
+        reference: fn(&str, Span) -> Node<'static>,
+    },
 }
 
-/// The name in `Kit::Lower`, `Fn::Lower`, `!Lower` or `!Kit::Lower`, if it is one of cfnkit's functions.
-pub(crate) fn function_name(key: &str) -> Option<&'static str> {
-    Callee::named(key).ok()?.map(Callee::name)
+impl Language {
+    /// The name in `Kit::Lower`, `Fn::Lower`, `!Lower` or `!Kit::Lower`, if it is one of cfnkit's functions.
+    pub(crate) fn function_name(self, key: &str) -> Option<&'static str> {
+        self.callee(key).ok()?.map(Callee::name)
+    }
+
+    /// The function that `key` calls, if it is one of cfnkit's. The error is for a name that looks as if it were.
+    pub(super) fn callee(self, key: &str) -> Result<Option<Callee>, String> {
+        // YAML's !Kit::Lower is read, by SAM too, as Fn::Kit::Lower.
+        let after_fn = key.strip_prefix("Fn::");
+        let after_kit = after_fn.unwrap_or(key).strip_prefix("Kit::");
+        let Some(name) = after_kit.or(after_fn.filter(|name| !BUILT_IN.contains(name))) else {
+            return Ok(None);
+        };
+        if let Some(callee) = self.callees().find(|callee| callee.name() == name) {
+            return Ok(Some(callee));
+        }
+        let names = || self.callees().map(Callee::name);
+        // AWS adds functions, so an unknown Fn:: is not an error in itself.
+        if after_kit.is_none() && nearest(name, names()).is_none() {
+            return Ok(None);
+        }
+        let all = || format!("The functions are {}.", names().collect::<Vec<_>>().join(", "));
+        Err(format!("There is no function {key}. {}", suggestion(name, names()).unwrap_or_else(all)))
+    }
+
+    fn callees(self) -> impl Iterator<Item = Callee> {
+        let secrets = self.types.iter().filter_map(|it| {
+            Some(Callee::Secret {
+                reference: it.extension.secret_call?,
+                name: it.name.trim_start_matches("Custom::"),
+            })
+        });
+        FUNCTIONS.iter().map(Callee::Function).chain(secrets)
+    }
 }
 
 impl Callee {
-    fn all() -> impl Iterator<Item = Self> {
-        FUNCTIONS.iter().map(Self::Function).chain([Self::GenPasswd])
-    }
-
     pub fn name(self) -> &'static str {
         match self {
             Self::Function(function) => function.name,
-            Self::GenPasswd => "GenPasswd",
+            Self::Secret { name, .. } => name,
         }
     }
 
@@ -43,28 +73,8 @@ impl Callee {
     pub fn is_random(self) -> bool {
         match self {
             Self::Function(function) => function.is_seeded(),
-            Self::GenPasswd => true,
+            Self::Secret { .. } => true,
         }
-    }
-
-    /// The function that `key` calls, if it is one of cfnkit's. The error is for a name that looks as if it were.
-    pub fn named(key: &str) -> Result<Option<Self>, String> {
-        // YAML's !Kit::Lower is read, by SAM too, as Fn::Kit::Lower.
-        let after_fn = key.strip_prefix("Fn::");
-        let after_kit = after_fn.unwrap_or(key).strip_prefix("Kit::");
-        let Some(name) = after_kit.or(after_fn.filter(|name| !BUILT_IN.contains(name))) else {
-            return Ok(None);
-        };
-        if let Some(callee) = Self::all().find(|callee| callee.name() == name) {
-            return Ok(Some(callee));
-        }
-        let names = || Self::all().map(Self::name);
-        // AWS adds functions, so an unknown Fn:: is not an error in itself.
-        if after_kit.is_none() && nearest(name, names()).is_none() {
-            return Ok(None);
-        }
-        let all = || format!("The functions are {}.", names().collect::<Vec<_>>().join(", "));
-        Err(format!("There is no function {key}. {}", suggestion(name, names()).unwrap_or_else(all)))
     }
 
     /// The arguments as the properties of the function's resource.
@@ -78,27 +88,24 @@ impl Callee {
             check_unique(argument.entries())?;
             return Ok(Node { span, ..argument });
         }
-        let name = self.name();
+        let positional =
+            if let Self::Function(function) = self { function.positional } else { Positional::Nothing };
         let is_nothing = argument.children().next().is_none() && argument.as_str().is_none_or(str::is_empty);
-        let (names, values): (&[_], _) = match (name, argument.value) {
-            ("Lower" | "Upper" | "Trim" | "Size" | "Empty", value) => {
-                (&["Value"], vec![Node { value, span: argument.span }])
+        let entries = match (positional, argument.value) {
+            (Positional::Nothing, _) if is_nothing => Vec::new(),
+            (Positional::One(name), value) => vec![Entry::new(name, Node { value, span: argument.span })],
+            (Positional::Two(names, _), Value::List(pair)) if pair.len() == 2 => {
+                names.into_iter().zip(pair).map(|(name, value)| Entry::new(name, value)).collect()
             }
-            ("Sort", Value::List(pair)) if pair.len() == 2 => (&["Order", "Values"], pair),
-            ("In", Value::List(pair)) if pair.len() == 2 => (&["Value", "Values"], pair),
-            ("RandomStr" | "Uuid" | "GenPasswd", _) if is_nothing => (&[], Vec::new()),
             _ => {
-                let list = match name {
-                    "Sort" => "two arguments, [order, list], or ",
-                    "In" => "two arguments, [value, list], or ",
-                    _ => "",
+                let list = match positional {
+                    Positional::Two(_, usage) => format!("two arguments, {usage}, or "),
+                    _ => String::new(),
                 };
-                return Err(Diagnostic::at(
-                    span,
-                    format!("{name} takes {list}a map of its properties by name."),
-                ));
+                let message = format!("{} takes {list}a map of its properties by name.", self.name());
+                return Err(Diagnostic::at(span, message));
             }
         };
-        Ok(Node::map(names.iter().zip(values).map(|(name, value)| Entry::new(*name, value)).collect(), span))
+        Ok(Node::map(entries, span))
     }
 }

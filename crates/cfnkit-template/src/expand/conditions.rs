@@ -1,6 +1,5 @@
 //! Functions that give `true` or `false`, where CloudFormation wants a condition.
 
-use super::callee::Callee;
 use super::{Expander, Mode, Result, id};
 use crate::intrinsic::{self, DYNAMIC_REFERENCE, equals, not};
 use crate::{Entry, Node, Span};
@@ -17,7 +16,7 @@ impl<'a> Expander<'a> {
         let is_variable = |name: &Node| name.as_str().is_some_and(|name| self.variables.has(name));
         let is_ours = key.ends_with("Variable")
             || intrinsic::argument(node, "Ref").is_some_and(is_variable)
-            || matches!(Callee::named(key), Ok(Some(_)));
+            || matches!(self.language.callee(key), Ok(Some(_)));
         self.walk(node)?;
         if let Some(native) = self.native_condition(node) {
             *node = native;
@@ -135,7 +134,7 @@ impl<'a> Expander<'a> {
 
     /// Makes a condition, which is added to the template if it is still used in the end.
     pub(super) fn name_condition(&mut self, kind: &str, test: Node<'a>) -> String {
-        let name = id::of_content(kind, &test);
+        let name = id::content_id(kind, &test);
         self.evaluator.define_condition(&name, test.clone());
         self.generated.add_condition(&name, test);
         name

@@ -3,11 +3,10 @@
 use std::collections::HashMap;
 use std::mem;
 
-use super::callee::Callee;
-use super::names::{is_name, suggestion};
+use super::names::is_name;
 use super::place::Place;
 use super::{Expander, Mode, Result};
-use crate::{Diagnostic, Entry, Node, Span, intrinsic};
+use crate::{Diagnostic, Entry, Node, Span, references, suggestion};
 
 pub(super) struct Definitions<'a> {
     states: HashMap<String, State<'a>>,
@@ -149,8 +148,8 @@ impl<'a> Expander<'a> {
     fn uses_language(&self, node: &Node) -> bool {
         let key = node.as_call().map_or("", Entry::key);
         let mut reads_variable = key.ends_with("Variable");
-        intrinsic::references(node, &mut |name| reads_variable |= self.variables.has(name));
-        reads_variable || !matches!(Callee::named(key), Ok(None))
+        references::names(node, &mut |name| reads_variable |= self.variables.has(name));
+        reads_variable || !matches!(self.language.callee(key), Ok(None))
     }
 
     pub(super) fn check_parameter(&self, parameter: &Entry) -> Result {

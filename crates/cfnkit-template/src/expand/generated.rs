@@ -1,12 +1,13 @@
 //! The resources that stand in for calls on values that only a deployment knows.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::callee::Callee;
 use super::conditions::NAME_IT;
-use super::{Expander, Mode, Result, id, loops};
+use super::{Expander, Mode, Result, id};
 use crate::evaluate::Unknown;
-use crate::{Diagnostic, Node, Span, intrinsic};
+use crate::model::loops;
+use crate::{Diagnostic, Node, Span, intrinsic, references};
 
 #[derive(Default)]
 pub(super) struct Generated<'a> {
@@ -14,6 +15,8 @@ pub(super) struct Generated<'a> {
     pub calls: Vec<Call<'a>>,
     /// By id, what is wrong with a call in a variable, should the variable be needed.
     pub refusals: HashMap<String, Diagnostic>,
+    /// The generated conditions that the template reads.
+    pub used_conditions: BTreeSet<String>,
     indexes: HashMap<String, usize>,
     conditions: HashMap<String, Node<'a>>,
 }
@@ -84,7 +87,7 @@ impl<'a> Expander<'a> {
         self.check_deferrable(callee, &properties).map_err(|message| self.error(span, message))?;
         let id = match callee.is_random() {
             true => id::of_place(callee.name(), &path),
-            false => id::of_content(callee.name(), &properties),
+            false => id::content_id(callee.name(), &properties),
         };
         if let Some(kind) = self.names.kind_of(&id) {
             return Err(self
@@ -114,13 +117,13 @@ impl<'a> Expander<'a> {
     fn differs_by_turn(&self, callee: Callee, properties: &Node) -> bool {
         let mut differs = callee.is_random() && !self.place.loops.is_empty();
         for name in &self.place.loops {
-            intrinsic::references(properties, &mut |read| differs |= read == name);
+            references::names(properties, &mut |read| differs |= read == name);
             let placeholders = loops::placeholders(name);
             differs |= properties.any_text(&|text| placeholders.iter().any(|it| text.contains(it)));
         }
         if self.place.is_in(&["Variables"]) {
             // The name that is read may be the item, or be made from it, as Queue${Item} is.
-            intrinsic::references(properties, &mut |read| {
+            references::names(properties, &mut |read| {
                 differs |= read.split(['{', '}']).any(|part| self.names.loop_items.contains(part));
             });
         }
@@ -168,18 +171,8 @@ impl<'a> Expander<'a> {
 /// What stands in the place of a call whose resource is `id`.
 fn result_of(callee: Callee, id: &str, span: Span) -> Node<'static> {
     let text = |text: &str| Node::text(text.to_owned(), span);
-    let attribute = |name| Node::call_with("Fn::GetAtt", vec![text(id), text(name)], span);
     match callee {
-        Callee::Function(_) => attribute("Value"),
-        Callee::GenPasswd => {
-            let parts = vec![
-                text(intrinsic::SECURE_REFERENCE),
-                attribute("Name"),
-                text(":"),
-                attribute("Version"),
-                text("}}"),
-            ];
-            Node::call_with("Fn::Join", vec![text(""), Node::list(parts, span)], span)
-        }
+        Callee::Function(_) => Node::call_with("Fn::GetAtt", vec![text(id), text("Value")], span),
+        Callee::Secret { reference, .. } => reference(id, span),
     }
 }

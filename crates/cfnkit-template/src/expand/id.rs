@@ -21,8 +21,8 @@ pub(super) fn of_place(function: &str, path: &str) -> String {
     format!("Kit{function}{hash}")
 }
 
-/// The id that all equal calls share.
-pub(super) fn of_content(function: &str, content: &Node) -> String {
+/// An id that all equal contents share: `Kit`, then `function`, then a digest.
+pub fn content_id(function: &str, content: &Node) -> String {
     let mut content = content.to_properties();
     normalise(&mut content);
     of_place(function, &content.to_string())

@@ -5,8 +5,8 @@
 
 use std::mem;
 
-use super::resources::{is_cfnkit_type, resources_mut};
 use super::{Expander, Result};
+use crate::model::resources_mut;
 use crate::{Diagnostic, Node, Value, intrinsic};
 
 /// The properties of AWS's types that take a list of lists, or a document that may hold one.
@@ -41,7 +41,7 @@ impl<'a> Expander<'a> {
     fn splice_in_resource(&self, resource: &mut Node<'a>) -> Result {
         let kind = resource.type_name();
         let is_known = kind.starts_with("AWS::") && kind != "AWS::CloudFormation::CustomResource"
-            || is_cfnkit_type(kind);
+            || self.language.serves(kind);
         let nested = NESTED.iter().filter(|(owner, _)| *owner == kind).map(|(_, property)| *property);
         let nested: Vec<_> = nested.collect();
         let paths: [&[_]; 2] =

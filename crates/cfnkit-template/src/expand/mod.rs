@@ -7,21 +7,17 @@ mod arguments;
 mod callee;
 mod calls;
 mod conditions;
-mod cycles;
 mod definitions;
-mod deployment;
 mod generated;
 mod id;
 mod lists;
-mod loops;
 mod names;
 mod pins;
 mod place;
 mod placement;
-mod preflight;
-mod resources;
-mod retention;
+mod rewriter;
 mod sections;
+mod service_token;
 mod sub;
 mod uses;
 mod walk;
@@ -30,22 +26,18 @@ use std::collections::{BTreeSet, HashMap};
 
 use cfnkit_schema::Shape;
 
+use self::definitions::Definitions;
+use self::generated::Generated;
+pub use self::id::content_id;
+use self::names::Names;
+pub use self::place::Guards;
+use self::place::Place;
+pub use self::rewriter::Rewriter;
+pub use self::service_token::service_token;
 use crate::evaluate::{Evaluator, Inputs};
+use crate::intrinsic::{self, MACRO};
 use crate::limits::Growth;
-use crate::{Diagnostic, Entry, Node, Span, Value, intrinsic, parameters};
-pub(crate) use callee::function_name;
-use definitions::Definitions;
-pub(crate) use deployment::is_marked;
-use generated::Generated;
-use names::Names;
-use place::Place;
-pub(crate) use preflight::wait_for_all;
-pub use resources::is_cfnkit_type;
-pub(crate) use resources::{depends_on, is_custom, service_token};
-pub(crate) use retention::passwords_to_retain;
-
-/// The macro's name.
-pub(crate) const MACRO: &str = "Cfnkit";
+use crate::{Diagnostic, Entry, Language, Node, Span, Value};
 
 /// Later errors are mostly echoes of the first, and each costs a search for a suggestion.
 const MAX_ERRORS: usize = 50;
@@ -61,33 +53,11 @@ pub struct Expansion<'a> {
     pub inlined: BTreeSet<String>,
 }
 
-/// Expands parameters, variables, functions and deployments. Everything else passes through.
-///
-/// ```
-/// use cfnkit_template::{evaluate::Inputs, expand, read, to_yaml};
-///
-/// let template = read("{Variables: {App: Shop}, Description: {Kit::Lower: !Ref App}}").unwrap();
-/// let plain = expand(template, &Inputs::default()).unwrap().template;
-/// assert_eq!(to_yaml(&plain), "Description: shop\n");
-/// ```
-pub fn expand<'a>(template: Node<'a>, inputs: &Inputs) -> Result<Expansion<'a>, Vec<Diagnostic>> {
-    run(template, inputs, Mode::Offline)
-}
-
-/// Expands a template to inspect it, not to deploy it, so that no parameter needs a value.
-///
-/// A call on a parameter is treated as one on a deploy-time value, even in `Conditions`, and a deployment's
-/// local code gets a made-up place in S3.
-pub fn expand_without_values(template: Node<'_>) -> Result<Node<'_>, Vec<Diagnostic>> {
-    let inputs = Inputs { ignore_defaults: true, ..Inputs::default() };
-    run(template, &inputs, Mode::Inspect).map(|expansion| expansion.template)
-}
-
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Mode {
-    /// A whole template that is to be deployed: [`expand`].
+    /// A whole template that is to be deployed: [`Language::expand`].
     Offline,
-    /// A whole template that is only looked at: [`expand_without_values`].
+    /// A whole template that is only looked at: [`Language::inspect`].
     Inspect,
     /// A whole template, from which CloudFormation has taken the `Transform` section.
     Macro,
@@ -96,18 +66,13 @@ pub(crate) enum Mode {
 }
 
 pub(crate) fn run<'a>(
+    language: Language,
     mut template: Node<'a>,
     inputs: &Inputs,
     mode: Mode,
 ) -> Result<Expansion<'a>, Vec<Diagnostic>> {
-    if mode == Mode::Offline {
-        parameters::compile(&mut template)?;
-    }
-    if mode != Mode::Inspect {
-        parameters::enforce(&template, inputs, mode == Mode::Macro)?;
-    }
     let is_declared = take_own(&mut template, "Transform").is_some();
-    let mut expander = Expander::new(&template, inputs, mode, is_declared);
+    let mut expander = Expander::new(language, &template, inputs, mode, is_declared);
     expander.sections(&mut template);
     if expander.errors.is_empty() {
         expander.finish(&mut template);
@@ -117,30 +82,23 @@ pub(crate) fn run<'a>(
 
 /// Expands the siblings of an `Fn::Transform`, whose `Parameters` are their variables.
 pub(crate) fn snippet<'a>(
+    language: Language,
     mut fragment: Node<'a>,
     parameters: &[Entry<'a>],
     inputs: &Inputs,
 ) -> Result<Expansion<'a>, Vec<Diagnostic>> {
-    let mut expander = Expander::new(&Node::map(Vec::new(), fragment.span), inputs, Mode::Snippet, true);
+    let mut expander =
+        Expander::new(language, &Node::map(Vec::new(), fragment.span), inputs, Mode::Snippet, true);
     expander.place.locals = parameters.to_vec();
     let result = expander.walk(&mut fragment).and_then(|()| expander.refuse_generated(&fragment));
     expander.report(result);
     expander.conclude(fragment)
 }
 
-fn is_own(transform: &Node) -> bool {
-    intrinsic::macro_name(transform) == Some(MACRO)
-}
-
-/// Whether one transform or a list of them names this macro.
-pub(crate) fn has_own(transforms: &Node) -> bool {
-    transforms.one_or_many().iter().any(is_own)
-}
-
 /// Takes this macro out of the transforms at `key`, and removes `key` if it was the only one.
 fn take_own<'a>(map: &mut Node<'a>, key: &str) -> Option<Node<'a>> {
     let transforms = map.get_mut(key)?;
-    let index = transforms.one_or_many().iter().position(is_own)?;
+    let index = transforms.one_or_many().iter().position(|it| intrinsic::macro_name(it) == Some(MACRO))?;
     match &mut transforms.value {
         Value::List(items) if items.len() > 1 => Some(items.remove(index)),
         _ => Some(map.remove(key)?.value.one_or_many()[index].clone()),
@@ -148,6 +106,7 @@ fn take_own<'a>(map: &mut Node<'a>, key: &str) -> Option<Node<'a>> {
 }
 
 struct Expander<'a> {
+    language: Language,
     mode: Mode,
     /// Whether the template asks for the language. Otherwise what could be plain data is plain data.
     is_opted_in: bool,
@@ -172,9 +131,10 @@ struct Expander<'a> {
 }
 
 impl<'a> Expander<'a> {
-    fn new(template: &Node<'a>, inputs: &Inputs, mode: Mode, is_declared: bool) -> Self {
+    fn new(language: Language, template: &Node<'a>, inputs: &Inputs, mode: Mode, is_declared: bool) -> Self {
         let inputs = Inputs { read_secrets: false, ..inputs.clone() };
         Self {
+            language,
             mode,
             is_opted_in: is_declared || mode == Mode::Macro || template.get("Variables").is_some(),
             evaluator: Evaluator::new(template, &inputs),
@@ -196,18 +156,28 @@ impl<'a> Expander<'a> {
     /// The steps that need every value expanded.
     fn finish(&mut self, template: &mut Node<'a>) {
         self.splice_in_resources(template);
-        if self.errors.is_empty() {
-            self.errors = deployment::rewrite(template, self.mode, &mut self.growth);
+        for rewrite in self.language.types.iter().filter_map(|it| it.extension.convert) {
+            self.unless_failed(|this| rewrite(template, &mut Rewriter(this)));
         }
-        if self.errors.is_empty() {
-            self.place_generated(template);
+        if !self.errors.is_empty() {
+            return;
         }
+        self.add_generated_resources(template);
+        for rewrite in self.language.types.iter().filter_map(|it| it.extension.complete) {
+            self.unless_failed(|this| rewrite(template, &mut Rewriter(this)));
+        }
+        self.add_generated_conditions(template);
         if self.errors.is_empty() {
-            let result = preflight::go_first(template, self.is_opted_in, &self.evaluator, &mut self.growth)
-                .and_then(|()| resources::add_service_tokens(template, &mut self.growth))
-                .and_then(|()| cycles::check(template, &self.generated, &self.evaluator));
+            let result = service_token::add_service_tokens(self.language, template, &mut self.growth)
+                .and_then(|()| self.refuse_cycles(template));
             self.report(result);
             self.pin_parameters(template);
+        }
+    }
+
+    fn unless_failed(&mut self, step: impl FnOnce(&mut Self) -> Result<(), Vec<Diagnostic>>) {
+        if self.errors.is_empty() {
+            step(self).err().into_iter().flatten().for_each(|error| self.report(Err(error)));
         }
     }
 

@@ -2,15 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use cfnkit_schema::nearest;
-
 use super::{Expander, Mode, Result};
-use crate::{Entry, Node, Span, intrinsic};
+use crate::model::sam::{has_family, prefixes};
+use crate::{Entry, Node, Span, intrinsic, references, suggestion};
 
 /// How the ids start that SAM adds without being given a name.
 const SAM_PREFIXES: [&str; 4] = ["Serverless", "CodeDeployServiceRole", "AwsSam", "AWSSam"];
-
-const MAX_ID_LENGTH: usize = 255;
 
 pub(super) struct Names {
     kinds: HashMap<String, Kind>,
@@ -106,25 +103,8 @@ fn find_loop_items(node: &Node, found: &mut HashSet<String>) {
     node.children().for_each(|child| find_loop_items(child, found));
 }
 
-pub(super) fn has_family(resource: &Node) -> bool {
-    let kind = resource.type_name();
-    kind.starts_with("AWS::Serverless::") || kind.ends_with("::MODULE")
-}
-
-/// The shorter ids that `name` starts with.
-pub(super) fn prefixes(name: &str) -> impl Iterator<Item = &str> {
-    name.char_indices().take(MAX_ID_LENGTH).map(|(end, _)| &name[..end])
-}
-
 pub(super) fn is_name(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-}
-
-pub(super) fn suggestion<'n>(name: &str, candidates: impl Iterator<Item = &'n str>) -> Option<String> {
-    // Sorted, so that a tie always goes the same way.
-    let mut candidates: Vec<_> = candidates.collect();
-    candidates.sort_unstable();
-    nearest(name, candidates).map(|nearest| format!("Did you mean {nearest}?"))
 }
 
 impl Expander<'_> {
@@ -149,7 +129,7 @@ impl Expander<'_> {
         let is_secret =
             |name| matches!(self.names.kinds.get(name), Some(Kind::Parameter { is_secret: true, .. }));
         let mut secret = None;
-        intrinsic::references(transform, &mut |name| secret = secret.or(is_secret(name).then_some(name)));
+        references::names(transform, &mut |name| secret = secret.or(is_secret(name).then_some(name)));
         secret.map_or(Ok(()), |name| {
             let message = format!(
                 "{name} is NoEcho, and Fn::Transform would write its value into the template. Take it out of \

@@ -4,8 +4,7 @@ use serde_json::Value as Json;
 
 use super::conditions::combine;
 use super::{Expander, Mode, id};
-use crate::intrinsic::{equals, not};
-use crate::parameters::assertion;
+use crate::intrinsic::{assertion, equals, not};
 use crate::{Entry, Node, Span};
 
 /// The other pseudo parameters are not known to work in `Rules`.
@@ -113,7 +112,7 @@ impl Pin<'_> {
 
 /// Adds `member` to a section under a name made from its content, and returns that name.
 fn add<'a>(template: &mut Node<'a>, section: &'static str, member: Node<'a>) -> String {
-    let name = id::of_content("Pin", &member);
+    let name = id::content_id("Pin", &member);
     if let Some(section) = template.get_or_add(section) {
         section.remove(&name);
         section.extend([Entry::new(name.clone(), member)]);

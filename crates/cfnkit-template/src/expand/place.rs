@@ -6,7 +6,7 @@ use std::fmt::Write;
 use crate::Entry;
 
 /// The conditions that decide whether a value is used, each with the outcome that it needs.
-pub(super) type Guards = Vec<(String, bool)>;
+pub type Guards = Vec<(String, bool)>;
 
 /// Where the walk is. A variable starts afresh, so that it means the same wherever it is used.
 #[derive(Default)]

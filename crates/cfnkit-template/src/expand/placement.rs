@@ -3,26 +3,21 @@
 use std::collections::BTreeSet;
 use std::mem;
 
-use super::Expander;
 use super::conditions::combine;
 use super::place::{Guards, Place};
 use super::uses::{Site, Uses};
+use super::{Expander, Result};
 use crate::intrinsic::not;
+use crate::model::{Model, Unrolled};
 use crate::{Diagnostic, Entry, Node, Span};
 
 /// A function answers at once, so a provider that does not should not hold the stack for the default hour.
 const SERVICE_TIMEOUT: &str = "300";
 
 impl<'a> Expander<'a> {
-    pub(super) fn place_generated(&mut self, template: &mut Node<'a>) {
+    pub(super) fn add_generated_resources(&mut self, template: &mut Node<'a>) {
         self.place = Place::default();
         let mut uses = self.find_uses(template);
-        self.add_resources(template, &mut uses);
-        self.retain_passwords(template, &mut uses.conditions);
-        self.add_conditions(template, uses.conditions);
-    }
-
-    fn add_resources(&mut self, template: &mut Node<'a>, uses: &mut Uses) {
         let mut resources = Vec::new();
         // From the last, so that each call's own uses are all known when its turn comes.
         for index in (0..self.generated.calls.len()).rev() {
@@ -33,13 +28,15 @@ impl<'a> Expander<'a> {
                 self.report(Err(refusal.clone()));
             }
             if !guards.is_empty() {
-                resources.push(self.resource(index, &guards, uses));
+                resources.push(self.resource(index, &guards, &mut uses));
             }
         }
+        self.generated.used_conditions.extend(uses.conditions);
         add(template, "Resources", resources.into_iter().rev().collect());
     }
 
-    fn add_conditions(&mut self, template: &mut Node<'a>, names: BTreeSet<String>) {
+    pub(super) fn add_generated_conditions(&mut self, template: &mut Node<'a>) {
+        let names = mem::take(&mut self.generated.used_conditions);
         for name in names.iter().filter(|name| self.conditions.has(name)) {
             let span = template.at(&["Conditions", name]).map_or(template.span, |node| node.span);
             let message = "This name collides with a generated condition. Rename it.";
@@ -50,9 +47,28 @@ impl<'a> Expander<'a> {
         add(template, "Conditions", names.into_iter().filter_map(condition).collect());
     }
 
+    /// CloudFormation would report a cycle by a generated id, which the author never wrote.
+    pub(super) fn refuse_cycles(&self, template: &Node) -> Result {
+        if self.generated.calls.is_empty() {
+            return Ok(());
+        }
+        let unrolled = Unrolled::new(template, &self.evaluator);
+        let cycle =
+            Model::with_loops(template, &unrolled).cycle(self.generated.calls.iter().map(|it| &*it.id));
+        let Some((call, cycle)) = cycle.and_then(|ids| Some((self.generated.call(ids[0])?, ids))) else {
+            return Ok(());
+        };
+        let name = |id| self.generated.call(id).map_or(id.into(), |it| format!("Kit::{}", it.callee.name()));
+        let cycle = cycle.into_iter().map(name).collect::<Vec<_>>().join(" -> ");
+        let message = format!(
+            "This call waits for a resource that needs its result: {cycle}. Compute it from something else."
+        );
+        Err(Diagnostic::new(&call.path, call.properties.span, message))
+    }
+
     fn resource(&mut self, index: usize, used_under: &BTreeSet<Guards>, uses: &mut Uses) -> Entry<'a> {
         let span = self.generated.calls[index].properties.span;
-        let condition = self.condition_for(used_under, span, &mut uses.conditions);
+        let condition = self.condition_for(used_under, span);
 
         let call = &self.generated.calls[index];
         let mut guards = condition.iter().map(|name| (name.clone(), true)).collect();
@@ -72,14 +88,8 @@ impl<'a> Expander<'a> {
         entry
     }
 
-    /// The name of a condition that holds when any of the uses is reached, unless one always is. A generated
-    /// condition is added to `used`.
-    pub(super) fn condition_for(
-        &mut self,
-        used_under: &BTreeSet<Guards>,
-        span: Span,
-        used: &mut BTreeSet<String>,
-    ) -> Option<String> {
+    /// The name of a condition that holds when any of the uses is reached, unless one always is.
+    pub(super) fn condition_for(&mut self, used_under: &BTreeSet<Guards>, span: Span) -> Option<String> {
         match (used_under.first()?.as_slice(), used_under.len()) {
             ([], _) => return None,
             ([(name, true)], 1) => return Some(name.clone()),
@@ -92,7 +102,7 @@ impl<'a> Expander<'a> {
         let reached =
             used_under.iter().map(|guards| combine("Fn::And", guards.iter().map(test).collect(), span));
         let name = self.name_condition("When", combine("Fn::Or", reached.collect(), span));
-        used.insert(name.clone());
+        self.generated.used_conditions.insert(name.clone());
         Some(name)
     }
 }

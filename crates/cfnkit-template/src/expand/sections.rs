@@ -1,7 +1,8 @@
 //! The order in which a template's sections are expanded, and what each of them needs.
 
 use super::place::Place;
-use super::{Expander, Result, has_own};
+use super::{Expander, Result};
+use crate::intrinsic::has_own_macro;
 use crate::{Entry, Node};
 
 /// The sections whose members are expanded one by one, so that each may have an error of its own.
@@ -45,7 +46,7 @@ impl<'a> Expander<'a> {
         }
         let name = &*key.raw;
         self.place = Place::at(&[name]);
-        let is_snippet = value.get("Fn::Transform").is_some_and(has_own);
+        let is_snippet = value.get("Fn::Transform").is_some_and(has_own_macro);
         if is_snippet || !BY_MEMBER.contains(&name) || value.as_map().is_none() {
             self.depth = SECTION_DEPTH;
             let result = self.walk(value);

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::callee::Callee;
 use super::generated::Generated;
 use super::place::Guards;
-use super::resources::{is_custom, members};
 use super::{Expander, Result};
+use crate::model::{is_custom, members};
 use crate::{Entry, Node, Span, intrinsic};
 
 const LOOP_COLLECTION: &str = "in the collection of an Fn::ForEach";
@@ -134,9 +134,11 @@ impl Expander<'_> {
     fn needs_resource(&self, index: usize, span: Span, site: Site) -> Result<bool> {
         let call = &self.generated.calls[index];
         match site {
-            Site::Custom if matches!(call.callee, Callee::GenPasswd) => {
-                let message = "CloudFormation resolves no secret for a custom resource. Declare a \
-                               Custom::GenPasswd, and pass its Name.";
+            Site::Custom if matches!(call.callee, Callee::Secret { .. }) => {
+                let name = call.callee.name();
+                let message = format!(
+                    "CloudFormation resolves no secret for a custom resource. Declare a Custom::{name}, and pass its Name."
+                );
                 Err(self.error(span, message))
             }
             Site::Anything | Site::Custom => Ok(true),
@@ -153,6 +155,6 @@ impl Uses {
 }
 
 /// None for a name that a loop has yet to complete.
-pub(super) fn guard(name: Option<&Node>, needed: bool) -> Option<(String, bool)> {
+fn guard(name: Option<&Node>, needed: bool) -> Option<(String, bool)> {
     name?.as_str().filter(|name| !name.contains('{')).map(|name| (name.to_owned(), needed))
 }

@@ -103,7 +103,8 @@ impl<'a> Expander<'a> {
     /// Which of cfnkit's functions `map` calls, if any.
     fn callee(&self, map: &Node) -> Result<Option<Callee>> {
         for entry in map.entries() {
-            let callee = Callee::named(entry.key()).map_err(|message| self.error(entry.span, message))?;
+            let callee =
+                self.language.callee(entry.key()).map_err(|message| self.error(entry.span, message))?;
             if callee.is_some() && map.as_call().is_none() {
                 let message =
                     format!("{} must be the only key of its map. Indent its arguments.", entry.key());

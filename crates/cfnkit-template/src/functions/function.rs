@@ -12,12 +12,26 @@ use super::random::Seed;
 pub struct Function {
     /// The name, without `Custom::` or `Kit::`.
     pub name: &'static str,
+    pub(crate) positional: Positional,
     body: &'static dyn Body,
 }
 
+/// How a `Kit::` call may give its arguments without naming them. Every function also takes a map of its properties.
+#[derive(Clone, Copy)]
+pub(crate) enum Positional {
+    /// Every argument must be named.
+    Never,
+    /// The call may have no arguments at all.
+    Nothing,
+    /// The whole argument is this property.
+    One(&'static str),
+    /// A list of two gives these properties. The text shows that list in a message.
+    Two([&'static str; 2], &'static str),
+}
+
 impl Function {
-    pub(super) const fn new(name: &'static str, body: &'static dyn Body) -> Self {
-        Self { name, body }
+    pub(super) const fn new(name: &'static str, positional: Positional, body: &'static dyn Body) -> Self {
+        Self { name, positional, body }
     }
 
     /// The properties that it takes. The shape's description is the function's summary.

@@ -20,20 +20,22 @@ mod sanitize;
 mod text;
 
 pub use function::Function;
+pub(crate) use function::Positional;
+use function::Positional::{Never, Nothing, One, Two};
 use function::{Pure, Seeded};
 
 /// Every function, in the order of the reference.
 pub static FUNCTIONS: &[Function] = &[
-    Function::new("Lower", &Pure(text::lower)),
-    Function::new("Upper", &Pure(text::upper)),
-    Function::new("Trim", &Pure(text::trim)),
-    Function::new("Size", &Pure(lists::size)),
-    Function::new("Sort", &Pure(order::sort)),
-    Function::new("In", &Pure(lists::is_in)),
-    Function::new("Empty", &Pure(lists::is_empty)),
-    Function::new("Compare", &Pure(order::compare)),
-    Function::new("Replace", &Pure(text::replace)),
-    Function::new("Sanitize", &Pure(sanitize::sanitize)),
-    Function::new("RandomStr", &Seeded(random::random_str)),
-    Function::new("Uuid", &Seeded(random::uuid)),
+    Function::new("Lower", One("Value"), &Pure(text::lower)),
+    Function::new("Upper", One("Value"), &Pure(text::upper)),
+    Function::new("Trim", One("Value"), &Pure(text::trim)),
+    Function::new("Size", One("Value"), &Pure(lists::size)),
+    Function::new("Sort", Two(["Order", "Values"], "[order, list]"), &Pure(order::sort)),
+    Function::new("In", Two(["Value", "Values"], "[value, list]"), &Pure(lists::is_in)),
+    Function::new("Empty", One("Value"), &Pure(lists::is_empty)),
+    Function::new("Compare", Never, &Pure(order::compare)),
+    Function::new("Replace", Never, &Pure(text::replace)),
+    Function::new("Sanitize", Never, &Pure(sanitize::sanitize)),
+    Function::new("RandomStr", Nothing, &Seeded(random::random_str)),
+    Function::new("Uuid", Nothing, &Seeded(random::uuid)),
 ];

@@ -1,34 +1,33 @@
 //! Extended parameters to a template that CloudFormation accepts.
 
 use super::declaration::{CONSTRAINTS, EXTENSIONS, is_extended};
+use super::deploy_time::DeployTimeConstraint;
 use super::groups::INTERFACE;
-use super::leftover::Leftover;
 use super::{Item, Parameter, Parameters};
-use crate::expand::{self, MACRO};
-use crate::{Diagnostic, Entry, Node, Value, intrinsic};
+use crate::intrinsic::{self, MACRO};
+use crate::{Diagnostic, Entry, Language, Node, Value};
 
-/// The logical id of the `Custom::Preflight` that checks what is left.
-const CHECK: &str = "CfnkitParameters";
-
-/// Rewrites extended parameters as native constraints and rules, and leaves the rest of the language alone.
-///
-/// What those cannot say is given to the macro and to a `Custom::Preflight`. The result is a note on each
-/// thing that nothing will check. A template with no extension, or a compiled one, is not changed.
-pub fn compile(template: &mut Node) -> Result<Vec<String>, Vec<Diagnostic>> {
-    if !super::are_used(template) {
-        return Ok(Vec::new());
+impl Language {
+    /// Rewrites extended parameters as native constraints and rules, and leaves the rest of the language alone.
+    ///
+    /// What those cannot say is given to the macro and to a resource that checks it. The result is a note
+    /// on each thing that nothing will check. A template with no extension, or a compiled one, is not changed.
+    pub fn compile_parameters(self, template: &mut Node) -> Result<Vec<String>, Vec<Diagnostic>> {
+        if !super::are_used(template) {
+            return Ok(Vec::new());
+        }
+        let parameters = self.parameters(template)?;
+        if !is_uncompiled(template) && sections(template).next().is_none() {
+            return Ok(Vec::new());
+        }
+        rewrite(self, template, &parameters).map_err(|error| vec![error])?;
+        let is_unlisted =
+            |it: &&Parameter| it.is_retyped() && matches!(it.kind.item, Item::Zone | Item::Existing);
+        let note = |Parameter { name, kind, .. }: &Parameter| {
+            format!("{name} may be blank, so it loses the type {}: nothing checks that it exists.", kind.name)
+        };
+        Ok(parameters.iter().filter(is_unlisted).map(note).collect())
     }
-    let parameters = Parameters::read(template)?;
-    if !is_uncompiled(template) && sections(template).next().is_none() {
-        return Ok(Vec::new());
-    }
-    rewrite(template, &parameters).map_err(|error| vec![error])?;
-    let is_unlisted =
-        |it: &&Parameter| it.is_retyped() && matches!(it.kind.item, Item::Zone | Item::Existing);
-    let note = |Parameter { name, kind, .. }: &Parameter| {
-        format!("{name} may be blank, so it loses the type {}: nothing checks that it exists.", kind.name)
-    };
-    Ok(parameters.iter().filter(is_unlisted).map(note).collect())
 }
 
 pub(super) fn is_uncompiled(template: &Node) -> bool {
@@ -41,9 +40,13 @@ pub(super) fn sections<'n, 'a>(template: &'n Node<'a>) -> impl Iterator<Item = &
     groups.iter().filter_map(|group| group.get("Section"))
 }
 
-fn rewrite<'a>(template: &mut Node<'a>, parameters: &Parameters<'a>) -> Result<(), Diagnostic> {
+fn rewrite<'a>(
+    language: Language,
+    template: &mut Node<'a>,
+    parameters: &Parameters<'a>,
+) -> Result<(), Diagnostic> {
     carry_sections(template, parameters)?;
-    let (mut leftovers, mut needs_macro) = (Vec::new(), false);
+    let (mut constraints, mut needs_macro) = (Vec::new(), false);
     for parameter in parameters.iter().filter(|it| it.is_extended) {
         let has_needed_rule = add_rules(template, parameters, parameter)?;
         carry(template, parameter)?;
@@ -52,13 +55,18 @@ fn rewrite<'a>(template: &mut Node<'a>, parameters: &Parameters<'a>) -> Result<(
             || parameter.range.is_set() && !parameter.has_native_range();
         needs_macro |= is_left && !parameter.no_echo;
         if is_left || parameter.kind.item == Item::InstanceType {
-            leftovers.push(leftover(parameter));
+            constraints.push(deploy_time_constraint(parameter));
         }
     }
     if needs_macro {
         name_transform(template);
     }
-    if leftovers.is_empty() { Ok(()) } else { add_check(template, leftovers) }
+    let add_check = language
+        .types
+        .iter()
+        .find_map(|it| it.extension.check_parameters)
+        .filter(|_| !constraints.is_empty());
+    add_check.map_or(Ok(()), |add_check| add_check(template, constraints))
 }
 
 /// Gives `false` if the parameter needs a rule for its value, and no rule can say its condition.
@@ -120,15 +128,15 @@ fn carry_sections(template: &mut Node, parameters: &Parameters) -> Result<(), Di
     Ok(())
 }
 
-/// The item of the preflight's `Parameters` that checks `parameter`.
-fn leftover<'a>(parameter: &Parameter) -> Node<'a> {
+/// The [`DeployTimeConstraint`] for `parameter`, as a template writes it.
+fn deploy_time_constraint<'a>(parameter: &Parameter) -> Node<'a> {
     let span = parameter.span;
     let text = |text: &str| Node::text(text.to_owned(), span);
     let when = |value, otherwise| match &parameter.condition {
         Some(name) => Node::call_with("Fn::If", vec![text(name), value, text(otherwise)], span),
         None => value,
     };
-    let known = serde_json::to_value(Leftover::of(parameter)).unwrap_or_default();
+    let known = serde_json::to_value(DeployTimeConstraint::of(parameter)).unwrap_or_default();
     let fields = known.as_object().into_iter().flatten().filter_map(|(key, value)| {
         let number = || value.as_f64().map(|number| Node::unquoted(number.to_string(), span));
         let flag = || (*value == true).then(|| text("true"));
@@ -147,31 +155,11 @@ fn leftover<'a>(parameter: &Parameter) -> Node<'a> {
     node
 }
 
-/// The macro sees no secret, and does not run on an update that keeps the template. A resource does both.
-fn add_check<'a>(template: &mut Node<'a>, leftovers: Vec<Node<'a>>) -> Result<(), Diagnostic> {
-    let is_other = |it: &&Entry| it.value.at(&["Properties", "Parameters"]).is_none();
-    for section in ["Parameters", "Variables", "Resources"] {
-        if let Some(other) = template.get(section).and_then(|all| all.entry(CHECK)).filter(is_other) {
-            let message = "This name is taken by the resource that checks the parameters. Rename it.";
-            return Err(Diagnostic::new(format!("{section}.{CHECK}"), other.span, message));
-        }
-    }
-    let span = leftovers[0].span;
-    let properties = vec![
-        Entry::new("ServiceToken", expand::service_token(template)),
-        Entry::new("Parameters", Node::list(leftovers, span)),
-    ];
-    let kind = Entry::new("Type", Node::text("Custom::Preflight", span));
-    let check = Node::map(vec![kind, Entry::new("Properties", Node::map(properties, span))], span);
-    put(template, &["Resources"], CHECK.into(), check.clone())?;
-    expand::wait_for_all(template, &[Entry::new(CHECK, check)], &mut Default::default())
-}
-
 /// Adds the macro to `Transform`, after other custom macros, and before AWS's.
 fn name_transform(template: &mut Node) {
     let own = Node::text(MACRO, template.span);
     match template.get_mut("Transform") {
-        Some(named) if expand::has_own(named) => {}
+        Some(named) if intrinsic::has_own_macro(named) => {}
         Some(named) => {
             let others = named.one_or_many();
             let is_aws = |it: &Node| intrinsic::macro_name(it).is_some_and(|it| it.starts_with("AWS::"));

@@ -7,12 +7,13 @@ use cfnkit_schema::nearest;
 use super::{Item, Parameter, declaration};
 use crate::evaluate::{Evaluator, Inputs, Unknown};
 use crate::limits::MAX_DEPTH;
-use crate::{Diagnostic, Entry, Node, Span, expand, expand_without_values, intrinsic};
+use crate::{Diagnostic, Entry, Language, Node, Span, references};
 
 /// CloudFormation's limit, which also bounds the work here.
 const MAX_PARAMETERS: usize = 200;
 
 pub(super) struct Condition<'a> {
+    language: Language,
     name: String,
     /// Just enough of the template to evaluate it, since it may use variables and functions.
     template: Node<'a>,
@@ -23,11 +24,11 @@ pub(super) struct Condition<'a> {
 impl<'a> Condition<'a> {
     /// Its part of the template, in plain CloudFormation.
     pub fn without_values(&self) -> Result<Node<'a>, Vec<Diagnostic>> {
-        expand_without_values(self.template.clone())
+        self.language.expand_without_values(self.template.clone())
     }
 
     pub fn holds(&self, inputs: &Inputs) -> Result<bool, Unknown> {
-        let plain = expand(self.template.clone(), inputs).map_err(|_| {
+        let plain = self.language.expand(self.template.clone(), inputs).map_err(|_| {
             let missing = self.reads.iter().find(|name| !inputs.values.contains_key(*name));
             missing.map_or(Unknown::Other, |name| Unknown::Missing(name.clone()))
         })?;
@@ -37,6 +38,7 @@ impl<'a> Condition<'a> {
 
 /// The condition of each parameter that has one.
 pub(super) fn read<'a>(
+    language: Language,
     template: &Node<'a>,
     all: &[Parameter],
     errors: &mut Vec<Diagnostic>,
@@ -61,7 +63,7 @@ pub(super) fn read<'a>(
             errors.push(refuse(entry, format!("This must be the name of one of the Conditions. {fix}")));
             continue;
         }
-        let condition = extract(template, name, all);
+        let condition = extract(language, template, name, all);
         errors.extend(condition.without_values().err().unwrap_or_default());
         conditions.insert(entry.key().to_owned(), condition);
     }
@@ -100,7 +102,7 @@ fn comes_round<'c>(
 }
 
 /// The condition called `name`, with the parameters, variables and other conditions that it reads.
-fn extract<'a>(template: &Node<'a>, name: &str, all: &[Parameter]) -> Condition<'a> {
+fn extract<'a>(language: Language, template: &Node<'a>, name: &str, all: &[Parameter]) -> Condition<'a> {
     let section = |name| template.entries_of(name).iter();
     let definitions: HashMap<_, _> = (["Conditions", "Variables"].into_iter())
         .flat_map(|name| section(name).map(move |it| ((name, it.key()), &it.value)))
@@ -109,7 +111,7 @@ fn extract<'a>(template: &Node<'a>, name: &str, all: &[Parameter]) -> Condition<
     while let Some(key) = pending.pop() {
         if let Some(node) = definitions.get(&key).filter(|_| !used.contains(&key)) {
             // A parameter is read as a variable is, and no name is both.
-            intrinsic::references(node, &mut |name| pending.push(("Variables", name)));
+            references::names(node, &mut |name| pending.push(("Variables", name)));
             named_in(node, &mut pending);
         }
         used.insert(key);
@@ -133,6 +135,7 @@ fn extract<'a>(template: &Node<'a>, name: &str, all: &[Parameter]) -> Condition<
         ("Conditions", keep("Conditions")),
     ];
     Condition {
+        language,
         name: name.into(),
         template: Node::map(sections.map(|(name, it)| Entry::new(name, Node::map(it, span))).into(), span),
         reads: read.iter().map(|it| it.name.clone()).collect(),

@@ -1,10 +1,9 @@
-//! The values that a template is expanded with, held to its parameters' constraints.
+//! The values that a template is expanded with, checked against its parameters' constraints.
 
-use super::Parameters;
 use super::compile::{is_uncompiled, sections};
 use super::declaration::is_misspelt_extension;
 use crate::evaluate::Inputs;
-use crate::{Diagnostic, Node};
+use crate::{Diagnostic, Language, Node};
 
 /// Whether there is anything for this module to look at, so that other templates pay nothing.
 pub(crate) fn are_used(template: &Node) -> bool {
@@ -16,7 +15,12 @@ pub(crate) fn are_used(template: &Node) -> bool {
 }
 
 /// Checks the values that were given. A macro's have already met the native constraints.
-pub(crate) fn enforce(template: &Node, inputs: &Inputs, is_macro: bool) -> Result<(), Vec<Diagnostic>> {
+pub(crate) fn enforce(
+    language: Language,
+    template: &Node,
+    inputs: &Inputs,
+    is_macro: bool,
+) -> Result<(), Vec<Diagnostic>> {
     if (is_macro || inputs.values.is_empty()) && !are_used(template) {
         return Ok(());
     }
@@ -24,7 +28,7 @@ pub(crate) fn enforce(template: &Node, inputs: &Inputs, is_macro: bool) -> Resul
         let message = "A macro cannot change Parameters. Deploy what cfnkit expand --parameters-only prints.";
         return Err(vec![Diagnostic::new("Parameters", template.span, message)]);
     }
-    let parameters = Parameters::read(template)?;
+    let parameters = language.parameters(template)?;
     let mut known = inputs.clone();
     // A macro may be sent a secret as asterisks.
     for secret in parameters.iter().filter(|it| it.no_echo && is_macro) {

@@ -26,7 +26,7 @@ const SHAPELESS: [&str; 5] = [
 ];
 const INSTANCE_TYPE_SHAPE: &str = r"[a-z0-9-]+\.[a-z0-9-]+";
 /// The longest name that the provider takes.
-const LONGEST_INSTANCE_TYPE: usize = 64;
+const MAX_INSTANCE_TYPE_LENGTH: usize = 64;
 const NUMBER: &str = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?";
 const ZONE: &str = "AWS::EC2::AvailabilityZone::Name";
 const INSTANCE_TYPE: &str = "AWS::EC2::InstanceType";
@@ -108,7 +108,7 @@ impl Type {
 
 /// Whether `name` is written as an instance type is, such as `m7g.large`.
 pub fn is_instance_type(name: &str) -> bool {
-    name.len() <= LONGEST_INSTANCE_TYPE && pattern::matches(INSTANCE_TYPE_SHAPE, name) == Some(true)
+    name.len() <= MAX_INSTANCE_TYPE_LENGTH && pattern::matches(INSTANCE_TYPE_SHAPE, name) == Some(true)
 }
 
 fn item_names<'n>() -> impl Iterator<Item = &'n str> {

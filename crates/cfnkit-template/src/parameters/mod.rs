@@ -1,10 +1,10 @@
 //! Parameters that say what they need: what they accept, and when they apply.
 //!
 //! ```
-//! use cfnkit_template::parameters::Parameters;
+//! use cfnkit_template::{Language, read};
 //!
 //! let source = "Parameters: {Zones: {Type: CommaDelimitedList, Min: 2, Max: 3}}";
-//! let parameters = Parameters::read(&cfnkit_template::read(source).unwrap()).unwrap();
+//! let parameters = Language::default().parameters(&read(source).unwrap()).unwrap();
 //! let zones = parameters.get("Zones").unwrap();
 //! assert_eq!(zones.check("a,b"), Ok(()));
 //! assert_eq!(zones.check("a").unwrap_err(), "Zones must have 2 to 3 items, and has 1.");
@@ -14,10 +14,10 @@ mod bounds;
 mod compile;
 mod condition;
 mod declaration;
+mod deploy_time;
 mod enforce;
 mod groups;
 mod kind;
-mod leftover;
 mod native;
 mod parameter;
 mod pattern;
@@ -26,16 +26,14 @@ mod traps;
 
 use std::collections::HashMap;
 
-pub use self::compile::compile;
 use self::condition::Condition;
+pub use self::deploy_time::DeployTimeConstraint;
 pub(crate) use self::enforce::{are_used, enforce};
 pub use self::groups::Group;
 pub use self::kind::{Item, Type, is_instance_type};
-pub use self::leftover::Leftover;
 pub use self::parameter::{Parameter, Widget};
-pub(crate) use self::rules::assertion;
 use crate::evaluate::{Inputs, Unknown};
-use crate::{Diagnostic, Node};
+use crate::{Diagnostic, Language, Node};
 
 /// A template's parameters, whether it is as written or already compiled.
 pub struct Parameters<'a> {
@@ -44,20 +42,22 @@ pub struct Parameters<'a> {
     conditions: HashMap<String, Condition<'a>>,
 }
 
-impl<'a> Parameters<'a> {
-    /// Reads them. Only a parameter or group that uses an extension can be an error.
-    pub fn read(template: &Node<'a>) -> Result<Self, Vec<Diagnostic>> {
+impl Language {
+    /// Reads a template's parameters. Only a parameter or group that uses an extension can be an error.
+    pub fn parameters<'a>(self, template: &Node<'a>) -> Result<Parameters<'a>, Vec<Diagnostic>> {
         let mut errors = Vec::new();
         let declared = template.entries_of("Parameters");
         let all: Vec<_> = declared.iter().map(|it| declaration::read(template, it, &mut errors)).collect();
-        let conditions = condition::read(template, &all, &mut errors);
+        let conditions = condition::read(self, template, &all, &mut errors);
         traps::check(template, &all, &mut errors);
         let groups = groups::arrange(template, all, &mut errors);
         errors.sort_by_key(|error| error.span);
         errors.dedup();
-        if errors.is_empty() { Ok(Self { groups, conditions }) } else { Err(errors) }
+        if errors.is_empty() { Ok(Parameters { groups, conditions }) } else { Err(errors) }
     }
+}
 
+impl Parameters<'_> {
     /// The groups in the order written, then one without a label for the parameters that are in none.
     pub fn groups(&self) -> &[Group] {
         &self.groups

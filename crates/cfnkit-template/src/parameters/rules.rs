@@ -1,7 +1,7 @@
 //! What the `Rules` section can say: that a value is there, perhaps under a condition, and that a list has no gap.
 
 use super::{Item, Parameter, Parameters, Widget};
-use crate::intrinsic::not;
+use crate::intrinsic::{assertion, not};
 use crate::{Entry, Node, intrinsic};
 
 /// A rule cannot name a condition, so each is written out in full. A longer one is left to the macro.
@@ -90,13 +90,4 @@ impl<'a> Parameters<'a> {
 fn assertions(test: Node, message: String) -> Entry {
     let span = test.span;
     Entry::new("Assertions", Node::list(vec![assertion(test, message)], span))
-}
-
-/// One item of a rule's `Assertions`.
-pub(crate) fn assertion(test: Node, message: String) -> Node {
-    let span = test.span;
-    Node::map(
-        vec![Entry::new("Assert", test), Entry::new("AssertDescription", Node::text(message, span))],
-        span,
-    )
 }

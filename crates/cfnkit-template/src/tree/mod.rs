@@ -62,7 +62,7 @@ impl<'a> Node<'a> {
     }
 
     /// What YAML makes of `raw` without quotes, such as a number.
-    pub(crate) fn unquoted(raw: String, span: Span) -> Self {
+    pub fn unquoted(raw: String, span: Span) -> Self {
         Self { value: Value::Scalar(Scalar::unquoted(raw.into())), span }
     }
 
@@ -95,7 +95,8 @@ impl<'a> Node<'a> {
         self.as_scalar().map(|scalar| &*scalar.raw)
     }
 
-    pub(crate) fn is_null(&self) -> bool {
+    /// Whether this is null.
+    pub fn is_null(&self) -> bool {
         matches!(self.value, Value::Scalar(Scalar { kind: Kind::Null, .. }))
     }
 
@@ -130,17 +131,17 @@ impl<'a> Node<'a> {
     }
 
     /// The entries of the map at `key`, such as a section of a template.
-    pub(crate) fn entries_of(&self, key: &str) -> &[Entry<'a>] {
+    pub fn entries_of(&self, key: &str) -> &[Entry<'a>] {
         self.get(key).map_or(&[], Self::entries)
     }
 
     /// The items of a list, or else this alone, as `DependsOn` and `Transform` are read.
-    pub(crate) fn one_or_many(&self) -> &[Self] {
+    pub fn one_or_many(&self) -> &[Self] {
         self.as_list().unwrap_or(std::slice::from_ref(self))
     }
 
     /// The `Type` of a resource or a parameter. Empty if it has none.
-    pub(crate) fn type_name(&self) -> &str {
+    pub fn type_name(&self) -> &str {
         self.get("Type").and_then(Self::as_str).unwrap_or_default()
     }
 
@@ -150,7 +151,7 @@ impl<'a> Node<'a> {
     }
 
     /// Whether `test` holds for a scalar at any depth. Keys do not count.
-    pub(crate) fn any_text(&self, test: &impl Fn(&str) -> bool) -> bool {
+    pub fn any_text(&self, test: &impl Fn(&str) -> bool) -> bool {
         self.as_str().is_some_and(test) || self.children().any(|child| child.any_text(test))
     }
 
@@ -186,7 +187,7 @@ impl<'a> Node<'a> {
     }
 
     /// The value for `key`, which is added as an empty map if it is missing or null. `None` if this is no map.
-    pub(crate) fn get_or_add(&mut self, key: &'static str) -> Option<&mut Self> {
+    pub fn get_or_add(&mut self, key: &'static str) -> Option<&mut Self> {
         if self.get(key).is_none_or(Self::is_null) {
             self.set(key, Self::map(Vec::new(), self.span));
         }
@@ -194,7 +195,7 @@ impl<'a> Node<'a> {
     }
 
     /// Replaces the value for `key` in a map, or adds it at the end.
-    pub(crate) fn set(&mut self, key: &'static str, value: Self) {
+    pub fn set(&mut self, key: &'static str, value: Self) {
         if let Some(old) = self.get_mut(key) {
             *old = value;
         } else {
@@ -203,14 +204,14 @@ impl<'a> Node<'a> {
     }
 
     /// Adds entries, whose keys are known to be new, to a map.
-    pub(crate) fn extend(&mut self, more: impl IntoIterator<Item = Entry<'a>>) {
+    pub fn extend(&mut self, more: impl IntoIterator<Item = Entry<'a>>) {
         if let Value::Map(entries) = &mut self.value {
             entries.extend(more);
         }
     }
 
     /// A call of `name` with a list of arguments.
-    pub(crate) fn call_with(name: &'static str, arguments: Vec<Self>, span: Span) -> Self {
+    pub fn call_with(name: &'static str, arguments: Vec<Self>, span: Span) -> Self {
         Self::call(name, Self::list(arguments, span))
     }
 

@@ -1,6 +1,7 @@
 use cfnkit_template::evaluate::Evaluator;
 use cfnkit_template::functions::FUNCTIONS;
-use cfnkit_template::{expand, expand_without_values, read};
+use cfnkit_template::read;
+use cfnkit_types::LANGUAGE;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -58,7 +59,7 @@ fn only_parameters_that_a_call_needs_are_inlined() {
     let source = format!(
         "{HEAD}Outputs: {{A: [!Ref Zones, {{Kit::In: [!Ref Blank, [a]]}}, {{Kit::Size: !Ref Env}}]}}"
     );
-    let expansion = expand(read(&source).unwrap(), &inputs(&[("Env", "Prod")])).unwrap();
+    let expansion = LANGUAGE.expand(read(&source).unwrap(), &inputs(&[("Env", "Prod")])).unwrap();
     assert_eq!(Vec::from_iter(&expansion.inlined), ["Env"]);
     let outputs = &crate::json(&expansion.template)["Outputs"]["A"];
     assert_eq!((&outputs[0], &outputs[2]), (&yaml("!Ref Zones"), &json!("4")));
@@ -133,9 +134,9 @@ fn where_no_resource_can_be_read_the_error_says_why() {
         "each turn",
     );
 
-    assert!(expand_without_values(read(&on_attribute).unwrap()).is_err());
+    assert!(LANGUAGE.expand_without_values(read(&on_attribute).unwrap()).is_err());
     let on_parameter = with_output("!If [{Kit::Empty: !Ref Open}, a, b]");
-    assert!(expand_without_values(read(&on_parameter).unwrap()).is_ok());
+    assert!(LANGUAGE.expand_without_values(read(&on_parameter).unwrap()).is_ok());
 }
 
 #[test]
@@ -156,7 +157,7 @@ fn in_refuses_a_list_parameter_as_one_value() {
     for arguments in ["[!Ref Zones, [a]]", "[a, [!Ref Zones]]"] {
         let source = with_condition(&format!("{{Kit::In: {arguments}}}"));
         assert_refused(&source, "Zones is a list, where In needs one value");
-        assert!(expand_without_values(read(&source).unwrap()).is_err());
+        assert!(LANGUAGE.expand_without_values(read(&source).unwrap()).is_err());
     }
     assert_eq!(output("{Kit::In: [a, !Ref Zones]}"), "true");
 }

@@ -1,6 +1,7 @@
 //! Resources that would wait for each other.
 
-use cfnkit_template::{expand_without_values, read};
+use cfnkit_template::read;
+use cfnkit_types::LANGUAGE;
 
 use crate::{assert_refused, generated, plain, try_expand};
 
@@ -8,7 +9,7 @@ use crate::{assert_refused, generated, plain, try_expand};
 fn a_call_cannot_wait_for_a_resource_that_needs_it() {
     let own = "Resources: {Q: {Type: T, Properties: {Name: {Kit::Lower: !GetAtt Q.Arn}}}}";
     assert_refused(own, "Resources.Q.Properties.Name.Kit::Lower: This call waits for a resource");
-    assert!(expand_without_values(read(own).unwrap()).is_err());
+    assert!(LANGUAGE.expand_without_values(read(own).unwrap()).is_err());
     let pair = "Resources: {A: {Type: T, Properties: {N: {Kit::Trim: !Ref B}}}, B: {Type: T, DependsOn: A}}";
     assert_refused(pair, ": Kit::Trim -> B -> A -> Kit::Trim.");
     assert_eq!(generated(&plain(&pair.replace("DependsOn: A", "DependsOn: B"))).len(), 1);

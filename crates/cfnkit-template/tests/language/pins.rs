@@ -1,7 +1,8 @@
 //! A parameter that a call was computed from cannot be given another value afterwards.
 
 use cfnkit_template::evaluate::Evaluator;
-use cfnkit_template::{read, transform};
+use cfnkit_template::read;
+use cfnkit_types::LANGUAGE;
 use serde_json::{Value, json};
 
 use crate::{inputs, plain, try_expand, yaml};
@@ -64,7 +65,7 @@ fn the_macro_pins_parameters_and_the_region_and_leaves_the_declarations_alone() 
     );
     let request = json!({"fragment": fragment, "region": "eu-west-1", "accountId": "123456789012",
                          "templateParameterValues": {"Env": "prod"}});
-    let reply: Value = serde_json::from_str(&transform(&request.to_string())).unwrap();
+    let reply: Value = serde_json::from_str(&LANGUAGE.transform(&request.to_string())).unwrap();
     let expected = yaml("[!Equals [!Ref AWS::Region, eu-west-1], !Equals [!Ref Env, prod]]");
     assert_eq!(asserted(&reply["fragment"]), expected);
     assert_eq!(reply["fragment"]["Parameters"], fragment["Parameters"]);

@@ -1,6 +1,7 @@
 //! What CloudFormation would refuse, were a call's result left where it was written.
 
-use cfnkit_template::{expand_without_values, read, transform};
+use cfnkit_template::read;
+use cfnkit_types::LANGUAGE;
 use serde_json::json;
 
 use crate::{assert_refused, generated, plain, try_expand};
@@ -22,7 +23,7 @@ fn what_is_needed_before_any_resource_cannot_read_one() {
     ] {
         assert_refused(&source, &format!("cannot be used {place}: P has no value yet"));
         assert!(generated(&try_expand(&source, &[("P", "A")]).unwrap()).is_empty());
-        assert!(expand_without_values(read(&source).unwrap()).is_ok());
+        assert!(LANGUAGE.expand_without_values(read(&source).unwrap()).is_ok());
     }
 }
 
@@ -30,7 +31,7 @@ fn what_is_needed_before_any_resource_cannot_read_one() {
 fn the_macro_does_not_advise_a_flag() {
     let name = json!({"Fn::ImportValue": {"Kit::Lower": {"Ref": "AWS::StackName"}}});
     let fragment = json!({"Resources": {"Q": {"Type": "T", "Properties": {"Name": name}}}});
-    let reply = transform(&json!({"requestId": "1", "fragment": fragment}).to_string());
+    let reply = LANGUAGE.transform(&json!({"requestId": "1", "fragment": fragment}).to_string());
     assert!(reply.contains("does not give AWS::StackName to a macro"), "{reply}");
 }
 

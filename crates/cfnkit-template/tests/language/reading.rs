@@ -1,14 +1,15 @@
 //! Reading and writing keep a template's meaning, and bad input is refused.
 
 use cfnkit_template::limits::{MAX_BYTES, MAX_DEPTH};
-use cfnkit_template::{Span, expand, read, read_document, to_json, to_yaml};
+use cfnkit_template::{Span, read, read_document, to_json, to_yaml};
+use cfnkit_types::LANGUAGE;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use crate::{assert_refused, inputs, plain, seeded, try_expand, yaml};
 
 const AWKWARD: &str = include_str!("../../../../tests/templates/scalars.yaml");
-const LANGUAGE: &str = include_str!("../../../../examples/language/template.yaml");
+const SOURCE: &str = include_str!("../../../../examples/language/template.yaml");
 const DEPLOYMENTS: &str = include_str!("../../../../examples/sam-deployments/template.yaml");
 
 #[test]
@@ -153,7 +154,7 @@ fn input_past_a_limit_is_refused() {
         |key: &str, depth: usize| format!("{{{key}: {}{}}}", "[".repeat(depth - 1), "]".repeat(depth - 1));
     for key in ["A", "\"A\"", "Resources: {B: 1}, A"] {
         let deepest = nested(key, MAX_DEPTH);
-        let template = expand(read(&deepest).unwrap(), &inputs(&[])).unwrap().template;
+        let template = LANGUAGE.expand(read(&deepest).unwrap(), &inputs(&[])).unwrap().template;
         assert_eq!(read(&to_yaml(&template)).unwrap(), template);
         assert_refused(&nested(key, MAX_DEPTH + 1), "more than 200 levels");
         assert!(read(&nested(key, 100_000)).is_err());
@@ -200,7 +201,7 @@ proptest! {
 
     #[test]
     fn a_damaged_template_is_refused_or_survives_both_formats(
-        sample in prop::sample::select(vec![AWKWARD, LANGUAGE, DEPLOYMENTS]),
+        sample in prop::sample::select(vec![AWKWARD, SOURCE, DEPLOYMENTS]),
         as_json: bool,
         edits in prop::collection::vec((any::<prop::sample::Index>(), 0..6_usize, r#"[-:,\[\]{}#&*!|"'\\$ \né0]{0,2}"#), 1..3),
     ) {

@@ -1,6 +1,6 @@
 //! The macro's protocol.
 
-use cfnkit_template::transform;
+use cfnkit_types::LANGUAGE;
 use serde_json::{Value, json};
 
 use crate::yaml;
@@ -14,7 +14,7 @@ fn request(fragment: &str) -> String {
 }
 
 fn reply(fragment: &str) -> Value {
-    serde_json::from_str(&transform(&request(fragment))).unwrap()
+    serde_json::from_str(&LANGUAGE.transform(&request(fragment))).unwrap()
 }
 
 #[track_caller]
@@ -38,7 +38,8 @@ fn a_template_is_expanded_with_the_stacks_values() {
 #[test]
 fn numbers_keep_their_spelling() {
     assert!(
-        transform(&request("[1.10, 123456789012345678901234567890]"))
+        LANGUAGE
+            .transform(&request("[1.10, 123456789012345678901234567890]"))
             .contains("[1.10,123456789012345678901234567890]")
     );
 }
@@ -83,6 +84,6 @@ fn every_failure_is_a_reply_with_the_request_id_and_a_path() {
     );
     assert!(failure(&format!("{}{}", "[".repeat(9000), "]".repeat(9000))).contains("200 levels"));
     for request in ["", "[]", "{}", "{\"fragment\""] {
-        assert_eq!(serde_json::from_str::<Value>(&transform(request)).unwrap()["status"], "failure");
+        assert_eq!(serde_json::from_str::<Value>(&LANGUAGE.transform(request)).unwrap()["status"], "failure");
     }
 }

@@ -1,6 +1,6 @@
 use cfnkit_template::evaluate::Unknown;
-use cfnkit_template::parameters::Parameters;
 use cfnkit_template::{read, to_yaml};
+use cfnkit_types::LANGUAGE;
 
 use crate::{EXAMPLE, around, compiled, inputs};
 
@@ -34,7 +34,7 @@ fn an_answer_gets_one_verdict_before_and_after_compiling() {
     for (declaration, good, bad, expected) in cases {
         let source = around(declaration);
         for template in [read(&source).unwrap(), read(&to_yaml(&compiled(&source))).unwrap()] {
-            let parameters = Parameters::read(&template).unwrap();
+            let parameters = LANGUAGE.parameters(&template).unwrap();
             let parameter = parameters.get("P").unwrap();
             assert_eq!(parameter.check(good), Ok(()), "{declaration}");
             let message = parameter.check(bad).expect_err(declaration);
@@ -50,7 +50,7 @@ fn a_message_gives_nothing_of_a_secret_away() {
         ("Min: 2", "P must have at least 2 items."),
     ] {
         let source = around(&format!("{{Type: CommaDelimitedList, NoEcho: true, {constraint}}}"));
-        let parameters = Parameters::read(&read(&source).unwrap()).unwrap();
+        let parameters = LANGUAGE.parameters(&read(&source).unwrap()).unwrap();
         assert_eq!(parameters.get("P").unwrap().check("hunter2").unwrap_err(), expected);
     }
 }
@@ -58,7 +58,7 @@ fn a_message_gives_nothing_of_a_secret_away() {
 #[test]
 fn a_pattern_that_only_cloudformation_can_run_is_named_and_refuses_nothing() {
     let source = around(r"{Type: String, AllowedPattern: '(?=.*\d).+'}");
-    let parameters = Parameters::read(&read(&source).unwrap()).unwrap();
+    let parameters = LANGUAGE.parameters(&read(&source).unwrap()).unwrap();
     let parameter = parameters.get("P").unwrap();
     assert_eq!((parameter.check("a"), parameter.unchecked_pattern()), (Ok(()), Some(r"(?=.*\d).+")));
 }
@@ -68,7 +68,7 @@ fn a_pattern_that_java_reads_in_its_own_way_refuses_nothing() {
     for (pattern, value) in [(r"\<\w+\>", "<b>"), ("[[:alpha:]]+", ":"), (r"a\vb", "a\nb"), (r"(?U)\w", "é")]
     {
         let source = around(&format!("{{Type: String, AllowedPattern: '{pattern}'}}"));
-        let parameters = Parameters::read(&read(&source).unwrap()).unwrap();
+        let parameters = LANGUAGE.parameters(&read(&source).unwrap()).unwrap();
         assert_eq!(parameters.get("P").unwrap().check(value), Ok(()), "{pattern}");
     }
 }
@@ -76,7 +76,7 @@ fn a_pattern_that_java_reads_in_its_own_way_refuses_nothing() {
 #[test]
 fn groups_labels_sections_and_defaults_survive_compiling() {
     let outline = |source: &str| {
-        let parameters = Parameters::read(&read(source).unwrap()).unwrap();
+        let parameters = LANGUAGE.parameters(&read(source).unwrap()).unwrap();
         let groups = parameters.groups().iter().flat_map(|group| {
             group.parameters.iter().map(|it| {
                 let (advanced, fallback) = (group.is_advanced(), it.fallback());
@@ -102,7 +102,7 @@ Parameters:
   Stage: {Type: String, NoEcho: true}
 Variables: {Plain: {Kit::Lower: !Ref Stage}}
 Conditions: {Live: {Kit::In: [!Ref Plain, [prod, live]]}}";
-    let parameters = Parameters::read(&read(source).unwrap()).unwrap();
+    let parameters = LANGUAGE.parameters(&read(source).unwrap()).unwrap();
     let key = parameters.get("Key").unwrap();
     let (live, test) = (inputs(&[("Stage", "PROD")]), inputs(&[("Stage", "Test")]));
     assert_eq!(parameters.deciders(key), ["Stage"]);

@@ -1,4 +1,5 @@
-use cfnkit_template::{expand, read, to_yaml, transform};
+use cfnkit_template::{read, to_yaml};
+use cfnkit_types::LANGUAGE;
 use serde_json::{Value, json};
 
 use crate::{EXAMPLE, around, compiled, inputs, json};
@@ -11,7 +12,7 @@ fn with(declaration: &str) -> Value {
 fn refusal(mut fragment: Value, values: Value) -> Option<String> {
     fragment.as_object_mut().unwrap().remove("Transform");
     let request = json!({"requestId": "1", "fragment": fragment, "templateParameterValues": values});
-    let reply: Value = serde_json::from_str(&transform(&request.to_string())).unwrap();
+    let reply: Value = serde_json::from_str(&LANGUAGE.transform(&request.to_string())).unwrap();
     if reply["status"] == "success" {
         assert_eq!(reply["fragment"]["Parameters"], fragment["Parameters"]);
     }
@@ -129,10 +130,10 @@ fn the_macro_goes_before_aws_transforms_and_the_language_is_left_for_it() {
 
 #[test]
 fn a_full_expansion_checks_the_values_given_and_keeps_the_preflight_for_others() {
-    let errors = expand(read(EXAMPLE).unwrap(), &inputs(&[("Zones", "us-east-1a")])).unwrap_err();
+    let errors = LANGUAGE.expand(read(EXAMPLE).unwrap(), &inputs(&[("Zones", "us-east-1a")])).unwrap_err();
     assert_eq!(errors[0].message, "Zones must have 2 to 3 items, and has 1.");
 
-    let plain = json(&expand(read(EXAMPLE).unwrap(), &inputs(&[])).unwrap().template);
+    let plain = json(&LANGUAGE.expand(read(EXAMPLE).unwrap(), &inputs(&[])).unwrap().template);
     assert!(plain.get("Transform").is_none());
     assert_eq!(plain["Resources"]["Nodes"]["DependsOn"], json!(["CfnkitParameters"]));
 }
@@ -143,7 +144,7 @@ fn a_compiled_or_plain_template_is_not_changed() {
     for source in [to_yaml(&compiled(EXAMPLE)), sloppy.clone()] {
         assert_eq!(compiled(&source), read(&source).unwrap());
     }
-    let expanded = expand(read(&sloppy).unwrap(), &inputs(&[("Mode", "busy")])).unwrap();
+    let expanded = LANGUAGE.expand(read(&sloppy).unwrap(), &inputs(&[("Mode", "busy")])).unwrap();
     assert_eq!(expanded.template, read(&sloppy).unwrap());
 }
 

@@ -1,11 +1,12 @@
 //! The values that a template is expanded with.
 
-use cfnkit_template::{expand, read};
+use cfnkit_template::read;
+use cfnkit_types::LANGUAGE;
 
 use crate::{around, inputs};
 
 fn refusals(source: &str, values: &[(&str, &str)]) -> Vec<String> {
-    let errors = expand(read(source).unwrap(), &inputs(values)).err().unwrap_or_default();
+    let errors = LANGUAGE.expand(read(source).unwrap(), &inputs(values)).err().unwrap_or_default();
     errors.into_iter().map(|error| error.message).collect()
 }
 

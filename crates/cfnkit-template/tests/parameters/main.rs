@@ -6,8 +6,8 @@ mod given;
 mod mistakes;
 
 use cfnkit_template::evaluate::Inputs;
-use cfnkit_template::parameters::compile;
 use cfnkit_template::{Node, read, to_json};
+use cfnkit_types::LANGUAGE;
 use serde_json::Value;
 
 const EXAMPLE: &str = include_str!("../../../../examples/bring-your-own-vpc/template.yaml");
@@ -35,7 +35,7 @@ fn inputs(values: &[(&str, &str)]) -> Inputs {
 
 fn compiled(source: &str) -> Node<'_> {
     let mut template = read(source).unwrap();
-    compile(&mut template).unwrap();
+    LANGUAGE.compile_parameters(&mut template).unwrap();
     template
 }
 

@@ -1,19 +1,20 @@
 use cfnkit_schema::Catalog;
-use cfnkit_template::check::{Checker, Rule};
-use cfnkit_template::parameters::compile;
+use cfnkit_template::check::Checker;
 use cfnkit_template::read;
+use cfnkit_types::LANGUAGE;
 
 use crate::{around, compiled};
 
 /// Asserts that compiling and `check` give the same one error, which starts at `place`.
 #[track_caller]
-fn refused(source: &str, place: &str, expected: &str) -> Rule {
-    let errors = compile(&mut read(source).unwrap()).expect_err(source);
+fn refused(source: &str, place: &str, expected: &str) -> &'static str {
+    let errors = LANGUAGE.compile_parameters(&mut read(source).unwrap()).expect_err(source);
     let [error] = &errors[..] else { panic!("{errors:?}") };
     assert!(error.message.contains(expected), "{error}");
     assert!(source[error.span.range().start..].starts_with(place), "{error:?} in {source}");
-    let mut findings = Checker::new(&Catalog::default(), &Catalog::default()).check(source).findings;
-    findings.retain(|it| it.rule != Rule::NoResources);
+    let mut findings =
+        Checker::new(LANGUAGE, &Catalog::default(), &Catalog::default()).check(source).findings;
+    findings.retain(|it| it.rule != "no-resources");
     assert_eq!(findings.iter().map(|it| &it.diagnostic).collect::<Vec<_>>(), [error]);
     findings[0].rule
 }
@@ -53,7 +54,7 @@ fn a_declaration_that_cannot_work_is_an_error_at_its_key() {
         ("{Type: AWS::EC2::InstanceType, NoEcho: true}", "NoEcho", "Remove NoEcho"),
     ];
     for (declaration, place, expected) in cases {
-        assert_eq!(refused(&around(declaration), place, expected), Rule::Parameter);
+        assert_eq!(refused(&around(declaration), place, expected), "parameter");
     }
 }
 

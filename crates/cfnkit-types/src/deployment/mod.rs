@@ -1,8 +1,10 @@
 //! `Custom::LambdaDeployment`
 
 pub mod settings;
+mod template;
 
 use cfnkit_schema::Problems;
+use cfnkit_template::Extension;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -118,6 +120,7 @@ impl Definition for Properties {
         "s3:ListBucket",
         "s3:PutObject",
     ];
+    const EXTENSION: Extension = template::EXTENSION;
     const REF: Option<&str> = Some("VersionArn");
     type Target = Function;
     type Attributes = Attributes;

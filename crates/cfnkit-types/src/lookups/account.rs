@@ -1,5 +1,6 @@
 //! `Custom::Account`
 
+use cfnkit_template::Extension;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +27,7 @@ impl Definition for Properties {
     const TYPE: &str = "Custom::Account";
     const LIFECYCLE: Lifecycle = Lifecycle::Lookup;
     const ACTIONS: &[&str] = &["ec2:DescribeAccountAttributes"];
+    const EXTENSION: Extension = Extension::giving("Platforms");
     type Target = ();
     type Attributes = Attributes;
 }

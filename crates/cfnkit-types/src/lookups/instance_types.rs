@@ -1,5 +1,6 @@
 //! `Custom::InstanceTypes`
 
+use cfnkit_template::Extension;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +35,7 @@ impl Definition for Properties {
     const TYPE: &str = "Custom::InstanceTypes";
     const LIFECYCLE: Lifecycle = Lifecycle::Lookup;
     const ACTIONS: &[&str] = &["ec2:DescribeInstanceTypeOfferings"];
+    const EXTENSION: Extension = Extension::giving("Available");
     type Target = ();
     type Attributes = Attributes;
 }

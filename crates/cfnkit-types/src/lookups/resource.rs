@@ -2,7 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use cfnkit_schema::nearest;
 use cfnkit_schema::{Problem, Problems};
+use cfnkit_template::check::{Attribute, Lint};
+use cfnkit_template::model::{Resource, is_opaque};
+use cfnkit_template::{Entry, Extension};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -60,6 +64,10 @@ impl Definition for Properties {
         "ec2:DescribeVpcs",
         "ec2:GetManagedPrefixListEntries",
     ];
+    const EXTENSION: Extension = Extension {
+        rules: &[Lint::adding_to::<Attribute>(|cx| Attribute::of_type(cx, Self::TYPE, unselected))],
+        ..Extension::giving("NAME with a name in its Select")
+    };
     type Target = ();
     type Attributes = Attributes;
 
@@ -88,4 +96,18 @@ impl Properties {
         }
         problems.into_result().map(|()| selections)
     }
+}
+
+/// A lookup's attributes are the names in its `Select`, and whatever lies beneath them.
+fn unselected(lookup: &Resource, attribute: &str) -> Option<String> {
+    let select = lookup.node.at(&["Properties", "Select"]);
+    let select = select.filter(|it| !is_opaque(it))?;
+    let names = || select.entries().iter().map(Entry::key);
+    let reads =
+        |name| attribute.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+    (!names().any(reads)).then(|| {
+        let advice = nearest(attribute, names())
+            .map_or("add it there.".into(), |meant| format!("did you mean {meant}?"));
+        format!("{} has no {attribute} in its Select; {advice}", lookup.id)
+    })
 }

@@ -1,5 +1,6 @@
 //! `Custom::AvailabilityZones`
 
+use cfnkit_template::Extension;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -37,6 +38,7 @@ impl Definition for Properties {
     const TYPE: &str = "Custom::AvailabilityZones";
     const LIFECYCLE: Lifecycle = Lifecycle::Lookup;
     const ACTIONS: &[&str] = &["ec2:DescribeAvailabilityZones", "ec2:DescribeInstanceTypeOfferings"];
+    const EXTENSION: Extension = Extension::giving("Names");
     type Target = ();
     type Attributes = Attributes;
 }

@@ -1,8 +1,10 @@
 //! `Custom::BucketNotification`
 
 pub mod s3;
+mod template;
 
 use cfnkit_schema::Problems;
+use cfnkit_template::Extension;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -123,6 +125,7 @@ impl Definition for Properties {
     const TYPE: &str = "Custom::BucketNotification";
     const LIFECYCLE: Lifecycle = Lifecycle::Mutable;
     const ACTIONS: &[&str] = &[GET, PUT, ROLLBACK_ACTION];
+    const EXTENSION: Extension = template::EXTENSION;
     type Target = Bucket;
     type Attributes = Attributes;
 

@@ -1,8 +1,10 @@
 //! `Custom::GenPasswd`
 
 mod composition;
+mod template;
 
 use cfnkit_schema::Problems;
+use cfnkit_template::Extension;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -71,6 +73,7 @@ impl Definition for Properties {
     const TYPE: &str = "Custom::GenPasswd";
     const LIFECYCLE: Lifecycle = Lifecycle::Mutable;
     const ACTIONS: &[&str] = &[GET, HISTORY, PUT, DELETE];
+    const EXTENSION: Extension = template::EXTENSION;
     type Target = Place;
     type Attributes = Attributes;
 

@@ -1,6 +1,10 @@
 //! `Custom::Preflight`
 
-use cfnkit_template::parameters::Leftover;
+pub mod needs;
+mod template;
+
+use cfnkit_template::Extension;
+use cfnkit_template::parameters::DeployTimeConstraint;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -24,7 +28,7 @@ pub struct Properties {
     /// Parameters' values, and constraints that CloudFormation cannot check. `cfnkit expand` writes these.
     #[serde(default)]
     #[schemars(length(max = 200))]
-    pub parameters: Vec<Leftover>,
+    pub parameters: Vec<DeployTimeConstraint>,
     /// How much the whole stack needs. What it holds already is not counted twice.
     #[serde(default)]
     pub quotas: Quotas,
@@ -129,6 +133,7 @@ impl Definition for Properties {
         "servicequotas:GetAWSDefaultServiceQuota",
         "servicequotas:GetServiceQuota",
     ];
+    const EXTENSION: Extension = template::EXTENSION;
     type Target = ();
     type Attributes = Report;
 }

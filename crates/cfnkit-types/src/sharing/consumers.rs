@@ -1,5 +1,6 @@
 //! `Custom::SharedValueConsumers`
 
+use cfnkit_template::Extension;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -58,6 +59,7 @@ impl Definition for Properties {
     const TYPE: &str = "Custom::SharedValueConsumers";
     const LIFECYCLE: Lifecycle = Lifecycle::Query;
     const ACTIONS: &[&str] = &[GET, LIST];
+    const EXTENSION: Extension = Extension::giving("Copies");
     type Target = ();
     type Attributes = Attributes;
 }

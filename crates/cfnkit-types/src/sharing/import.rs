@@ -1,5 +1,6 @@
 //! `Custom::SharedValueImport`
 
+use cfnkit_template::Extension;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -43,6 +44,7 @@ impl Definition for Properties {
     const TYPE: &str = "Custom::SharedValueImport";
     const LIFECYCLE: Lifecycle = Lifecycle::Mutable;
     const ACTIONS: &[&str] = &[GET, PUT, DELETE, ROLLBACK_ACTION];
+    const EXTENSION: Extension = Extension::giving("Value");
     type Target = Source;
     type Attributes = Attributes;
 }

@@ -4,7 +4,7 @@ mod availability;
 mod quotas;
 
 use cfnkit::{Context, Error, Result};
-use cfnkit_template::parameters::Leftover;
+use cfnkit_template::parameters::DeployTimeConstraint;
 use cfnkit_types::preflight::{Properties, Report};
 
 use super::distinct;
@@ -22,8 +22,8 @@ fn shorten(report: &mut Report) {
     }
 }
 
-fn parameters(all: &[Leftover], not_offered: &[String]) -> Report {
-    let problem = |parameter: &Leftover| {
+fn parameters(all: &[DeployTimeConstraint], not_offered: &[String]) -> Report {
+    let problem = |parameter: &DeployTimeConstraint| {
         let is_missing = parameter.instance_types().iter().any(|name| not_offered.contains(name));
         let missing = || format!("{} must be an instance type that the region offers.", parameter.name());
         parameter.check().err().or_else(|| is_missing.then(missing))
@@ -34,7 +34,8 @@ fn parameters(all: &[Leftover], not_offered: &[String]) -> Report {
 pub(crate) async fn check(cx: &Context, properties: Properties) -> Result<Report> {
     let ec2 = Ec2::new(cx).await?;
     let resource_types = distinct(&properties.resource_types);
-    let chosen: Vec<_> = properties.parameters.iter().flat_map(Leftover::instance_types).collect();
+    let chosen: Vec<_> =
+        properties.parameters.iter().flat_map(DeployTimeConstraint::instance_types).collect();
     let named = properties.instance_types.iter().map(|name| &name.0).chain(&chosen);
     let instance_types = distinct(named.chain(properties.quotas.instance_types()));
     let (resources, instances, quotas) = tokio::join!(

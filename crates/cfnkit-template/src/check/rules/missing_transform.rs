@@ -1,0 +1,51 @@
+//! A template that uses the language, and does not ask for the macro.
+
+use super::in_calls;
+use crate::check::{Context, Rule};
+use crate::intrinsic::{MACRO, has_own_macro};
+use crate::model::is_marked;
+use crate::{Diagnostic, Entry};
+
+pub(super) struct MissingTransform;
+
+impl Rule for MissingTransform {
+    const NAME: &str = "missing-transform";
+    const FINDS: &str = "`Variables`, a `Kit::` call or a `DeploymentOf` without `Transform: Cfnkit`.";
+
+    fn check(cx: &Context) -> Vec<Diagnostic> {
+        Vec::from_iter(first_use(cx))
+    }
+}
+
+/// Reports only the first use, as one line fixes them all.
+fn first_use(cx: &Context) -> Option<Diagnostic> {
+    let model = &cx.written;
+    if model.has_own_macro() || model.has_other_macros() {
+        return None;
+    }
+    let variables = || {
+        let section = model.template.entry("Variables")?;
+        Some(Diagnostic::new("Variables", section.span, "CloudFormation has no Variables section"))
+    };
+    let mark = || {
+        let marked = model.with_patterns().find(|it| is_marked(it.node))?;
+        let span = marked.node.get("Metadata")?.entry(MACRO)?.span;
+        let effect = format!("SAM would make {} a function of its own", marked.id);
+        Some(Diagnostic::new(format!("Resources.{}.Metadata.{MACRO}", marked.id), span, effect))
+    };
+    let mut diagnostic = variables().or_else(mark).or_else(|| first_call(cx))?;
+    diagnostic.message += &format!(
+        ", and this template does not name the macro. Add {MACRO} to its Transform, before any of AWS's. \
+         `cfnkit expand` removes it again."
+    );
+    Some(diagnostic)
+}
+
+fn first_call(cx: &Context) -> Option<Diagnostic> {
+    // The macro expands the siblings of an `Fn::Transform` that names it.
+    let enters = |it: &Entry| !it.value.get("Fn::Transform").is_some_and(has_own_macro);
+    // A short tag has a finding of its own.
+    let is_call = |it: &Entry| !it.short && cx.language.function_name(it.key()).is_some();
+    let inspect = |it: &Entry| is_call(it).then(|| format!("CloudFormation has no function {}", it.key()));
+    in_calls(cx.written.template, enters, &inspect).into_iter().next()
+}

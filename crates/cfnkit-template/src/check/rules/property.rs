@@ -1,0 +1,86 @@
+//! A property that its type's schema, or its provider's own validation, refuses.
+
+use std::cell::LazyCell;
+
+use cfnkit_schema::Problem;
+
+use crate::check::context::KnownType;
+use crate::check::{Context, Rule, validation};
+use crate::intrinsic::MACRO;
+use crate::model::Resource;
+use crate::{Diagnostic, Entry, Node};
+
+/// The rule `property`.
+pub struct Property;
+
+impl Rule for Property {
+    const NAME: &str = "property";
+    const FINDS: &str = "A property that is unknown, missing, out of range or of the wrong type, or that \
+        cannot go with another. Also the wrong identifier: a function's name or a queue's URL as a destination, \
+        an ARN or a URL as `BucketName`, or a deployment's ARN as an alias's `FunctionVersion`.";
+
+    fn check(cx: &Context) -> Vec<Diagnostic> {
+        let mut found = missing_tokens(cx);
+        for (resource, known) in cx.expanded.with_patterns().filter_map(|it| Some((it, cx.type_of(it)?))) {
+            let mut own = against_schema(known, resource);
+            // Validation would report a misspelt property a second time, as a missing one.
+            if own.is_empty() {
+                own.extend(
+                    validation::problems(cx, known, resource).iter().map(|it| diagnostic(resource, it)),
+                );
+            }
+            found.extend(own);
+        }
+        found
+    }
+}
+
+impl Property {
+    /// What the schema of its type refuses in `resource`.
+    pub fn against_schema(cx: &Context, resource: &Resource) -> Vec<Diagnostic> {
+        cx.type_of(resource).map(|known| against_schema(known, resource)).unwrap_or_default()
+    }
+}
+
+pub(super) fn against_schema(known: &KnownType, resource: &Resource) -> Vec<Diagnostic> {
+    let given = resource.node.get("Properties").map(Node::to_properties).filter(|it| !it.is_null());
+    if given.is_none() && resource.is_partial() {
+        return Vec::new();
+    }
+    let problems = known.properties.check_template(&given.unwrap_or_else(|| serde_json::json!({})));
+    // In a loop, a key may be a pattern.
+    let is_real = |problem: &Problem| !problem.path.contains("${") && !problem.path.contains("&{");
+    problems.into_iter().filter(is_real).map(|it| diagnostic(resource, &it)).collect()
+}
+
+fn diagnostic(resource: &Resource, problem: &Problem) -> Diagnostic {
+    let steps: Vec<_> = problem.path.split('.').filter(|step| !step.starts_with("Fn::If[")).collect();
+    resource.diagnostic_at(&problem.path, Problem::new(steps.join("."), &problem.message).to_string())
+}
+
+/// Expansion adds a token to cfnkit's types, which hides that a plain template would have none.
+fn missing_tokens(cx: &Context) -> Vec<Diagnostic> {
+    let model = &cx.written;
+    let is_expanded = LazyCell::new(|| {
+        model.has_own_macro()
+            || model.template.get("Variables").is_some()
+            || uses_language(cx, model.template)
+    });
+    let lacks_token = |it: &&Resource| {
+        it.kind.starts_with("Custom::") && it.given("ServiceToken").next().is_none() && !it.is_partial()
+    };
+    let diagnostic = |resource: &Resource| {
+        let advice = match cx.type_of(resource).filter(|_| !model.has_other_macros())?.is_ready {
+            true if *is_expanded => return None,
+            true => "Add `ServiceToken: !ImportValue cfnkit-service-token`, or `Transform: Cfnkit`",
+            false => "Give the provider's ARN",
+        };
+        Some(resource.diagnostic_at("ServiceToken", format!("ServiceToken is required. {advice}.")))
+    };
+    model.with_patterns().filter(lacks_token).filter_map(diagnostic).collect()
+}
+
+fn uses_language(cx: &Context, node: &Node) -> bool {
+    let is_ours = |entry: &Entry| entry.key() == MACRO || cx.language.function_name(entry.key()).is_some();
+    node.entries().iter().any(is_ours) || node.children().any(|child| uses_language(cx, child))
+}

@@ -1,0 +1,113 @@
+//! A variable or a `Kit::` call in a value that the SAM CLI needs on your machine, before the macro has run.
+
+use std::collections::HashMap;
+
+use crate::check::{Context, Rule};
+use crate::model::packaging::{as_local_path, builds_image, local_path, path_property};
+use crate::model::{Resource, SAM_FUNCTION};
+use crate::{Diagnostic, Entry, Language, Node, intrinsic, references};
+
+/// What `sam build` reads of a resource that it builds.
+const BUILD_PROPERTIES: [&str; 3] = ["Architectures", "PackageType", "Runtime"];
+const BUILD_METADATA: [&str; 7] = [
+    "BuildArchitecture",
+    "BuildMethod",
+    "BuildProperties",
+    "DockerBuildArgs",
+    "DockerContext",
+    "DockerTag",
+    "Dockerfile",
+];
+
+struct Variables<'t>(HashMap<&'t str, &'t Node<'t>>, Language);
+
+pub(super) struct SamReadsFirst;
+
+impl Rule for SamReadsFirst {
+    const NAME: &str = "sam-reads-first";
+    const FINDS: &str = "A variable or a `Kit::` call in a value that the SAM CLI reads before the macro \
+        runs: a local path; the `Runtime`, `Architectures`, `PackageType` or build `Metadata` of something that \
+        it builds; the collection of an `Fn::ForEach`.";
+
+    fn check(cx: &Context) -> Vec<Diagnostic> {
+        let model = &cx.written;
+        if !model.has_own_macro() {
+            return Vec::new();
+        }
+        let section = model.template.entries_of("Variables").iter();
+        let variables = Variables(section.map(|entry| (entry.key(), &entry.value)).collect(), cx.language);
+        let resources = model.with_patterns();
+        let mut findings: Vec<_> = resources.flat_map(|it| variables.in_resource(it)).collect();
+        if intrinsic::macros(model.template).any(|name| name.starts_with("AWS::Serverless-")) {
+            variables.in_loops(model.template.entries_of("Resources"), &mut findings);
+        }
+        findings
+    }
+}
+
+impl Variables<'_> {
+    fn in_resource(&self, resource: &Resource) -> Vec<Diagnostic> {
+        let Some(path) = path_property(resource) else { return Vec::new() };
+        let at_property = |name| resource.diagnostic_at(name, message(name));
+        let hides_path = |value: &Node| match resource.kind {
+            // `sam build` takes any call here for a path, builds the wrong folder, and reports success.
+            SAM_FUNCTION => value.get("Bucket").is_none() && self.are_needed_by(value),
+            _ => self.named_by(value).and_then(as_local_path).is_some(),
+        };
+        if resource.given(path).any(|(_, value)| hides_path(value)) {
+            return vec![at_property(path)];
+        }
+        if local_path(resource).is_none() && !builds_image(resource) {
+            return Vec::new();
+        }
+        let properties = BUILD_PROPERTIES
+            .into_iter()
+            .filter(|name| resource.given(name).any(|(_, it)| self.are_needed_by(it)));
+        let metadata = (resource.node.entries_of("Metadata").iter())
+            .filter(|entry| BUILD_METADATA.contains(&entry.key()) && self.are_needed_by(&entry.value))
+            .map(|entry| at_entry(&format!("{}.Metadata", resource.id), entry, entry.key()));
+        properties.map(at_property).chain(metadata).collect()
+    }
+
+    fn in_loops(&self, members: &[Entry], findings: &mut Vec<Diagnostic>) {
+        for member in members.iter().filter(|it| intrinsic::loop_name(it.key(), &it.value).is_some()) {
+            let [_, collection, body] = member.value.items() else { continue };
+            if self.are_needed_by(collection) {
+                findings.push(at_entry("", member, "the collection of an Fn::ForEach"));
+            }
+            self.in_loops(body.entries(), findings);
+        }
+    }
+
+    /// The definition of the variable that `value` reads, if `value` is nothing else.
+    fn named_by(&self, value: &Node) -> Option<&Node<'_>> {
+        let call = value.as_call().filter(|call| matches!(call.key(), "Ref" | "Variable"))?;
+        self.0.get(call.value.as_str()?).copied()
+    }
+
+    /// Whether `value` has a variable or a `Kit::` call anywhere in it.
+    fn are_needed_by(&self, value: &Node) -> bool {
+        let mut reads_variable = false;
+        references::names(value, &mut |name| reads_variable |= self.0.contains_key(name));
+        reads_variable || self.has_call(value)
+    }
+
+    fn has_call(&self, value: &Node) -> bool {
+        value.as_call().is_some_and(|call| self.1.function_name(call.key()).is_some())
+            || self.named_by(value).is_some()
+            || value.children().any(|child| self.has_call(child))
+    }
+}
+
+/// A finding at `entry`, which is under `parent` in the `Resources` section.
+fn at_entry(parent: &str, entry: &Entry, subject: &str) -> Diagnostic {
+    let path = ["Resources", parent, entry.key()].into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>();
+    Diagnostic::new(path.join("."), entry.span, message(subject))
+}
+
+fn message(subject: &str) -> String {
+    format!(
+        "The SAM CLI reads {subject} before the macro runs, so it cannot have a variable or a Kit:: call. Write \
+         the value itself, or share it through Globals or a parameter."
+    )
+}

@@ -1,0 +1,60 @@
+//! Dynamic references to secrets, in places where CloudFormation does not resolve them.
+
+use crate::check::{Context, Rule};
+use crate::intrinsic::{SECURE_REFERENCE, has_secret_reference};
+use crate::model::Resource;
+use crate::{Diagnostic, Node};
+
+const FIX: &str = "Pass the secret's name or ARN, and let the application read it.";
+
+pub(super) struct SecretReference;
+
+impl Rule for SecretReference {
+    const NAME: &str = "secret-reference";
+    const FINDS: &str = "An `ssm-secure` or `secretsmanager` reference in a cfnkit resource, or an \
+        `ssm-secure` one, such as `Kit::GenPasswd`, in a Lambda function's environment. [CloudFormation does not \
+        resolve them there](passwords.md#where-the-reference-works).";
+
+    fn check(cx: &Context) -> Vec<Diagnostic> {
+        let resources = || cx.expanded.with_patterns();
+        // Another provider may resolve the reference itself.
+        let in_ours = resources().filter(|it| cx.is_ready(it)).flat_map(in_properties);
+        in_ours
+            .chain(resources().filter(|it| it.is_function()).flat_map(|it| in_environment(cx, it)))
+            .collect()
+    }
+}
+
+fn in_properties(resource: &Resource) -> Vec<Diagnostic> {
+    let properties = resource.node.entries_of("Properties").iter();
+    let finding = |name| {
+        let message = format!(
+            "{name} has an ssm-secure or secretsmanager reference, which CloudFormation does not resolve for a \
+             custom resource. {FIX}"
+        );
+        resource.diagnostic_at(name, message)
+    };
+    properties.filter(|it| has_secret_reference(&it.value)).map(|it| finding(it.key())).collect()
+}
+
+fn in_environment(cx: &Context, function: &Resource) -> Vec<Diagnostic> {
+    const PATH: [&str; 2] = ["Environment", "Variables"];
+    let own = function.cases(&PATH).into_iter().filter_map(|case| case.value);
+    let variables = own.chain(function.globals.and_then(|it| it.at(&PATH))).flat_map(Node::entries);
+    let is_secure = |value: &Node| value.any_text(&|text| text.contains(SECURE_REFERENCE));
+    // The function's own value may replace a global one.
+    let applies = |name| {
+        let cases = function.cases(&[PATH[0], PATH[1], name]);
+        cases.iter().any(|case| case.value.is_some_and(is_secure))
+    };
+    let finding = |name| {
+        let calls = cx.language.types.iter().filter(|it| it.extension.secret_call.is_some());
+        let calls = calls.map(|it| it.name.replace("Custom::", "Kit::")).collect::<Vec<_>>().join(" or ");
+        let message = format!(
+            "{name} has an ssm-secure reference, which is what {calls} gives too, and CloudFormation \
+             resolves none in a function's environment. {FIX}"
+        );
+        function.diagnostic_at(&format!("Environment.Variables.{name}"), message)
+    };
+    variables.filter(|it| is_secure(&it.value) && applies(it.key())).map(|it| finding(it.key())).collect()
+}

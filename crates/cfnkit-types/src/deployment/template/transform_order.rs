@@ -1,0 +1,30 @@
+//! SAM would make a function of a marked deployment before the macro sees it. Other templates may survive that order.
+
+use cfnkit_template::check::{Context, Rule};
+use cfnkit_template::model::{Model, is_marked};
+use cfnkit_template::{Diagnostic, Node, intrinsic};
+
+pub(super) struct TransformOrder;
+
+impl Rule for TransformOrder {
+    const NAME: &str = "transform-order";
+    const FINDS: &str = "SAM listed before `Cfnkit` in a template with a `DeploymentOf`. Only the macro \
+        minds: `cfnkit expand` takes either order.";
+
+    fn check(cx: &Context) -> Vec<Diagnostic> {
+        Vec::from_iter(sam_goes_first(&cx.written))
+    }
+}
+
+fn sam_goes_first(model: &Model) -> Option<Diagnostic> {
+    let transforms = model.template.get("Transform")?.items();
+    let own = transforms.iter().position(intrinsic::has_own_macro)?;
+    let is_sam =
+        |it: &Node| intrinsic::macro_name(it).is_some_and(|name| name.starts_with("AWS::Serverless-"));
+    let sam = transforms[..own].iter().find(|it| is_sam(it))?;
+    let id = model.resources.iter().find(|it| is_marked(it.node))?.id;
+    let message = format!(
+        "SAM would make {id} a function of its own before Cfnkit sees its mark. List Cfnkit before SAM."
+    );
+    Some(Diagnostic::new("Transform", sam.span, message))
+}

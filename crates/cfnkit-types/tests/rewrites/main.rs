@@ -1,0 +1,9 @@
+//! What expansion does for the ready types.
+
+mod deployments;
+mod passwords;
+mod resources;
+#[path = "../../../cfnkit-template/tests/language/support.rs"]
+mod support;
+
+use support::*;
