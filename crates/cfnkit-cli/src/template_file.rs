@@ -9,10 +9,9 @@ use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Level, Origin, Renderer, Snippet};
 use anyhow::{Context, Result, anyhow};
-use cfnkit_schema::nearest;
 use cfnkit_template::limits::MAX_BYTES;
 use cfnkit_template::parameters::Parameters;
-use cfnkit_template::{Diagnostic, Entry, Node, Span};
+use cfnkit_template::{Diagnostic, Node, Span};
 use cfnkit_types::LANGUAGE;
 
 use crate::output::say;
@@ -20,7 +19,7 @@ use crate::style::{BAD, FAINT, STRONG, inert};
 use crate::text_file;
 
 /// Drawing a line costs its whole length for each diagnostic, and minified JSON is all one line.
-const LONGEST_LINE_SHOWN: usize = 4096;
+const MAX_LINE_SHOWN: usize = 4096;
 
 const RENDERER: Renderer = Renderer::plain().error(BAD).line_num(FAINT).emphasis(STRONG);
 
@@ -87,7 +86,7 @@ impl TemplateFile {
         let start = self.source.floor_char_boundary(span.start);
         let (line, line_start) = self.line_at(start);
         let text = self.source[line_start..].lines().next().unwrap_or_default();
-        if text.len() > LONGEST_LINE_SHOWN || !self.may_quote(diagnostic.span) {
+        if text.len() > MAX_LINE_SHOWN || !self.may_quote(diagnostic.span) {
             let place = Origin::path(&self.name).line(line).char_column(self.position(diagnostic.span).1);
             let report = Level::ERROR.primary_title(inert(&diagnostic.to_string())).element(place);
             return RENDERER.render(&[report]);
@@ -111,7 +110,7 @@ impl TemplateFile {
             return (1..=self.line_at(self.source.len()).0).filter(|_| has_secrets).collect();
         };
         let parameters = template.get("Parameters").into_iter().flat_map(Node::children);
-        let mut pending: Vec<_> = parameters.filter(|it| it.entries().iter().any(marks_secret)).collect();
+        let mut pending: Vec<_> = parameters.filter(|it| it.is_secret()).collect();
         let mut spans = HashSet::new();
         // Each part by itself, since what an alias brings was written elsewhere.
         while let Some(node) = pending.pop() {
@@ -137,13 +136,6 @@ impl TemplateFile {
         let line = starts.partition_point(|start| *start <= offset);
         (line, starts[line - 1])
     }
-}
-
-/// A `NoEcho` that is not `false`. One that is misspelt or computed is an error, but was meant to hide.
-fn marks_secret(field: &Entry) -> bool {
-    let is_false =
-        field.value.as_scalar().is_some_and(|value| value.canonical().eq_ignore_ascii_case("false"));
-    nearest(field.key(), ["NoEcho"]).is_some() && !is_false
 }
 
 fn text(source: impl Read) -> Result<String> {

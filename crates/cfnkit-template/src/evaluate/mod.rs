@@ -95,7 +95,7 @@ impl<'a> Evaluator<'a> {
 
 fn parameter(name: &str, declaration: &Node, inputs: &Inputs) -> Result<Value, Unknown> {
     let kind = declaration.type_name();
-    if !inputs.read_secrets && declaration.get("NoEcho").is_some_and(Node::is_true) {
+    if !inputs.read_secrets && declaration.is_secret() {
         return Err(Unknown::Secret(name.into()));
     }
     if kind.starts_with("AWS::SSM::Parameter::Value<") {

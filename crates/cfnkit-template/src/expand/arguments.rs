@@ -12,12 +12,17 @@ impl<'a> Expander<'a> {
             return Ok(());
         }
         let [call] = node.entries_mut() else { return Ok(()) };
-        if let ("Fn::Join" | "Fn::Contains" | "Fn::EachMemberIn", Value::List(arguments)) =
-            (&*call.key.raw, &mut call.value.value)
-        {
-            let spliced = arguments.iter_mut().try_for_each(|argument| self.splice_within(argument, &[]));
-            spliced.map_err(|error| self.locate(error))?;
-        }
+        let spliced = match (&*call.key.raw, &mut call.value.value) {
+            ("Fn::Join" | "Fn::Contains" | "Fn::EachMemberIn", Value::List(arguments)) => {
+                arguments.iter_mut().try_for_each(|argument| self.splice_within(argument, &[]))
+            }
+            ("Fn::Select", Value::List(arguments)) => {
+                arguments.iter_mut().try_for_each(|it| self.splice_if_mixed(it))
+            }
+            ("Fn::Length" | "Fn::ToJsonString", _) => self.splice_if_mixed(&mut call.value),
+            _ => Ok(()),
+        };
+        spliced.map_err(|error| self.locate(error))?;
         let check = |argument, wanted| self.check_kind(call, argument, wanted);
         match (call.key(), call.value.items()) {
             ("Ref" | "Fn::Base64" | "Fn::GetAZs" | "Fn::ImportValue", _) => check(&call.value, Text),

@@ -10,7 +10,7 @@ use crate::model::resources_mut;
 use crate::{Diagnostic, Node, Value, intrinsic};
 
 /// The properties of AWS's types that take a list of lists, or a document that may hold one.
-const NESTED: [(&str, &str); 9] = [
+const NESTED: [(&str, &str); 11] = [
     ("AWS::AccessAnalyzer::Analyzer", "ResourceTags"),
     ("AWS::CodeBuild::Project", "FilterGroups"),
     ("AWS::CustomerProfiles::Domain", "MatchingAttributesList"),
@@ -19,6 +19,8 @@ const NESTED: [(&str, &str); 9] = [
     ("AWS::Serverless::StateMachine", "Definition"),
     ("AWS::StepFunctions::StateMachine", "Definition"),
     ("AWS::Serverless::Api", "DefinitionBody"),
+    ("AWS::Serverless::HttpApi", "DefinitionBody"),
+    ("AWS::ApiGatewayV2::Api", "Body"),
     ("AWS::ApiGateway::RestApi", "Body"),
 ];
 
@@ -31,6 +33,19 @@ impl<'a> Expander<'a> {
         if let Some(globals) = template.get_mut("Globals") {
             let result = self.splice_within(globals, &["DefinitionBody"]);
             self.report(result.map_err(|error| error.under("Globals")));
+        }
+        for output in template.entries_of("Outputs") {
+            let value =
+                output.value.get("Value").filter(|it| it.as_str().is_none() && !intrinsic::is_call(it));
+            if let Some(name) = value.and_then(|it| self.origin(it)).filter(|name| self.variables.has(name)) {
+                let message =
+                    format!("{name} is not text, which an output needs. Join it, or select from it.");
+                self.report(Err(Diagnostic::new(
+                    format!("Outputs.{}.Value", output.key()),
+                    output.span,
+                    message,
+                )));
+            }
         }
         for resource in resources_mut(template) {
             let result = self.splice_in_resource(&mut resource.value);
@@ -73,6 +88,31 @@ impl<'a> Expander<'a> {
         })
     }
 
+    /// Splices in the argument of a function that may also take a list of lists, where another item shows that the
+    /// list is not one.
+    pub(super) fn splice_if_mixed(&self, node: &mut Node<'a>) -> Result {
+        let is_single =
+            |it: &Node| it.as_list().is_none() && !self.is_computed_list(it) && it.get("Fn::If").is_none();
+        if intrinsic::is_call(node) {
+            return Ok(());
+        }
+        if let Value::List(items) = &mut node.value {
+            if items.iter().any(is_single) {
+                self.splice(items)?;
+            }
+            return items.iter_mut().try_for_each(|item| self.splice_if_mixed(item));
+        }
+        node.entries_mut().iter_mut().try_for_each(|it| self.splice_if_mixed(&mut it.value))
+    }
+
+    /// Whether `node` is a list whose items only CloudFormation will know.
+    fn is_computed_list(&self, node: &Node) -> bool {
+        node.as_call().is_some_and(|call| match call.key() {
+            "Ref" => call.value.as_str().is_some_and(|name| self.names.is_list(name)),
+            function => matches!(function, "Fn::Split" | "Fn::GetAZs" | "Fn::Cidr"),
+        })
+    }
+
     fn splice_in_items(&self, items: &mut [Node<'a>], nested: &[&str]) -> Result {
         let mut items = items.iter_mut().enumerate();
         items.try_for_each(|(index, item)| {
@@ -90,6 +130,13 @@ impl<'a> Expander<'a> {
                 let message = format!(
                     "This Fn::If gives the list {name} as one item of another list. Put the Fn::If around the \
                      whole list."
+                );
+                return Err(Diagnostic::at(item.span, message).in_item(index));
+            }
+            if let Some(name) = self.origin(&item).filter(|_| self.is_computed_list(&item)) {
+                let message = format!(
+                    "CloudFormation computes the list {name}, so its items cannot be put into another list. Use it \
+                     as the whole list, or write its items out."
                 );
                 return Err(Diagnostic::at(item.span, message).in_item(index));
             }

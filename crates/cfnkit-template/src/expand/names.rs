@@ -37,7 +37,7 @@ impl Names {
         let kind = |resource: &Entry| if has_family(&resource.value) { Kind::Family } else { Kind::Resource };
         let parameter = |it: &Entry| Kind::Parameter {
             is_list: it.value.type_name().contains("List"),
-            is_secret: it.value.get("NoEcho").is_some_and(Node::is_true),
+            is_secret: it.value.is_secret(),
         };
         let parameters = section("Parameters").iter().map(|it| (it.key().to_owned(), parameter(it)));
         let resources = section("Resources").iter().map(|it| (it.key().to_owned(), kind(it)));

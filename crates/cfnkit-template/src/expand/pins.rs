@@ -87,11 +87,15 @@ impl Pin<'_> {
     /// CloudFormation then fails the operation and quotes that name, which is therefore worded as the message.
     fn add_failing_output(&self, template: &mut Node) {
         let join = |list| Node::call_with("Fn::Join", vec![self.text(","), list], self.span);
-        let given = if self.is_list { join(self.reference()) } else { self.reference() };
-        // This always holds on AWS. An emulator that evaluates no Fn::Join in a condition, as ministack does
-        // not, would without it take every value for a changed one.
-        let can_compare = equals(join(Node::list(vec![self.value()], self.span)), self.value());
-        let test = combine("Fn::And", vec![not(equals(given, self.value())), can_compare], self.span);
+        let differs = |given| not(equals(given, self.value()));
+        let test = if self.is_list {
+            // This always holds on AWS. An emulator that evaluates no Fn::Join in a condition, as ministack does
+            // not, would without it take every list for a changed one.
+            let can_compare = equals(join(Node::list(vec![self.value()], self.span)), self.value());
+            combine("Fn::And", vec![differs(join(self.reference())), can_compare], self.span)
+        } else {
+            differs(self.reference())
+        };
         let has_changed = add(template, "Conditions", test);
         let export = format!("cfnkit:{}-has-changed:expand-the-original-template-again", self.name);
         let fields = vec![

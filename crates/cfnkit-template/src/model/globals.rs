@@ -34,15 +34,24 @@ pub fn apply<'a>(
     for name in ignored.chain(replaced.into_iter().filter_map(|(name, is_own)| is_own.then_some(name))) {
         globals.remove(name);
     }
-    merge(&mut globals, own, &mut at_calls)?;
+    merge(&mut globals, own, 0, &mut at_calls)?;
     Ok(globals)
 }
 
 /// Maps are merged and lists joined. For anything else the resource's own value wins.
-fn merge<'a>(global: &mut Node<'a>, own: Node<'a>, at_calls: &mut AtCalls) -> Result<(), Diagnostic> {
+///
+/// `depth` is 1 for a whole property, and more for a key inside one.
+fn merge<'a>(
+    global: &mut Node<'a>,
+    own: Node<'a>,
+    depth: usize,
+    at_calls: &mut AtCalls,
+) -> Result<(), Diagnostic> {
     if intrinsic::is_call(global) || intrinsic::is_call(&own) {
         *global = match at_calls {
-            AtCalls::Merge(growth) if would_lose_items(global, &own) => merge_branches(global, &own, growth)?,
+            AtCalls::Merge(growth) if would_lose_items(global, &own) => {
+                merge_branches(global, &own, depth, growth)?
+            }
             _ => own,
         };
         return Ok(());
@@ -56,7 +65,7 @@ fn merge<'a>(global: &mut Node<'a>, own: Node<'a>, at_calls: &mut AtCalls) -> Re
                 if let Some(&index) = indexes.get(entry.key()) {
                     let Entry { key, span, value, .. }: &mut Entry = &mut entries[index];
                     *span = entry.span;
-                    merge(value, entry.value, at_calls).map_err(|error| error.under(&key.raw))?;
+                    merge(value, entry.value, depth + 1, at_calls).map_err(|error| error.under(&key.raw))?;
                 } else {
                     entries.push(entry);
                 }
@@ -83,6 +92,7 @@ fn may_be_collection(node: &Node) -> bool {
 fn merge_branches<'a>(
     global: &Node<'a>,
     own: &Node<'a>,
+    depth: usize,
     growth: &mut Growth,
 ) -> Result<Node<'a>, Diagnostic> {
     let branches = |node| intrinsic::argument(node, "Fn::If").map(Node::items);
@@ -98,7 +108,10 @@ fn merge_branches<'a>(
     let mut arguments = vec![name.clone()];
     for (global, own) in pairs {
         let (mut merged, own) = (growth.copy(global, 0, own.span)?, growth.copy(own, 0, own.span)?);
-        merge(&mut merged, own, &mut AtCalls::Merge(growth))?;
+        // A version without a setting has the function's, but one without a key of a setting would have nothing.
+        if depth == 1 || !intrinsic::is_no_value(&own) {
+            merge(&mut merged, own, depth, &mut AtCalls::Merge(growth))?;
+        }
         arguments.push(merged);
     }
     Ok(Node::call_with("Fn::If", arguments, own.span))

@@ -25,15 +25,17 @@ pub(super) fn is_extended(declaration: &Node) -> bool {
         || kind(declaration).item == Item::InstanceType
 }
 
-/// Whether `key` is unknown, and nearly an extension's name.
-pub(super) fn is_misspelt_extension(key: &str) -> bool {
-    !keys().any(|known| known == key) && meant_by(key).is_some_and(|near| EXTENSIONS.contains(&near))
+/// Whether `key` is unknown, and nearly the name of an extension or of `NoEcho`.
+pub(super) fn is_misspelt(key: &str) -> bool {
+    !keys().any(|known| known == key)
+        && meant_by(key).is_some_and(|near| near == "NoEcho" || EXTENSIONS.contains(&near))
 }
 
 /// The key that an unknown one most likely stands for. `Minimum` and `MinItems` are JSON Schema's words for `Min`.
 fn meant_by(key: &str) -> Option<&'static str> {
     let starts_with = |bound: &&str| key.get(..bound.len()).is_some_and(|it| it.eq_ignore_ascii_case(bound));
-    nearest(key, keys()).or_else(|| ["Min", "Max"].into_iter().find(starts_with))
+    let no_echo = Entry::means_no_echo(key).then_some("NoEcho");
+    no_echo.or_else(|| nearest(key, keys())).or_else(|| ["Min", "Max"].into_iter().find(starts_with))
 }
 
 fn keys<'k>() -> impl Iterator<Item = &'k str> {
@@ -57,7 +59,7 @@ pub(super) fn read(template: &Node, entry: &Entry, errors: &mut Vec<Diagnostic>)
         description: own.get("Description").and_then(text),
         kind: kind(written),
         default: own.get("Default").and_then(text),
-        no_echo: own.get("NoEcho").is_some_and(Node::is_true),
+        no_echo: own.is_secret(),
         allowed_values: written
             .get("AllowedValues")
             .into_iter()
@@ -242,7 +244,7 @@ impl Reader<'_, '_> {
         for key in
             self.entry.value.entries().iter().map(Entry::key).filter(|key| !keys().any(|it| it == *key))
         {
-            if is_extended || is_misspelt_extension(key) {
+            if is_extended || is_misspelt(key) {
                 let fix = meant_by(key).map_or("Remove it.".into(), |near| format!("Did you mean {near}?"));
                 self.refuse(key, format!("A parameter has no {key}. {fix}"));
             }

@@ -1,7 +1,7 @@
 //! The values that a template is expanded with, checked against its parameters' constraints.
 
 use super::compile::{is_uncompiled, sections};
-use super::declaration::is_misspelt_extension;
+use super::declaration::is_misspelt;
 use crate::evaluate::Inputs;
 use crate::{Diagnostic, Language, Node};
 
@@ -9,7 +9,7 @@ use crate::{Diagnostic, Language, Node};
 pub(crate) fn are_used(template: &Node) -> bool {
     let mut keys = template.get("Parameters").into_iter().flat_map(Node::children).flat_map(Node::entries);
     is_uncompiled(template)
-        || keys.any(|it| is_misspelt_extension(it.key()))
+        || keys.any(|it| is_misspelt(it.key()))
         || sections(template).next().is_some()
         || template.at(&["Metadata", "Cfnkit", "Parameters"]).is_some()
 }

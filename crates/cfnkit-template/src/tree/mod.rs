@@ -4,6 +4,7 @@ mod scalar;
 
 use std::borrow::Cow;
 
+use cfnkit_schema::nearest;
 pub use scalar::{Kind, Scalar};
 
 use crate::Span;
@@ -47,6 +48,12 @@ impl<'a> Entry<'a> {
     /// An entry whose key has the span of its value.
     pub fn new(key: impl Into<Cow<'a, str>>, value: Node<'a>) -> Self {
         Self { key: Scalar::text(key), span: value.span, short: false, value }
+    }
+
+    /// Whether this key of a parameter is `NoEcho`, or a slip for it such as `noEcho` or `NoEcho:true`.
+    pub(crate) fn means_no_echo(key: &str) -> bool {
+        key.get(..6).is_some_and(|it| it.eq_ignore_ascii_case("NoEcho"))
+            || key.starts_with(['N', 'n']) && nearest(key, ["NoEcho"]).is_some()
     }
 
     /// The key as written.
@@ -143,6 +150,13 @@ impl<'a> Node<'a> {
     /// The `Type` of a resource or a parameter. Empty if it has none.
     pub fn type_name(&self) -> &str {
         self.get("Type").and_then(Self::as_str).unwrap_or_default()
+    }
+
+    /// Whether this parameter is meant to be secret. A `NoEcho` that is misspelt, or anything but `false`, counts.
+    pub fn is_secret(&self) -> bool {
+        let is_false =
+            |it: &Self| it.as_scalar().is_some_and(|it| it.canonical().eq_ignore_ascii_case("false"));
+        self.entries().iter().any(|it| Entry::means_no_echo(it.key()) && !is_false(&it.value))
     }
 
     /// The items of a list, or the values of a map.

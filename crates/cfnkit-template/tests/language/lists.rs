@@ -9,6 +9,8 @@ Parameters: {Blank: {Type: CommaDelimitedList, Default: ' '}}
 Variables:
   Common: [{Key: Team, Value: pay}]
   Pair: [a, b]
+  Split: !Split [',', 'a,b']
+  Given: !Ref Blank
   Three: [!Ref Pair, c]
   Maybe: !If [IsProd, [a], []]
 ";
@@ -35,6 +37,13 @@ fn a_list_variable_among_items_gives_its_own_items() {
             "[{Action: !If [IsProd, [a, b, c], [x, a, b]]}]",
         ),
         ("!Join ['-', [x, !Ref Three]]", "!Join ['-', [x, a, b, c]]"),
+        ("{Kit::Upper: !Select [1, [!Ref Pair, x]]}", "B"),
+        ("!Select [2, !Ref Three]", "!Select [2, [a, b, c]]"),
+        ("{Fn::Length: [!Ref Pair, 9]}", "{Fn::Length: [a, b, 9]}"),
+        (
+            "{Fn::ToJsonString: {S: [!Ref Common, {A: b}]}}",
+            "{Fn::ToJsonString: {S: [{Key: Team, Value: pay}, {A: b}]}}",
+        ),
         ("{Kit::Sort: [descending, [!Ref Pair, z]]}", "[z, b, a]"),
         ("[{Kit::Sort: [descending, !Ref Pair]}, z]", "[b, a, z]"),
     ] {
@@ -59,6 +68,8 @@ fn a_list_of_lists_stays_one_where_it_may_be_meant() {
     for kind in ["AWS::CodeBuild::Project", "Custom::Other"] {
         assert_eq!(properties(kind, "{FilterGroups: [!Ref Pair]}"), yaml("{FilterGroups: [[a, b]]}"));
     }
+    let api = properties("AWS::Serverless::HttpApi", "{DefinitionBody: [!Ref Pair]}");
+    assert_eq!(api, yaml("{DefinitionBody: [[a, b]]}"));
 }
 
 #[test]
@@ -86,4 +97,21 @@ fn a_blank_list_parameter_is_an_empty_list_to_a_function() {
     // CloudFormation's own functions see one blank item.
     assert_eq!(value("{Kit::Size: !Select [0, !Ref Blank]}"), "0");
     assert_refused(&source("T", "{P: {Kit::In: [!GetAtt R.Arn, ['']]}}"), "counts as empty. Use Kit::Empty");
+}
+
+#[test]
+fn a_list_that_cloudformation_computes_is_refused_as_one_item() {
+    for (written, name) in [("[!Ref Split, x]", "Split"), ("!Join [',', [!Ref Given, x]]", "Given")] {
+        let source = source("AWS::SQS::Queue", &format!("{{P: {written}}}"));
+        assert_refused(&source, &format!("CloudFormation computes the list {name}"));
+    }
+    assert_eq!(value("!Ref Split"), yaml("!Split [',', 'a,b']"));
+}
+
+#[test]
+fn a_list_variable_is_refused_as_an_output() {
+    assert_refused(
+        &format!("{HEAD}Outputs: {{A: {{Value: !Ref Pair}}}}"),
+        "Outputs.A.Value: Pair is not text",
+    );
 }

@@ -91,6 +91,8 @@ fn a_pseudo_parameter_that_no_rule_can_read_is_pinned_by_an_output() {
     let template =
         try_expand(&with_name("{Kit::Lower: !Ref AWS::StackName}"), &[("AWS::StackName", "Shop")]).unwrap();
     assert_eq!(template.get("Rules"), None);
+    let tests: Vec<_> = members(&template, "Conditions").collect();
+    assert_eq!(tests[1..], [&yaml("!Not [!Equals [!Ref AWS::StackName, Shop]]")]);
     assert_eq!(
         ["Shop", "Blog"].map(|name| failing_import(&template, "AWS::StackName", name).is_some()),
         [false, true]
@@ -114,4 +116,18 @@ fn the_authors_rules_stay_and_a_second_expansion_changes_nothing() {
     let template = plain(&format!("{own}{}", with_name("{Kit::Size: !Ref Env}")));
     assert_eq!(asserted(&template), yaml("[!Equals [a, a], !Equals [!Ref Env, dev]]"));
     assert_eq!(plain(&template.to_string()), template);
+}
+
+#[test]
+fn a_mistyped_no_echo_never_lets_the_value_into_the_template() {
+    let expand = |field| {
+        let source = with_name("{Kit::Trim: !Ref Secret}").replace("NoEcho: true", field);
+        try_expand(&source, &[("Secret", "Swordfish")])
+    };
+    for field in ["NoEcho:true", "Noecho: true", "noEcho: true", "No_Echo: true"] {
+        let errors = expand(field).unwrap_err();
+        assert!(errors.contains("Did you mean NoEcho?"), "{errors}");
+    }
+    let shows = |field| expand(field).unwrap().to_string().contains("Swordfish");
+    assert_eq!(["NoEcho: 1", "NoEcho: false"].map(shows), [false, true]);
 }

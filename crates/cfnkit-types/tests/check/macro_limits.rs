@@ -93,6 +93,7 @@ fn what_the_sam_cli_reads_first_cannot_have_a_variable_or_a_call() {
         function("", "InlineCode: pass, Runtime: !Ref Python"),
         function("", "CodeUri: {Bucket: builds, Key: !Ref Folder}, Runtime: !Ref Python"),
         function("Note: !Ref Folder", "CodeUri: src, Handler: !Sub '${Folder}.handler'"),
+        function("", "CodeUri: !Sub 's3://builds/${Folder}.zip'"),
         nested.replace("Folder", "Url"),
     ] {
         assert_eq!(with_variables(&template), NONE, "{template}");

@@ -13,7 +13,9 @@ fn functions(metadata: &str) -> String {
 #[test]
 fn the_macros_name_has_one_spelling() {
     let with = |transform| found_in(&format!("Transform: {transform}\n{}", functions("{}")));
-    assert_eq!(with("CfnKit"), ["spelling Transform"]);
+    for name in ["CfnKit", "Cfnkit.", "' Cfnkit '", "cfn-kit", "'Cfnkit,'"] {
+        assert_eq!(with(name), ["spelling Transform"], "{name}");
+    }
     assert_eq!(with("[Mine, {Name: cfnkit}]"), ["spelling Transform"]);
     assert_eq!(with("[Cfnkit, CfnkitExtras]"), NONE);
 }

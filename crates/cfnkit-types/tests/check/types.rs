@@ -165,6 +165,7 @@ fn a_file_without_resources_is_a_finding() {
         assert!(found.diagnostic.message.contains(phrase), "{found:?}");
     }
     assert_eq!(found_in("Transform: MakesResources"), NONE);
+    assert_eq!(found_in("Transform: {Name: AWS::Include}"), NONE);
     assert_eq!(found_in("Fn::Transform: {Name: AWS::Include}"), NONE);
 }
 

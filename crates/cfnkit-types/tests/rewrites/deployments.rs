@@ -140,3 +140,13 @@ fn code_that_is_not_built_yet_is_the_same_if_sam_builds_it_the_same_way() {
     assert!(!is_refused([("DockerContext: a", image), ("DockerContext: b", image)]));
     assert!(!is_refused([("BuildMethod: makefile", source); 2]));
 }
+
+#[test]
+fn a_branch_that_adds_no_variables_keeps_the_global_ones() {
+    let own = "Environment: {Variables: !If [IsLive, {C: own}, !Ref AWS::NoValue]}";
+    let variables = "!If [IsLive, {A: global, B: global, C: own}, {A: global, B: global}]";
+    assert_eq!(
+        plain(&template(own))["Resources"]["Blue"]["Properties"]["Environment"]["Variables"],
+        yaml(variables)
+    );
+}

@@ -109,3 +109,30 @@ fn a_declared_password_gets_only_the_policies_that_it_lacks() {
     assert_eq!(password("", "DeletionPolicy: Delete"), yaml("[Delete, Retain]"));
     assert_eq!(password("", own_token), yaml("[~, ~]"));
 }
+
+#[test]
+fn a_password_is_kept_for_a_user_that_reads_it_by_name_or_through_another_resource() {
+    let policy = |name: &str, user: &str| {
+        let template = plain(&format!(
+            "Parameters: {{Env: {{Type: String}}}}
+Resources:
+  Pw: {{Type: Custom::GenPasswd, Properties: {{Name: {name}}}}}
+  Secret: {{Type: AWS::SecretsManager::Secret, Properties: {{SecretString: !GetAtt Pw.Value}}}}
+  Db: {{Type: T, DeletionPolicy: Retain, {user}}}"
+        ));
+        template["Resources"]["Pw"]["DeletionPolicy"].clone()
+    };
+    for (name, user) in [
+        ("shop/db", "Properties: {P: '{{resolve:ssm-secure:/cfnkit/secrets/shop/db}}'}"),
+        ("!Sub '${Env}/db'", "Properties: {P: !Sub '{{resolve:ssm-secure:/cfnkit/secrets/${Env}/db:1}}'}"),
+        ("db", "DependsOn: Pw"),
+        ("db", "Properties: {P: {Kit::Upper: {Kit::Trim: !GetAtt Pw.Value}}}"),
+        ("db", "Properties: {P: !Sub '{{resolve:secretsmanager:${Secret}}}'}"),
+    ] {
+        assert_eq!(policy(name, user), "Retain", "{user}");
+    }
+    assert_eq!(
+        policy("shop", "Properties: {P: '{{resolve:ssm-secure:/cfnkit/secrets/shop/db}}'}"),
+        Value::Null
+    );
+}

@@ -4,7 +4,7 @@ use cfnkit_schema::nearest;
 
 use crate::check::{Context, Rule};
 use crate::model::is_opaque;
-use crate::{Diagnostic, Span};
+use crate::{Diagnostic, Span, intrinsic};
 
 pub(super) struct NoResources;
 
@@ -15,7 +15,11 @@ impl Rule for NoResources {
     fn check(cx: &Context) -> Vec<Diagnostic> {
         let model = &cx.written;
         let template = model.template;
-        if !template.entries_of("Resources").is_empty() || is_opaque(template) || model.has_other_macros() {
+        if !template.entries_of("Resources").is_empty()
+            || is_opaque(template)
+            || model.has_other_macros()
+            || intrinsic::macros(template).any(|name| name == "AWS::Include")
+        {
             return Vec::new();
         }
         let misspelt = || template.entries().iter().find(|it| nearest(it.key(), ["Resources"]).is_some());

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::check::{Context, Rule};
-use crate::model::packaging::{as_local_path, builds_image, local_path, path_property};
+use crate::model::packaging::{as_local_path, builds_image, local_path, needs_packaging, path_property};
 use crate::model::{Resource, SAM_FUNCTION};
 use crate::{Diagnostic, Entry, Language, Node, intrinsic, references};
 
@@ -36,7 +36,10 @@ impl Rule for SamReadsFirst {
         }
         let section = model.template.entries_of("Variables").iter();
         let variables = Variables(section.map(|entry| (entry.key(), &entry.value)).collect(), cx.language);
-        let resources = model.with_patterns();
+        // Without local code, a template needs no SAM CLI, so an address in S3 may have variables.
+        let is_packaged = needs_packaging(model);
+        let in_s3 = |it: &Resource| it.text("CodeUri").is_some_and(|uri| uri.as_str().starts_with("s3://"));
+        let resources = model.with_patterns().filter(|it| is_packaged || !in_s3(it));
         let mut findings: Vec<_> = resources.flat_map(|it| variables.in_resource(it)).collect();
         if intrinsic::macros(model.template).any(|name| name.starts_with("AWS::Serverless-")) {
             variables.in_loops(model.template.entries_of("Resources"), &mut findings);

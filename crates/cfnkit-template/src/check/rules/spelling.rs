@@ -23,9 +23,14 @@ impl Rule for Spelling {
 }
 
 fn transform(item: &Node) -> Option<Diagnostic> {
-    let name =
-        intrinsic::macro_name(item).filter(|name| *name != MACRO && name.eq_ignore_ascii_case(MACRO))?;
-    Some(Diagnostic::new("Transform", item.span, format!("{name} is not the macro's name. Write {MACRO}.")))
+    // Another macro's name may differ by a letter, but hardly by case, spaces or punctuation alone.
+    let is_near = |name: &str| name.replace(|c: char| !c.is_alphanumeric(), "").eq_ignore_ascii_case(MACRO);
+    let name = intrinsic::macro_name(item).filter(|name| *name != MACRO && is_near(name))?;
+    Some(Diagnostic::new(
+        "Transform",
+        item.span,
+        format!("\"{name}\" is not the macro's name. Write {MACRO}."),
+    ))
 }
 
 fn call(cx: &Context, entry: &Entry) -> Option<String> {

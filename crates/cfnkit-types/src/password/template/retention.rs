@@ -3,7 +3,9 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use cfnkit_template::evaluate::Evaluator;
-use cfnkit_template::model::{Case, Model, Unrolled, members, resources_mut};
+use cfnkit_template::model::{
+    Case, Model, Resource, Text, Unrolled, depends_on, is_custom, members, resources_mut,
+};
 use cfnkit_template::{Diagnostic, Guards, Node, Rewriter, Span, intrinsic, references};
 
 use super::PASSWORD;
@@ -16,16 +18,15 @@ const DATABASE_SOURCES: [&str; 4] = [
     "SourceDBInstanceIdentifier",
 ];
 
+/// These types, like custom resources, may hand on a password that they were given.
+const STORES: [&str; 3] =
+    ["AWS::SecretsManager::Secret", "AWS::SecretsManager::SecretTargetAttachment", "AWS::SSM::Parameter"];
+
 /// CloudFormation's limit for a stack, which also bounds the work here.
 const MAX_RESOURCES: usize = 500;
 
-/// What a resource takes passwords from.
-struct User<'n> {
-    /// The keys of the passwords that its properties read.
-    passwords: HashSet<&'n str>,
-    /// The logical ids in its [`DATABASE_SOURCES`].
-    sources: Vec<&'n str>,
-}
+/// The start of a named password's parameter.
+const PREFIX: &str = "/cfnkit/secrets/";
 
 /// When something has to outlive its stack. Each set has the guards under any of which it does.
 #[derive(Clone, Default)]
@@ -68,28 +69,29 @@ pub(super) fn needs(
     // A loop's resources count as written too, since its collection may not be known yet.
     let unrolled = Unrolled::new(template, evaluator);
     let model = Model::with_loops(template, &unrolled);
-    let resources: Vec<_> = model.with_patterns().collect();
-    let passwords = resources.iter().filter(|it| is_password(it.node));
-    let passwords: HashMap<_, _> = passwords.map(|it| (it.id, it.key)).collect();
-    let passwords_in = |node: &Node| {
-        let mut keys = HashSet::<&str>::new();
-        references::names(node, &mut |id| keys.extend(passwords.get(id)));
-        keys
-    };
-    let user = |resource| User {
-        passwords: Node::get(resource, "Properties").map(passwords_in).unwrap_or_default(),
-        sources: database_sources(resource),
-    };
-    let users: HashMap<_, _> = resources.iter().map(|it| (it.id, user(it.node))).collect();
+    let passwords = model.with_patterns().filter(|it| is_password(it.node));
+    let by_id: HashMap<_, _> = model.with_patterns().map(|it| (it.id, it)).collect();
+    let named = passwords.flat_map(|it| it.given("Name").map(|(_, name)| (Text::of(name), it.id))).collect();
+    let finder = Finder { by_id, named };
+    let sources: HashMap<_, _> = model.with_patterns().map(|it| (it.id, finder.sources(it.node))).collect();
 
     let mut needs: HashMap<_, Retention> = HashMap::new();
-    let mut add = |keys: &HashSet<&str>, retention: &Retention| {
-        keys.iter().for_each(|key| needs.entry(key.to_string()).or_default().include(retention));
+    let mut add = |first: &[&str], retention: &Retention| {
+        let (mut pending, mut seen) = (first.to_vec(), HashSet::new());
+        while let Some(id) = pending.pop().filter(|_| seen.len() < MAX_RESOURCES) {
+            match finder.by_id.get(id).filter(|it| seen.insert(it.id)) {
+                Some(it) if is_password(it.node) => {
+                    needs.entry(it.key.to_owned()).or_default().include(retention)
+                }
+                Some(it) => pending.extend(&sources[it.id]),
+                None => {}
+            }
+        }
     };
-    for resource in &resources {
+    for resource in model.with_patterns() {
         let retention = Retention::of(resource.node);
         if !retention.is_empty() {
-            with_sources(resource.id, &users).iter().for_each(|user| add(&user.passwords, &retention));
+            add(&sources[resource.id], &retention);
         }
     }
     // The template does not show what another stack, or SAM, sets up with a password.
@@ -97,8 +99,47 @@ pub(super) fn needs(
     let is_shared =
         |output: &&Node| output.get("Export").is_some() || intrinsic::has_secret_reference(output);
     let shared = outputs.iter().map(|it| &it.value).filter(is_shared).chain(template.get("Globals"));
-    shared.for_each(|node| add(&passwords_in(node), &Retention::unknown()));
+    shared.for_each(|node| add(&finder.sources(node), &Retention::unknown()));
     needs
+}
+
+struct Finder<'m, 't> {
+    by_id: HashMap<&'t str, &'m Resource<'t>>,
+    /// The `Name` of each password that has one, with its logical id.
+    named: Vec<(Text, &'t str)>,
+}
+
+impl<'t> Finder<'_, 't> {
+    /// The logical ids of the passwords that `user` reads, and of the resources that it may get one from.
+    fn sources(&self, user: &'t Node) -> Vec<&'t str> {
+        let read = user.get("Properties").unwrap_or(user);
+        let mut ids: Vec<_> = depends_on(user).iter().filter_map(Node::as_str).collect();
+        references::names(read, &mut |id| ids.push(id));
+        ids.retain(|id| self.by_id.get(id).is_some_and(|it| is_custom(it.node) || STORES.contains(&it.kind)));
+        for source in DATABASE_SOURCES.iter().filter_map(|name| read.get(name)) {
+            references::names(source, &mut |id| ids.push(id));
+        }
+        self.add_named(read, &mut ids);
+        ids
+    }
+
+    /// Adds the passwords whose parameter `node` names in text, as an `ssm-secure` reference does.
+    fn add_named(&self, node: &Node, ids: &mut Vec<&'t str>) {
+        if self.named.is_empty() || !node.any_text(&|text| text.contains(PREFIX)) {
+            return;
+        }
+        if node.as_str().is_some() || node.get("Fn::Sub").or(node.get("Fn::Join")).is_some() {
+            for rest in Text::of(node).as_str().split(PREFIX).skip(1) {
+                let is_whole = |after: &str| after.is_empty() || after.starts_with([':', '}']);
+                let named = self
+                    .named
+                    .iter()
+                    .filter(|(name, _)| rest.strip_prefix(name.as_str()).is_some_and(is_whole));
+                ids.extend(named.map(|(_, id)| id));
+            }
+        }
+        node.children().for_each(|child| self.add_named(child, ids));
+    }
 }
 
 /// The last of `choices` whose guards hold, or else `Delete`.
@@ -183,24 +224,4 @@ fn leaves_data_behind(resource: &Node) -> bool {
     ) || kind.ends_with("::MODULE")
         || property("FinalSnapshotName").is_some()
         || property("DeleteAutomatedBackups").is_some_and(|it| !it.is_true())
-}
-
-fn database_sources<'n>(resource: &'n Node) -> Vec<&'n str> {
-    let mut ids = Vec::new();
-    for source in DATABASE_SOURCES.iter().filter_map(|name| resource.at(&["Properties", name])) {
-        references::names(source, &mut |id| ids.push(id));
-    }
-    ids
-}
-
-/// The resource `id`, and every database that it takes its password from.
-fn with_sources<'u, 'n>(id: &str, users: &'u HashMap<&str, User<'n>>) -> Vec<&'u User<'n>> {
-    let (mut found, mut pending, mut seen) = (Vec::new(), vec![id], HashSet::new());
-    while let Some(id) = pending.pop().filter(|_| found.len() < MAX_RESOURCES) {
-        if let Some(user) = users.get(id).filter(|_| seen.insert(id)) {
-            found.push(user);
-            pending.extend(&user.sources);
-        }
-    }
-    found
 }

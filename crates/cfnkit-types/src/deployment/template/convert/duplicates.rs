@@ -31,8 +31,8 @@ impl Published {
         if let Some(other) = same.iter().find(coexists) {
             let message = format!(
                 "This deployment has the same code and settings as {0}, so each new build would replace {0} \
-                 too, whatever the alias's weights. Give each release its own CodeUri. If both are meant to \
-                 be the same, give one a Refresh beside its DeploymentOf.",
+                 too, whatever the alias's weights. Give each release its own CodeUri. If the code is already \
+                 in S3 and both are meant to be the same, give one a Refresh beside its DeploymentOf.",
                 other.id
             );
             return Err(Diagnostic::at(resource.span, message));
