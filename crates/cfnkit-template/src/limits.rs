@@ -19,7 +19,7 @@ pub(crate) fn check_depth(depth: usize, span: Span) -> Result<(), Diagnostic> {
     if depth < MAX_DEPTH {
         return Ok(());
     }
-    Err(Diagnostic::at(span, format!("This is nested more than {MAX_DEPTH} levels deep. Flatten it.")))
+    Err(Diagnostic::at(span, format!("This value is nested more than {MAX_DEPTH} levels deep. Flatten it.")))
 }
 
 /// How much a template has grown by copying.
@@ -34,7 +34,9 @@ impl Growth {
             return Ok(());
         }
         let megabytes = MAX_GROWTH >> 20;
-        let message = format!("Variables, functions or aliases expand to over {megabytes} MB. Repeat less.");
+        let message = format!(
+            "Variables, functions or aliases expand to over {megabytes} MB. Use large values in fewer places."
+        );
         Err(Diagnostic::at(span, message))
     }
 

@@ -54,7 +54,7 @@ Resources:
     assert_eq!(Vec::from_iter(dev.resource_types), ["AWS::EC2::EIP", "AWS::EC2::VPC"]);
     assert_eq!(
         needs(source, &[]).unknown,
-        ["Gateway: Its condition IsProd needs a value for Env. Give it with -p."]
+        ["Gateway: The resource's condition IsProd needs a value for Env. Give it with -p."]
     );
 }
 
@@ -87,7 +87,7 @@ fn a_group_counts_at_the_size_that_it_starts_with() {
     let desired =
         group("MinSize: 1, DesiredCapacity: 3, MaxSize: 9, LaunchTemplate: {LaunchTemplateId: !Ref Plain}");
     assert_eq!(on_demand(&desired), [("m5.large", 3)]);
-    assert_eq!(desired.unknown, ["Group: It is counted at its first size, 3, and may grow to 9."]);
+    assert_eq!(desired.unknown, ["Group: The group is counted at its first size, 3, and may grow to 9."]);
     assert_eq!(on_demand(&group("MinSize: 2, LaunchTemplate: {LaunchTemplateName: web}")), [("m5.large", 2)]);
     assert_eq!(on_demand(&group("MinSize: '4', LaunchConfigurationName: !Ref Old")), [("t2.micro", 4)]);
 }
@@ -136,7 +136,10 @@ Resources:
     let needs = needs(source, &[]);
 
     assert_eq!(needs.elastic_ips, 0);
-    assert_eq!(needs.unknown, ["Automatic: The addresses that it takes in each zone are not counted."]);
+    assert_eq!(
+        needs.unknown,
+        ["Automatic: The addresses that the gateway takes in each zone are not counted."]
+    );
 }
 
 #[test]
@@ -224,6 +227,6 @@ Resources:
     let needs = needs(source, &[("Key", "hunter2")]);
 
     assert_eq!(needs.vpcs, 1);
-    assert_eq!(needs.unknown, ["Web: Its InstanceType comes from Key, which is NoEcho."]);
+    assert_eq!(needs.unknown, ["Web: The resource's InstanceType comes from Key, which is NoEcho."]);
     assert!(!format!("{needs:?}").contains("hunter2"));
 }

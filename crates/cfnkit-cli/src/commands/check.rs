@@ -23,7 +23,7 @@ const MAX_QUOTE_BYTES: usize = 200;
 #[derive(clap::Args)]
 pub struct Args {
     /// Templates in JSON or YAML, or - for standard input
-    #[arg(required = true, value_name = "TEMPLATE")]
+    #[arg(required_unless_present = "rules", value_name = "TEMPLATE")]
     templates: Vec<PathBuf>,
     #[command(flatten)]
     catalogs: Catalogs,
@@ -33,6 +33,9 @@ pub struct Args {
     /// How to print the findings
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
+    /// Print what each rule finds, in Markdown, and check nothing
+    #[arg(long, exclusive = true)]
+    rules: bool,
 }
 
 /// A template that cannot be read has not been checked, so that is never ignored.
@@ -41,6 +44,10 @@ fn ignorable() -> PossibleValuesParser {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
+    if args.rules {
+        print_rules()?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let (ready, others) = (catalog::ready()?, args.catalogs.others()?);
     let checker = Checker::new(LANGUAGE, &ready, &others);
     let files = args.templates.iter().map(|path| TemplateFile::read(path)).collect::<Result<Vec<_>>>()?;
@@ -65,6 +72,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
         ),
     }?;
     Ok(ExitCode::from(u8::from(!findings.is_empty())))
+}
+
+fn print_rules() -> io::Result<()> {
+    let mut out = output::stdout();
+    writeln!(out, "# The rules of cfnkit check\n\nThis page is the output of `cfnkit check --rules`.\n")?;
+    writeln!(out, "| Rule | Finds |\n|---|---|")?;
+    LANGUAGE.rules().try_for_each(|(name, finds)| writeln!(out, "| `{name}` | {finds} |"))
 }
 
 fn print_text(findings: &[(&TemplateFile, Finding)], templates: usize) -> io::Result<()> {

@@ -71,8 +71,10 @@ impl Launch {
             return false;
         }
         if parameter.unchecked_pattern().is_some() {
-            self.report
-                .skip(&parameter.name, "Its AllowedPattern needs CloudFormation's own regular expressions.");
+            self.report.skip(
+                &parameter.name,
+                "The parameter's AllowedPattern needs CloudFormation's own regular expressions.",
+            );
         }
         match parameter.kind.item {
             Item::Text | Item::Number => {}

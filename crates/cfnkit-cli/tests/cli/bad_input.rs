@@ -18,10 +18,10 @@ async fn an_unreadable_event_stops_the_run_before_any_is_sent() {
     let cases = [
         (b"{\n  \"RequestType\": Create".to_vec(), "line 2"),
         (b"{\"A\": \"caf\xe9\"}".to_vec(), "save it as UTF-8"),
-        (br#"{"A": {"B": 1, "B": 2}}"#.to_vec(), "A.B: This is a duplicate key"),
+        (br#"{"A": {"B": 1, "B": 2}}"#.to_vec(), "A.B: The map has a duplicate key"),
         (
             in_sns.to_string().into_bytes(),
-            "in its SNS message: line 1, column 10: A: This is a duplicate key",
+            "in its SNS message: line 1, column 10: A: The map has a duplicate key",
         ),
         (vec![b' '; (6 << 20) + 1], "larger than 6 MB"),
         (vec![b'['; 1000], "200 levels"),

@@ -119,3 +119,12 @@ async fn no_format_quotes_the_default_of_a_no_echo_parameter() {
         assert!(printed.contains("did you mean Value?") && !printed.contains("hunter2"), "{printed}");
     }
 }
+
+#[tokio::test]
+async fn the_manuals_list_of_rules_is_the_commands() {
+    let printed = crate::run(&["check", "--rules"]).await.stdout;
+    assert!(
+        printed == include_str!("../../../../docs/rules.md"),
+        "docs/rules.md is stale: run `make generated`"
+    );
+}

@@ -116,5 +116,5 @@ async fn every_type_in_the_catalog_gets_a_service_token() {
     let output = expand(json!({"Resources": resources}).to_string(), &[]).await;
 
     let tokens = output.stdout.matches("cfnkit-service-token").count();
-    assert_eq!(tokens, names.len(), "the language's list of types is stale: run `make generated`");
+    assert_eq!(tokens, names.len());
 }

@@ -52,7 +52,7 @@ async fn an_ambiguous_file_is_refused_without_its_values() {
     for (text, cause) in [
         (
             r#"{"Parameters": {"A": "hunter2", "A": "x"}}"#,
-            "line 1, column 33: Parameters.A: This is a duplicate key",
+            "line 1, column 33: Parameters.A: The map has a duplicate key",
         ),
         (r#"[{"ParameterKey": "A", "ParameterValue": "hunter2", "ParameterValue": "x"}]"#, "duplicate key"),
         ("- A=hunter2\n- {ParameterKey: A, ParameterValue: x}", "A is in it twice"),

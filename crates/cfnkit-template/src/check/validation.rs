@@ -65,15 +65,17 @@ fn certain(
             };
             validate(&sample).map(|problems| problems.into_iter().filter(is_kept).collect())
         };
-        validate(sample).or_else(without).unwrap_or_default()
+        validate(sample).or_else(without).ok()
     };
-    let mut problems: Vec<_> = run(first).into_iter().filter(|it| !unknown.contains(&it.path)).collect();
+    let mut problems: Vec<_> =
+        run(first).into_iter().flatten().filter(|it| !unknown.contains(&it.path)).collect();
     for name in first.as_object().into_iter().flat_map(|it| it.keys()) {
         for (base, other) in [(first, second), (second, first)] {
             if !problems.is_empty() && base[name] != other[name] {
                 let mut sample = base.clone();
                 sample[name] = other[name].clone();
-                let remaining = run(&sample);
+                // A sample that is refused outright, such as a blank name, makes nothing valid.
+                let Some(remaining) = run(&sample) else { continue };
                 problems.retain(|it| remaining.as_slice().contains(it));
             }
         }

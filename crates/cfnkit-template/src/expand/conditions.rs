@@ -23,9 +23,10 @@ impl<'a> Expander<'a> {
         } else if is_ours && (node.as_scalar().is_some() || self.generated.read_by(node).is_some()) {
             let verdict = node.as_scalar().map(|scalar| scalar.canonical().into_owned());
             if verdict.as_deref().is_some_and(|verdict| verdict != "true" && verdict != "false") {
-                return Err(
-                    self.error(node.span, "A condition must be true or false. Compare this with Fn::Equals.")
-                );
+                return Err(self.error(
+                    node.span,
+                    "A condition must be true or false. Compare the value with Fn::Equals.",
+                ));
             }
             let value = verdict.map_or_else(|| node.clone(), |verdict| Node::text(verdict, node.span));
             *node = equals(value, Node::text("true", node.span));
@@ -79,7 +80,7 @@ impl<'a> Expander<'a> {
         let name = node.as_scalar().map(|scalar| scalar.canonical());
         if is_computed && name.is_some_and(|name| name.parse::<bool>().is_ok() && !self.conditions.has(&name))
         {
-            return Err(self.error(node.span, format!("This takes the name of a condition. {NAME_IT}")));
+            return Err(self.error(node.span, format!("Condition takes the name of a condition. {NAME_IT}")));
         }
         Ok(())
     }

@@ -105,9 +105,10 @@ impl<'a> Expander<'a> {
             Some(State::Open) => {
                 let start = open.iter().position(|open| open == name).unwrap_or_default();
                 let cycle = open[start..].join(" -> ");
-                return Err(
-                    self.error(span, format!("This makes a cycle: {cycle} -> {name}. Break one link."))
-                );
+                return Err(self.error(
+                    span,
+                    format!("These definitions make a cycle: {cycle} -> {name}. Break one link."),
+                ));
             }
         };
         states.insert(name.to_owned(), State::Open);
@@ -128,7 +129,7 @@ impl<'a> Expander<'a> {
             self.report(Err(Diagnostic::new(
                 "Variables",
                 section.span,
-                "This must be a map of names to values.",
+                "Variables must be a map of names to values.",
             )));
         }
         for variable in section.value.entries() {

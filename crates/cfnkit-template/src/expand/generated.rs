@@ -90,8 +90,10 @@ impl<'a> Expander<'a> {
             false => id::content_id(callee.name(), &properties),
         };
         if let Some(kind) = self.names.kind_of(&id) {
-            return Err(self
-                .error(span, format!("This call's logical id collides with the {kind} {id}. Rename that.")));
+            return Err(self.error(
+                span,
+                format!("This call's logical id collides with the {kind} {id}. Rename the {kind}."),
+            ));
         }
         let result = result_of(callee, &id, span);
         self.generated.add_call(Call { id, callee, properties, path, cause });
@@ -107,7 +109,7 @@ impl<'a> Expander<'a> {
         if self.differs_by_turn(callee, properties) {
             let name = callee.name();
             return Err(format!(
-                "This differs in each turn of Fn::ForEach, which runs later. Declare a Custom::{name} in the loop."
+                "This call differs in each turn of Fn::ForEach, which runs later. Declare a Custom::{name} in the loop."
             ));
         }
         Ok(())

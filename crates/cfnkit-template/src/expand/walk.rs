@@ -128,7 +128,9 @@ impl<'a> Expander<'a> {
                 }
             }
             ("Variable" | "Fn::Variable", Some(name)) => *node = self.required_variable(name, node.span)?,
-            ("Fn::Variable", None) => return Err(self.error(node.span, "This takes the name of a variable.")),
+            ("Fn::Variable", None) => {
+                return Err(self.error(node.span, "Fn::Variable takes the name of a variable."));
+            }
             ("Ref", Some(name)) => match self.variable(name, node.span)? {
                 Some(value) => *node = value,
                 None => self.check_reference(name, node.span)?,

@@ -100,8 +100,8 @@ fn merge_branches<'a>(
         (_, Some([name, yes, no])) => (name, [(global, yes), (global, no)]),
         (Some([name, yes, no]), _) => (name, [(yes, own), (no, own)]),
         _ => {
-            let message = "This cannot be merged with its value in Globals, as a function computes one of the \
-                           two. Write both out, or list the property in IgnoreGlobals.";
+            let message = "The property cannot be merged with its value in Globals, as a function computes one of \
+                           the two. Write both out, or list the property in IgnoreGlobals.";
             return Err(Diagnostic::at(own.span, message));
         }
     };

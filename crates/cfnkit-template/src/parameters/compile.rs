@@ -193,7 +193,7 @@ fn put<'a>(
         Diagnostic::new(
             path.join("."),
             span,
-            "This must be a map, so that the parameters' constraints fit in it.",
+            format!("{} must be a map, so that the parameters' constraints fit in it.", path.join(".")),
         )
     })?;
     map.remove(&key);

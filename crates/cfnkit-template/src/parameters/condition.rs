@@ -60,7 +60,7 @@ pub(super) fn read<'a>(
         if template.at(&["Conditions", name]).is_none() {
             let near = nearest(name, template.entries_of("Conditions").iter().map(Entry::key));
             let fix = near.map_or("Add it there.".into(), |near| format!("Did you mean {near}?"));
-            errors.push(refuse(entry, format!("This must be the name of one of the Conditions. {fix}")));
+            errors.push(refuse(entry, format!("Condition must be the name of one of the Conditions. {fix}")));
             continue;
         }
         let condition = extract(language, template, name, all);

@@ -88,7 +88,7 @@ pub(super) fn read(template: &Node, entry: &Entry, errors: &mut Vec<Diagnostic>)
         let name = &parameter.name;
         reader.refuse(
             "Default",
-            format!("This breaks its own constraint: {name} {fault}. Change or remove it."),
+            format!("The default breaks its own constraint: {name} {fault}. Change or remove it."),
         );
     }
     // What CloudFormation makes of a plain declaration is its own business.
@@ -122,7 +122,7 @@ impl Reader<'_, '_> {
     fn flag(&mut self, key: &str) -> Option<bool> {
         let flag = text(self.written.get(key)?).and_then(|text| text.to_ascii_lowercase().parse().ok());
         if flag.is_none() {
-            self.refuse(key, "This must be true or false.");
+            self.refuse(key, format!("{key} must be true or false."));
         }
         flag
     }
@@ -146,7 +146,7 @@ impl Reader<'_, '_> {
                     _ => parameter.default.take(),
                 };
             }
-            _ => self.refuse("Widget", "This must be TextArea or Checkbox."),
+            _ => self.refuse("Widget", "Widget must be TextArea or Checkbox."),
         }
     }
 
@@ -158,7 +158,7 @@ impl Reader<'_, '_> {
             self.forbid(&["MinLength", "MaxLength", "AllowedPattern"], &format!("the type {name}"));
             parameter.range = self.bounds(Some(range), short(!is_list), false);
         } else {
-            self.forbid(&range, &format!("the type {name}, which is no number"));
+            self.forbid(&range, &format!("the type {name}, which is not a number"));
             parameter.length = self.bounds(Some(length), short(!is_list && item == Item::Text), true);
         }
         parameter.count = self.bounds(None, short(is_list), true);
@@ -175,13 +175,13 @@ impl Reader<'_, '_> {
                 short.iter().chain(&native).map(|it| it[end]).filter(|key| written.get(key).is_some());
             let key = keys.next()?;
             if let Some(other) = keys.next() {
-                self.refuse(key, format!("{other} says the same. Keep one of them."));
+                self.refuse(key, format!("{other} says the same as {key}. Keep one of them."));
             }
             let number = written.get(key).and_then(text).and_then(|text| text.parse::<f64>().ok());
             let number = number.filter(|it| it.is_finite() && (!is_count || *it >= 0.0 && it.fract() == 0.0));
             if number.is_none() {
                 let wanted = if is_count { "a whole number, 0 or more" } else { "a number" };
-                self.refuse(key, format!("This must be {wanted}."));
+                self.refuse(key, format!("{key} must be {wanted}."));
             }
             Some((key, number?))
         });
@@ -204,18 +204,18 @@ impl Reader<'_, '_> {
         }
         if let Some(Err(slip)) = parameter.pattern.as_deref().map(pattern::check_syntax) {
             let message = format!(
-                "This is no regular expression: {slip}. Correct it, or escape the character with \\."
+                "AllowedPattern is not a regular expression: {slip}. Correct it, or escape the character with \\."
             );
             self.refuse("AllowedPattern", message);
         }
         if self.entry.value.get("Default").is_some_and(|default| default.as_scalar().is_none()) {
             self.refuse(
                 "Default",
-                "This must be one value. Join a list's items by commas, and write a blank as ''.",
+                "Default must be one value. Join a list's items by commas, and write a blank as ''.",
             );
         }
         if self.written.get("AllowedValues").is_some_and(|values| values.as_list().is_none()) {
-            self.refuse("AllowedValues", "This must be a list.");
+            self.refuse("AllowedValues", "AllowedValues must be a list.");
         }
     }
 
@@ -223,10 +223,10 @@ impl Reader<'_, '_> {
     fn check_conflicts(&mut self, parameter: &Parameter) {
         if parameter.required && [parameter.length.max, parameter.count.max].contains(&Some(0.0)) {
             let key = if self.written.get("Max").is_some() { "Max" } else { "MaxLength" };
-            self.refuse(key, "No required value fits this. Raise it.");
+            self.refuse(key, format!("No required value fits this {key}. Raise it."));
         }
         if parameter.required && parameter.allow_empty {
-            self.refuse("AllowEmpty", "This contradicts Required. Keep one of them.");
+            self.refuse("AllowEmpty", "AllowEmpty contradicts Required. Keep one of them.");
         }
         if parameter.kind.item == Item::SsmName && parameter.may_be_left_blank() {
             let key = if parameter.allow_empty { "AllowEmpty" } else { "Condition" };

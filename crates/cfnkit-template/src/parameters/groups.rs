@@ -39,7 +39,7 @@ pub(super) fn arrange(template: &Node, mut rest: Vec<Parameter>, errors: &mut Ve
             group.get("Parameters").into_iter().flat_map(Node::items).filter_map(take).collect();
         if let Some(section) = group.entry("Section").filter(|it| it.value.as_str().is_none()) {
             let path = format!("Metadata.{INTERFACE}.ParameterGroups[{index}].Section");
-            errors.push(Diagnostic::new(path, section.span, "This must be a name, such as Advanced."));
+            errors.push(Diagnostic::new(path, section.span, "Section must be a name, such as Advanced."));
         }
         let Some(first) = parameters.first() else { continue };
         let holder =

@@ -20,7 +20,7 @@ fn find(node: &Node, all: &[Parameter]) -> Option<Diagnostic> {
         && let Some(Parameter { name, .. }) = read.find(|it| it.widget == Some(Widget::Checkbox))
     {
         let message = format!(
-            "{name} is a checkbox, and never equals this. Write 'yes' or 'no', in quotes: YAML reads a bare yes as true."
+            "{name} is a checkbox, and never equals this value. Write 'yes' or 'no', in quotes: YAML reads a bare yes as true."
         );
         return Some(Diagnostic::at(other.span, message));
     }

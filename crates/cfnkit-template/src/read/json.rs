@@ -8,7 +8,7 @@ use super::{CODE_FENCE, CURLY_QUOTES, check_unique, is_invisible};
 use crate::limits::check_depth;
 use crate::{Diagnostic, Entry, Kind, Node, Scalar, Span, Value};
 
-const BAD_ESCAPE: &str = r"This is not valid JSON: the text has a bad escape. Write a backslash as \\.";
+const BAD_ESCAPE: &str = r"The text is not valid JSON: a string has a bad escape. Write a backslash as \\.";
 
 pub(crate) fn read(source: &str) -> Result<Node<'_>, Diagnostic> {
     let mut reader = Reader { source, at: source.len() - source.trim_start_matches('\u{feff}').len() };
@@ -89,7 +89,7 @@ impl<'a> Reader<'a> {
                 [b'\\', next, ..] if next.is_ascii() => (escaped, self.at) = (true, self.at + 1),
                 [b'\\', ..] => escaped = true,
                 _ => {
-                    let message = "This is not valid JSON: expected a closing quote. Use a straight one, and \
+                    let message = "The text is not valid JSON: expected a closing quote. Use a straight one, and \
                                    write a line break as \\n.";
                     return Err(Diagnostic::at(Span::new(start, self.at), message));
                 }
@@ -158,6 +158,6 @@ impl<'a> Reader<'a> {
             }
             Some(_) => format!("expected {what}"),
         };
-        Diagnostic::at(Span::new(self.at, self.at), format!("This is not valid JSON: {cause}."))
+        Diagnostic::at(Span::new(self.at, self.at), format!("The text is not valid JSON: {cause}."))
     }
 }

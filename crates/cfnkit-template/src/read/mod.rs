@@ -103,7 +103,8 @@ pub(crate) fn check_unique(entries: &[Entry]) -> Result<(), Diagnostic> {
         entries.iter().find(|entry| !seen.insert(entry.key.canonical()))
     };
     repeat.map_or(Ok(()), |entry| {
-        let message = "This is a duplicate key, so one of its values would be lost. Remove or rename one.";
+        let message =
+            "The map has a duplicate key, so one of its values would be lost. Remove or rename one.";
         Err(Diagnostic::new(entry.key(), entry.span, message))
     })
 }

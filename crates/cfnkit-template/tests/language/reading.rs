@@ -38,10 +38,10 @@ fn spans_are_offsets_into_the_source_as_it_was_saved() {
 
 #[test]
 fn a_duplicate_key_is_refused_with_its_path() {
-    assert_refused("A: [{B: 1, B: 2}]", "A[0].B: This is a duplicate key");
-    assert_refused(r#"{"A": [{"B": 1, "B": 2}]}"#, "A[0].B: This is a duplicate key");
+    assert_refused("A: [{B: 1, B: 2}]", "A[0].B: The map has a duplicate key");
+    assert_refused(r#"{"A": [{"B": 1, "B": 2}]}"#, "A[0].B: The map has a duplicate key");
     let many: String = (0..40).chain([7]).map(|index| format!("K{index}: 1\n")).collect();
-    assert_refused(&many, "K7: This is a duplicate key");
+    assert_refused(&many, "K7: The map has a duplicate key");
 }
 
 #[test]

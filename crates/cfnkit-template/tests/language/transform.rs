@@ -80,7 +80,7 @@ fn every_failure_is_a_reply_with_the_request_id_and_a_path() {
         failure(deep).starts_with("Resources.A.Properties.Tags[0].Value.Kit::In: In takes two arguments")
     );
     assert!(
-        failure(r#"{"Resources": {"A": 1, "A": 2}}"#).starts_with("Resources.A: This is a duplicate key")
+        failure(r#"{"Resources": {"A": 1, "A": 2}}"#).starts_with("Resources.A: The map has a duplicate key")
     );
     assert!(failure(&format!("{}{}", "[".repeat(9000), "]".repeat(9000))).contains("200 levels"));
     for request in ["", "[]", "{}", "{\"fragment\""] {

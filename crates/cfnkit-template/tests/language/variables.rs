@@ -81,7 +81,7 @@ fn names_that_sam_or_a_loop_will_add_do_not_dangle() {
 fn a_cycle_is_refused_even_if_nothing_uses_it() {
     assert_refused(
         "Variables: {A: !Sub '${B}', B: [!Ref A]}",
-        "Variables.B[0]: This makes a cycle: A -> B -> A.",
+        "Variables.B[0]: These definitions make a cycle: A -> B -> A.",
     );
     assert_refused("Conditions: {A: !Not [!Condition A]}", "cycle: A -> A");
 }
@@ -116,7 +116,7 @@ fn a_variable_cannot_call_a_function_on_the_item_of_a_loop() {
     for value in ["!Ref Item", "!Sub 'x-${Item}'", "!Ref 'Q&{Item}'", "!GetAtt [!Sub 'Q${Item}', Arn]"] {
         assert_refused(
             &with(&format!("{{Kit::Upper: {value}}}")),
-            "Variables.V.Kit::Upper: This differs in each turn",
+            "Variables.V.Kit::Upper: This call differs in each turn",
         );
     }
     for value in ["{Kit::Uuid: {}}", "{Kit::Upper: !Sub ['${Item}', {Item: !Ref Log}]}"] {

@@ -3,7 +3,7 @@
 use crate::{NONE, found, only};
 
 fn notification(filter: &str) -> String {
-    let rest = "TOKEN, BucketName: intake, QueueArn: q, Events: ['s3:ObjectCreated:*']";
+    let rest = "TOKEN, BucketName: intake, QueueArn: SQS_q, Events: ['s3:ObjectCreated:*']";
     format!("It: {{Type: Custom::BucketNotification, Properties: {{{rest}, {filter}}}}}")
 }
 

@@ -16,7 +16,9 @@ fn a_variable_is_checked_where_it_is_used() {
 #[test]
 fn an_overlap_shows_through_a_call() {
     let entry = |id, prefix| {
-        let rest = format!("BucketName: b, QueueArn: {id}, Events: ['s3:ObjectCreated:*'], Prefix: {prefix}");
+        let rest = format!(
+            "BucketName: intake, QueueArn: SQS_{id}, Events: ['s3:ObjectCreated:*'], Prefix: {prefix}"
+        );
         format!("{id}: {{Type: Custom::BucketNotification, Properties: {{{rest}}}}}")
     };
     assert_eq!(found(&[&entry("A", "img/"), &entry("B", "{Kit::Lower: IMG/}")]), ["overlap B"]);

@@ -11,6 +11,7 @@ mod releases;
 mod secrets;
 mod spelling;
 mod types;
+mod validation;
 
 use cfnkit_schema::Catalog;
 use cfnkit_template::check::{Checker, Finding};
@@ -38,9 +39,11 @@ Resources:
 ";
 
 fn source(resources: &[&str]) -> String {
-    let lines = resources
-        .iter()
-        .map(|it| format!("  {}\n", it.replace("TOKEN", "ServiceToken: !ImportValue cfnkit-service-token")));
+    let line = |resource: &&str| {
+        let resource = resource.replace("TOKEN", "ServiceToken: !ImportValue cfnkit-service-token");
+        format!("  {}\n", resource.replace("SQS_", "arn:aws:sqs:eu-west-1:123456789012:"))
+    };
+    let lines = resources.iter().map(line);
     format!("{HEAD}{}", lines.collect::<String>())
 }
 

@@ -20,7 +20,11 @@ fn permission(attributes: &str, properties: &str) -> String {
 fn pair([first, second]: [(&str, &str); 2]) -> Vec<String> {
     let one = |id, bucket, (attributes, properties): (&str, &str)| {
         let events = if properties.contains("Events") { "" } else { CREATED };
-        notification(id, attributes, &format!("BucketName: {bucket}, QueueArn: {id}, {properties}, {events}"))
+        notification(
+            id,
+            attributes,
+            &format!("BucketName: {bucket}, QueueArn: SQS_{id}, {properties}, {events}"),
+        )
     };
     found(&[BUCKET, &one("A", "!Ref Photos", first), &one("B", "photos", second)])
 }
@@ -108,7 +112,11 @@ fn a_queues_policy_is_waited_for_too() {
     let policy = "Policy: {Type: AWS::SQS::QueuePolicy, Properties: {Queues: [!Ref Queue], \
                   PolicyDocument: {Statement: [{Principal: {Service: s3.amazonaws.com}}]}}}";
     let trigger = |attributes| {
-        notification("Trigger", attributes, &format!("BucketName: b, QueueArn: !GetAtt Queue.Arn, {CREATED}"))
+        notification(
+            "Trigger",
+            attributes,
+            &format!("BucketName: intake, QueueArn: !GetAtt Queue.Arn, {CREATED}"),
+        )
     };
     assert_eq!(found(&[queue, policy, &trigger("")]), ["permission Trigger"]);
     assert_eq!(found(&[queue, policy, &trigger("DependsOn: Policy,")]), NONE);
@@ -158,7 +166,7 @@ fn an_overlap_needs_parameters_that_make_both() {
 #[test]
 fn identical_entries_are_shared_and_other_buckets_are_apart() {
     let entry = |id, bucket, queue| {
-        notification(id, "", &format!("BucketName: {bucket}, QueueArn: {queue}, {CREATED}"))
+        notification(id, "", &format!("BucketName: {bucket}, QueueArn: SQS_{queue}, {CREATED}"))
     };
     assert_eq!(found(&[&entry("A", "one", "q"), &entry("B", "one", "q"), &entry("C", "two", "r")]), NONE);
 }
@@ -179,20 +187,20 @@ fn a_bucket_may_not_have_notifications_of_its_own() {
 
 #[test]
 fn properties_must_go_together_as_the_provider_demands() {
-    let with = |properties| notification("It", "", &format!("BucketName: b, {properties}"));
+    let with = |properties| notification("It", "", &format!("BucketName: intake, {properties}"));
     for (properties, start) in [
-        ("QueueArn: q", "Events is required"),
-        ("QueueArn: q, Event: []", "Event is not a known property"),
+        ("QueueArn: SQS_q", "Events is required"),
+        ("QueueArn: SQS_q, Event: []", "Event is not a known property"),
         (CREATED, "Give exactly one"),
         ("EventBridge: true, Prefix: a", "Prefix cannot go with EventBridge"),
-        ("QueueArn: q, Events: !Ref Given, Suffix: '*.jpg'", "Suffix has a *"),
+        ("QueueArn: SQS_q, Events: !Ref Given, Suffix: '*.jpg'", "Suffix has a *"),
     ] {
         let message = only(&[&with(properties)]).0;
         assert!(message.starts_with(start), "{message}");
     }
     for properties in [
         "QueueArn: !Ref Given, TopicArn: !Ref Env, Events: !Ref Given",
-        "QueueArn: !If [Prod, q, ''], EventBridge: !If [Prod, false, true], Events: !If [Prod, !Ref Given, []]",
+        "QueueArn: !If [Prod, SQS_q, ''], EventBridge: !If [Prod, false, true], Events: !If [Prod, !Ref Given, []]",
     ] {
         assert_eq!(found(&[&with(properties)]), NONE, "{properties}");
     }
@@ -204,8 +212,11 @@ fn cdks_handler_may_not_manage_a_bucket_that_has_a_notification() {
         let cdk = format!(
             "Cdk: {{Type: Custom::S3BucketNotifications, Properties: {{ServiceToken: !Ref Given, {properties}}}}}"
         );
-        let ours =
-            notification("Ours", "Condition: Prod,", &format!("BucketName: photos, QueueArn: q, {CREATED}"));
+        let ours = notification(
+            "Ours",
+            "Condition: Prod,",
+            &format!("BucketName: photos, QueueArn: SQS_q, {CREATED}"),
+        );
         found(&[BUCKET, &cdk, &ours])
     };
     for managed in ["", "Managed: true", "Managed: 'True'", "Managed: !If [Prod, true, false]"] {

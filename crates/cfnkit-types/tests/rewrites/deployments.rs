@@ -72,7 +72,7 @@ fn what_a_deployment_cannot_honour_is_refused() {
 #[test]
 fn local_code_can_be_inspected_but_not_expanded() {
     let source = template("CodeUri: src/");
-    assert_refused(&source, "Resources.Blue.Properties.CodeUri: This is not in S3 yet. Run sam build");
+    assert_refused(&source, "Resources.Blue.Properties.CodeUri: The code is not in S3 yet. Run sam build");
     assert!(LANGUAGE.expand_without_values(read(&source).unwrap()).is_ok());
 }
 
@@ -98,7 +98,7 @@ fn a_global_that_cannot_be_merged_is_refused_unless_it_is_ignored() {
     let source = template("Layers: !Ref Extra");
     assert_refused(
         &source,
-        "Resources.Blue.Properties.Layers: This cannot be merged with its value in Globals",
+        "Resources.Blue.Properties.Layers: The property cannot be merged with its value in Globals",
     );
     assert!(LANGUAGE.expand_without_values(read(&source).unwrap()).is_err());
     let ignoring = plain(&source.replace("Condition: IsLive", "IgnoreGlobals: [Layers]"));

@@ -36,7 +36,7 @@ fn first_use(cx: &Context) -> Option<Diagnostic> {
     let mut diagnostic = variables().or_else(mark).or_else(|| first_call(cx))?;
     diagnostic.message += &format!(
         ", and this template does not name the macro. Add {MACRO} to its Transform, before any of AWS's. \
-         `cfnkit expand` removes it again."
+         `cfnkit expand` removes the macro's name again."
     );
     Some(diagnostic)
 }

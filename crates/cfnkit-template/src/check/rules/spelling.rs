@@ -10,7 +10,8 @@ pub struct Spelling;
 
 impl Rule for Spelling {
     const NAME: &str = "spelling";
-    const FINDS: &str = "What cfnkit would pass by: `Transform: CfnKit`, a call such as `Kit:Lower` or \
+    const FINDS: &str = "A name that cfnkit would not recognise: `Transform: CfnKit` or `Cfnkit.`, \
+        a call such as `Kit:Lower` or \
         `kit::Lower`, or a `DeploymentOf` that is not under `Metadata.Cfnkit`.";
 
     fn check(cx: &Context) -> Vec<Diagnostic> {

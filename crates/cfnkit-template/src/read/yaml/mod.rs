@@ -74,7 +74,7 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn next(&mut self) -> Result<Located<'a>, Diagnostic> {
-        let ended = || Diagnostic::at(Span::default(), "This is not valid YAML: it ends too soon.");
+        let ended = || Diagnostic::at(Span::default(), "The file is not valid YAML: it ends too soon.");
         let (event, place) =
             self.parser.next_event().ok_or_else(ended)?.map_err(|error| syntax_error(self.source, &error))?;
         if matches!(event, Event::Anchor { .. }) {
@@ -193,11 +193,12 @@ fn syntax_error(source: &str, error: &ScanError) -> Diagnostic {
     match lines.match_indices(is_invisible).find(|(at, _)| lines[..*at].ends_with([':', '-', '\n'])) {
         Some((at, text)) => Diagnostic::at(Span::new(start + at, start + at + text.len()), plain::INVISIBLE),
         None if after.starts_with("```") => {
-            Diagnostic::at(span, format!("This is not valid YAML: {CODE_FENCE}."))
+            Diagnostic::at(span, format!("The file is not valid YAML: {CODE_FENCE}."))
         }
-        None => {
-            Diagnostic::at(span, format!("This is not valid YAML: {}.", error.info().trim_end_matches('.')))
-        }
+        None => Diagnostic::at(
+            span,
+            format!("The file is not valid YAML: {}.", error.info().trim_end_matches('.')),
+        ),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::read::{CURLY_QUOTES, is_invisible};
 
-pub(super) const INVISIBLE: &str = "This has a no-break space or another invisible character, which YAML reads as \
+pub(super) const INVISIBLE: &str = "This text has a no-break space or another invisible character, which YAML reads as \
     text. Replace it with an ordinary space, or put the text in quotes.";
 
 /// What surrounds a scalar.
@@ -22,7 +22,7 @@ pub(super) fn mistake(text: &str, rest: &str, context: Context) -> Option<&'stat
         let is_closed = text.ends_with(CURLY_QUOTES) || text.ends_with(['"', '\'']);
         if text.starts_with(CURLY_QUOTES) && (in_flow || is_closed) {
             return Some(
-                "This is in curly quotes, which would become part of the text. Use straight quotes, or put \
+                "This text is in curly quotes, which would become part of the text. Use straight quotes, or put \
                  straight ones around these.",
             );
         }
@@ -33,7 +33,9 @@ pub(super) fn mistake(text: &str, rest: &str, context: Context) -> Option<&'stat
         }
     }
     if context == Context::JsonLike && has_comment(text) {
-        return Some("This has a // or /* */ comment, which YAML reads as text. Start a comment with #.");
+        return Some(
+            "This text has a // or /* */ comment, which YAML reads as text. Start a comment with #.",
+        );
     }
     // YAML 1.1 and 1.2 disagree on these. In 1.2, `[arn:aws:s3:::, x]` starts with a map.
     let ends_with_colon = rest.strip_prefix(':').is_some_and(|rest| rest.starts_with([',', ']', '}']));

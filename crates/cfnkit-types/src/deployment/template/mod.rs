@@ -121,7 +121,7 @@ fn misplaced_mark(model: &Model, function: &Resource) -> Option<Diagnostic> {
         function.node.entries_of("Metadata").iter().find(is_mark).filter(|_| !is_marked(function.node))?;
     let id = function.id;
     let message = format!(
-        "This is not read, so {id} would be a function of its own. Write Metadata: {{{MACRO}: {{DeploymentOf: …}}}}."
+        "The macro does not read this key, so {id} would be a function of its own. Write Metadata: {{{MACRO}: {{DeploymentOf: …}}}}."
     );
     Some(Diagnostic::new(format!("Resources.{id}.Metadata.{}", entry.key()), entry.span, message))
 }

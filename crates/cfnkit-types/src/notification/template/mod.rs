@@ -41,7 +41,9 @@ fn wrong_identifiers(cx: &Context) -> Vec<Diagnostic> {
 }
 
 fn wrong_identifier(model: &Model, property: &str, value: &Text) -> Option<String> {
+    // Validation refuses a literal one.
     if property == "BucketName"
+        && value.literal().is_none()
         && ["arn:", "s3://", "https://"].iter().any(|it| value.as_str().starts_with(it))
     {
         return Some("BucketName is an ARN or a URL. Give the bucket's name alone.".into());

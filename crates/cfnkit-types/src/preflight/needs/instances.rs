@@ -29,7 +29,7 @@ impl Needs {
             }
             _ => return Ok(()),
         };
-        add(self, launch, launch.at(resource, &["Properties"])?.ok_or("It has no Properties.")?)
+        add(self, launch, launch.at(resource, &["Properties"])?.ok_or("The resource has no Properties.")?)
     }
 
     fn add_instance(&mut self, launch: &Launch, instance: &Node) -> Known<()> {
@@ -45,7 +45,7 @@ impl Needs {
     fn add_group(&mut self, launch: &Launch, group: &Node) -> Known<()> {
         let size = || match launch.count(group, &["DesiredCapacity"])? {
             Some(desired) => Ok(desired),
-            None => launch.count(group, &["MinSize"])?.ok_or_else(|| "It has no MinSize.".to_owned()),
+            None => launch.count(group, &["MinSize"])?.ok_or_else(|| "The group has no MinSize.".to_owned()),
         };
         let grows_on_demand = if let Some(policy) = launch.at(group, &["MixedInstancesPolicy"])? {
             self.add_mix(launch, policy, size)?
@@ -60,7 +60,7 @@ impl Needs {
         };
         match launch.count(group, &["MaxSize"])? {
             Some(most) if grows_on_demand && most > size()? => {
-                Err(format!("It is counted at its first size, {}, and may grow to {most}.", size()?))
+                Err(format!("The group is counted at its first size, {}, and may grow to {most}.", size()?))
             }
             _ => Ok(()),
         }
@@ -68,7 +68,9 @@ impl Needs {
 
     /// Gives whether the group adds on-demand instances as it grows.
     fn add_mix(&mut self, launch: &Launch, policy: &Node, size: impl Fn() -> Known<u32>) -> Known<bool> {
-        let template = launch.at(policy, &["LaunchTemplate"])?.ok_or("Its policy has no LaunchTemplate.")?;
+        let template = launch
+            .at(policy, &["LaunchTemplate"])?
+            .ok_or("The group's MixedInstancesPolicy has no LaunchTemplate.")?;
         let mut overrides = Vec::new();
         for item in launch.at(template, &["Overrides"])?.map_or(&[][..], Node::items) {
             if let Some(item) = launch.at(item, &[])? {
@@ -82,7 +84,7 @@ impl Needs {
         let (units, grows_on_demand) = on_demand_share(launch, policy, size()?)?;
         let strategy = launch.text(policy, &["InstancesDistribution", "OnDemandAllocationStrategy"])?;
         if strategy.as_deref() == Some("lowest-price") && overrides.len() > 1 && units > 0 {
-            return Err("Which of its overrides is the cheapest is not known.".into());
+            return Err("The cheapest of the group's overrides is not known.".into());
         }
         // Any other strategy tries the overrides in order.
         match overrides.into_iter().next() {
@@ -106,7 +108,7 @@ impl Needs {
     }
 
     fn start(&mut self, name: Option<String>, count: u32) -> Known<()> {
-        let name = name.ok_or("It names no InstanceType, so EC2 will choose one.")?;
+        let name = name.ok_or("The resource names no InstanceType, so EC2 will choose one.")?;
         if count > 0 {
             let total = self.on_demand.entry(name).or_default();
             *total = total.saturating_add(count);

@@ -69,13 +69,13 @@ impl<'n> Launch<'n> {
         match self.at(node, path)?.map(|node| self.values.value(node)) {
             None | Some(Ok(Value::Null)) => Ok(None),
             Some(Ok(Value::String(text))) => Ok(Some(text)),
-            Some(Ok(_)) => Err(format!("Its {key} is not a single value.")),
+            Some(Ok(_)) => Err(format!("The resource's {key} is not a single value.")),
             Some(Err(unknown)) => Err(explain(key, &unknown)),
         }
     }
 
     pub fn count(&self, node: &Node, path: &[&str]) -> Known<Option<u32>> {
-        let refuse = |_| format!("Its {} is not a whole number.", path.last().unwrap_or(&"value"));
+        let refuse = |_| format!("The resource's {} is not a whole number.", path.last().unwrap_or(&"value"));
         self.text(node, path)?.map(|text| text.parse().map_err(refuse)).transpose()
     }
 
@@ -87,7 +87,7 @@ impl<'n> Launch<'n> {
             Ok(Value::String(name)) => self.named.get(&(key, name)).copied(),
             _ => None,
         };
-        found.map(Some).ok_or_else(|| format!("Its {key} names something outside this template."))
+        found.map(Some).ok_or_else(|| format!("The resource's {key} names something outside this template."))
     }
 
     fn holds(&self, name: &str) -> Known<bool> {
@@ -97,10 +97,12 @@ impl<'n> Launch<'n> {
 
 fn explain(what: &str, unknown: &Unknown) -> String {
     match unknown {
-        Unknown::Missing(name) => format!("Its {what} needs a value for {name}. Give it with -p."),
-        Unknown::Secret(name) => format!("Its {what} comes from {name}, which is NoEcho."),
-        Unknown::Deployed(name) => format!("Its {what} comes from {name}, which is read during deployment."),
-        Unknown::Invalid(why) => format!("Its {what} cannot be worked out. {why}"),
-        Unknown::Other => format!("Its {what} is not known before deployment."),
+        Unknown::Missing(name) => format!("The resource's {what} needs a value for {name}. Give it with -p."),
+        Unknown::Secret(name) => format!("The resource's {what} comes from {name}, which is NoEcho."),
+        Unknown::Deployed(name) => {
+            format!("The resource's {what} comes from {name}, which is read during deployment.")
+        }
+        Unknown::Invalid(why) => format!("The resource's {what} cannot be worked out. {why}"),
+        Unknown::Other => format!("The resource's {what} is not known before deployment."),
     }
 }

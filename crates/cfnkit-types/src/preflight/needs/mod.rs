@@ -80,20 +80,19 @@ impl Needs {
             // Its loops are listed one by one.
             "AWS::LanguageExtensions" => {}
             "AWS::Serverless-2016-10-31" => {
-                self.skip("SAM", "The roles, event sources and other resources that it adds are not known.");
+                self.skip("SAM", "The roles, event sources and other resources that SAM adds are not known.");
             }
-            _ if is_from_aws(name) => self.skip(name, "What this macro adds or changes is not known."),
-            _ => self
-                .skip(name, "What this macro adds or changes is not known, so no resource type is checked."),
+            _ if is_from_aws(name) => self.skip(name, "This macro's changes are not known."),
+            _ => self.skip(name, "This macro's changes are not known, so no resource type is checked."),
         }
     }
 
     fn add(&mut self, launch: &Launch, entry: &Entry) -> Known<()> {
         if entry.key().starts_with("Fn::") {
-            return Err("The resources that this makes are not known.".into());
+            return Err("The resources that this loop or transform makes are not known.".into());
         }
         let resource = &entry.value;
-        let kind = resource.get("Type").and_then(Node::as_str).ok_or("It has no Type.")?;
+        let kind = resource.get("Type").and_then(Node::as_str).ok_or("The resource has no Type.")?;
         if is_custom(resource) || !launch.exists(resource)? {
             return Ok(());
         }
@@ -107,7 +106,7 @@ impl Needs {
                 self.elastic_ips += u32::from(!is_from_ipam && pool.is_none_or(|pool| pool == "amazon"));
             }
             "AWS::EC2::NatGateway" if takes_its_own_addresses(launch, resource)? => {
-                return Err("The addresses that it takes in each zone are not counted.".into());
+                return Err("The addresses that the gateway takes in each zone are not counted.".into());
             }
             _ => self.add_instances(launch, kind, resource)?,
         }
@@ -119,7 +118,7 @@ impl Needs {
             "AWS::CloudFormation::Stack"
             | "AWS::CloudFormation::StackSet"
             | "AWS::Serverless::Application" => {
-                return Err("It is a nested stack. Run the preflight on its own template.".into());
+                return Err("The resource is a nested stack. Run the preflight on its own template.".into());
             }
             _ if kind.ends_with("::MODULE") => return Err("The resources in a module are not known.".into()),
             _ => {}

@@ -40,7 +40,7 @@ fn in_s3<'a>(uri: &Node<'a>, is_inspecting: bool) -> Result<Node<'a>> {
         None if is_inspecting => ("unpackaged", "unpackaged"),
         None => {
             let message =
-                "This is not in S3 yet. Run sam build and sam package, and expand the packaged template.";
+                "The code is not in S3 yet. Run sam build and sam package, and expand the packaged template.";
             return Err(Diagnostic::at(uri.span, message));
         }
     };

@@ -115,7 +115,8 @@ impl<'a> Converter<'_, 'a> {
                 }
                 ("DeploymentOf", id) => {
                     let near = id.and_then(|id| suggestion(id, self.targets.iter().map(String::as_str)));
-                    let rule = "This must be the logical id of a function that is not itself a deployment.";
+                    let rule =
+                        "DeploymentOf must be the logical id of a function that is not itself a deployment.";
                     let other = || "For a function elsewhere, use a parameter or Fn::ImportValue.".into();
                     return Err(fail(format!("{rule} {}", near.unwrap_or_else(other))));
                 }
@@ -123,11 +124,12 @@ impl<'a> Converter<'_, 'a> {
                 (name, _) => {
                     let near = suggestion(name, OPTIONS.into_iter().chain(["DeploymentOf"]));
                     let all = || format!("The keys are DeploymentOf, {}.", OPTIONS.join(", "));
-                    return Err(fail(format!("This is not a known key. {}", near.unwrap_or_else(all))));
+                    return Err(fail(format!("{name} is not a known key. {}", near.unwrap_or_else(all))));
                 }
             }
         }
-        let missing = || Diagnostic::at(mark.span, "This needs DeploymentOf: the logical id of a function.");
+        let missing =
+            || Diagnostic::at(mark.span, "Metadata.Cfnkit needs DeploymentOf: the logical id of a function.");
         mark.get("DeploymentOf").map(|_| properties).ok_or_else(missing)
     }
 
@@ -196,7 +198,7 @@ fn each_branch<'a>(node: Node<'a>, convert: &impl Fn(Node<'a>) -> Result<Node<'a
 /// A map with its keys renamed. Each pair is SAM's name and the deployment's; an empty one drops the key.
 fn renamed<'a>(map: &Node<'a>, names: &[(&str, &'static str)]) -> Result<Node<'a>> {
     let keys = || names.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
-    let misfit = |span| Diagnostic::at(span, format!("This must be a map of {}.", keys()));
+    let misfit = |span| Diagnostic::at(span, format!("The property must be a map of {}.", keys()));
     let mut entries = Vec::new();
     for entry in map.as_map().ok_or_else(|| misfit(map.span))? {
         let (_, name) =
