@@ -40,7 +40,9 @@ pub struct Args {
 
 /// A template that cannot be read has not been checked, so that is never ignored.
 fn ignorable() -> PossibleValuesParser {
-    PossibleValuesParser::new(LANGUAGE.rules().map(|(name, _)| name).filter(|name| *name != Template::NAME))
+    PossibleValuesParser::new(
+        LANGUAGE.rules().into_iter().map(|(name, _)| name).filter(|name| *name != Template::NAME),
+    )
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
@@ -78,7 +80,7 @@ fn print_rules() -> io::Result<()> {
     let mut out = output::stdout();
     writeln!(out, "# The rules of cfnkit check\n\nThis page is the output of `cfnkit check --rules`.\n")?;
     writeln!(out, "| Rule | Finds |\n|---|---|")?;
-    LANGUAGE.rules().try_for_each(|(name, finds)| writeln!(out, "| `{name}` | {finds} |"))
+    LANGUAGE.rules().into_iter().try_for_each(|(name, finds)| writeln!(out, "| `{name}` | {finds} |"))
 }
 
 fn print_text(findings: &[(&TemplateFile, Finding)], templates: usize) -> io::Result<()> {

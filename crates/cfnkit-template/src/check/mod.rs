@@ -30,20 +30,19 @@ pub trait Rule {
 #[derive(Clone, Copy)]
 pub struct Lint {
     name: &'static str,
-    /// `None` for an addition to a rule.
-    finds: Option<&'static str>,
+    finds: &'static str,
     check: fn(&Context) -> Vec<Diagnostic>,
 }
 
 impl Lint {
     /// The rule `R`.
     pub const fn of<R: Rule>() -> Self {
-        Self { name: R::NAME, finds: Some(R::FINDS), check: R::check }
+        Self { name: R::NAME, finds: R::FINDS, check: R::check }
     }
 
-    /// What one resource type adds to the findings of the language's rule `R`.
-    pub const fn adding_to<R: Rule>(check: fn(&Context) -> Vec<Diagnostic>) -> Self {
-        Self { name: R::NAME, finds: None, check }
+    /// What one resource type adds to the findings of the language's rule `R`, with a sentence for the manual.
+    pub const fn adding_to<R: Rule>(finds: &'static str, check: fn(&Context) -> Vec<Diagnostic>) -> Self {
+        Self { name: R::NAME, finds, check }
     }
 }
 
@@ -67,8 +66,15 @@ pub struct Finding {
 
 impl Language {
     /// The name of every rule, with what it finds.
-    pub fn rules(self) -> impl Iterator<Item = (&'static str, &'static str)> {
-        self.lints().filter_map(|lint| Some((lint.name, lint.finds?)))
+    pub fn rules(self) -> Vec<(&'static str, String)> {
+        let mut rules: Vec<(_, String)> = Vec::new();
+        for lint in self.lints() {
+            match rules.iter_mut().find(|(name, _)| *name == lint.name) {
+                Some((_, finds)) => finds.extend([" ", lint.finds]),
+                None => rules.push((lint.name, lint.finds.into())),
+            }
+        }
+        rules
     }
 
     fn lints(self) -> impl Iterator<Item = &'static Lint> {

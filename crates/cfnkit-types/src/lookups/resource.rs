@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cfnkit_schema::nearest;
-use cfnkit_schema::{Problem, Problems};
+use cfnkit_schema::{Problem, Problems, nearest};
 use cfnkit_template::check::{Attribute, Lint};
 use cfnkit_template::model::{Resource, is_opaque};
 use cfnkit_template::{Entry, Extension};
@@ -65,7 +64,9 @@ impl Definition for Properties {
         "ec2:GetManagedPrefixListEntries",
     ];
     const EXTENSION: Extension = Extension {
-        rules: &[Lint::adding_to::<Attribute>(|cx| Attribute::of_type(cx, Self::TYPE, unselected))],
+        rules: &[Lint::adding_to::<Attribute>("A name that a lookup does not `Select`.", |cx| {
+            Attribute::of_type(cx, Self::TYPE, unselected)
+        })],
         ..Extension::giving("NAME with a name in its Select")
     };
     type Target = ();

@@ -13,8 +13,8 @@ pub struct Attribute;
 
 impl Rule for Attribute {
     const NAME: &str = "attribute";
-    const FINDS: &str = "An unknown attribute, a name that a lookup does not `Select`, a password's `Value` \
-        without `ReturnValue`, or a list where text belongs (`Fn::Sub`, an output) and the reverse.";
+    const FINDS: &str = "An unknown attribute, or a list where text belongs (`Fn::Sub`, an output) and \
+        the reverse.";
 
     fn check(cx: &Context) -> Vec<Diagnostic> {
         each_read(cx, |resource, attribute, wanted| fault(resource, cx.type_of(resource)?, attribute, wanted))

@@ -10,7 +10,8 @@ pub(super) struct MissingTransform;
 
 impl Rule for MissingTransform {
     const NAME: &str = "missing-transform";
-    const FINDS: &str = "`Variables`, a `Kit::` call or a `DeploymentOf` without `Transform: Cfnkit`.";
+    const FINDS: &str = "`Variables`, a `Kit::` call or a resource's `Metadata.Cfnkit` without \
+        `Transform: Cfnkit`.";
 
     fn check(cx: &Context) -> Vec<Diagnostic> {
         Vec::from_iter(first_use(cx))

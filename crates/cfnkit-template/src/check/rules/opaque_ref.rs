@@ -20,8 +20,8 @@ pub(super) struct OpaqueRef;
 
 impl Rule for OpaqueRef {
     const NAME: &str = "opaque-ref";
-    const FINDS: &str = "A `Ref` to a function, a lookup or a `SharedValueImport`, which gives an id and not \
-        the result: in an output, or in a property if nothing reads the result. One in `Refresh`, `Salt`, \
+    const FINDS: &str = "A `Ref` to a function, a lookup or an import, which gives an id and not the \
+        result: in an output, or in a property if nothing reads the result. One in `Refresh`, `Salt`, \
         `Tags`, `Metadata` or another provider's resource passes.";
 
     fn check(cx: &Context) -> Vec<Diagnostic> {

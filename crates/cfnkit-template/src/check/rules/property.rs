@@ -16,9 +16,7 @@ pub struct Property;
 impl Rule for Property {
     const NAME: &str = "property";
     const FINDS: &str = "A property that is unknown, missing, out of range or of the wrong type, that \
-        cannot go with another, or that the provider's own validation refuses. \
-        Also the wrong identifier: a function's name or a queue's URL as a destination, \
-        an ARN or a URL as `BucketName`, or a deployment's ARN as an alias's `FunctionVersion`.";
+        cannot go with another, or that the provider's own validation refuses.";
 
     fn check(cx: &Context) -> Vec<Diagnostic> {
         let mut found = missing_tokens(cx);

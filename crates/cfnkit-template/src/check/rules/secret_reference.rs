@@ -12,8 +12,8 @@ pub(super) struct SecretReference;
 impl Rule for SecretReference {
     const NAME: &str = "secret-reference";
     const FINDS: &str = "An `ssm-secure` or `secretsmanager` reference in a cfnkit resource, or an \
-        `ssm-secure` one, such as `Kit::GenPasswd`, in a Lambda function's environment. [CloudFormation does not \
-        resolve them there](passwords.md#where-the-reference-works).";
+        `ssm-secure` one, such as a generated password, in a Lambda function's environment. [CloudFormation \
+        does not resolve them there](passwords.md#where-the-reference-works).";
 
     fn check(cx: &Context) -> Vec<Diagnostic> {
         let resources = || cx.expanded.with_patterns();

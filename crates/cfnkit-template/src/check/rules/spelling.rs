@@ -10,9 +10,8 @@ pub struct Spelling;
 
 impl Rule for Spelling {
     const NAME: &str = "spelling";
-    const FINDS: &str = "A name that cfnkit would not recognise: `Transform: CfnKit` or `Cfnkit.`, \
-        a call such as `Kit:Lower` or \
-        `kit::Lower`, or a `DeploymentOf` that is not under `Metadata.Cfnkit`.";
+    const FINDS: &str = "A name that cfnkit would not recognise: `Transform: CfnKit` or `Cfnkit.`, or a \
+        call such as `Kit:Lower` or `kit::Lower`.";
 
     fn check(cx: &Context) -> Vec<Diagnostic> {
         let template = cx.written.template;

@@ -13,8 +13,8 @@ pub(super) struct Type;
 
 impl Rule for Type {
     const NAME: &str = "type";
-    const FINDS: &str = "A misspelt type, such as `Custom::BucketNotifcation`, or an unknown type with \
-        cfnkit's own `ServiceToken`.";
+    const FINDS: &str = "A misspelt type, such as `Custom::Lowr`, or an unknown type with cfnkit's own \
+        `ServiceToken`.";
 
     fn check(cx: &Context) -> Vec<Diagnostic> {
         untyped(cx).filter_map(|it| unknown(cx, it)).collect()

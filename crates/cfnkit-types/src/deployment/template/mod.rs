@@ -23,8 +23,8 @@ const DEPLOYMENT: &str = super::Properties::TYPE;
 
 pub(super) const EXTENSION: Extension = Extension {
     rules: &[
-        Lint::adding_to::<Property>(arns_as_versions),
-        Lint::adding_to::<Spelling>(|cx| {
+        Lint::adding_to::<Property>("A deployment's ARN as an alias's `FunctionVersion`.", arns_as_versions),
+        Lint::adding_to::<Spelling>("A `DeploymentOf` that is not under `Metadata.Cfnkit`.", |cx| {
             cx.written.all(SAM_FUNCTION).filter_map(|it| misplaced_mark(&cx.written, it)).collect()
         }),
         Lint::of::<transform_order::TransformOrder>(),

@@ -17,7 +17,10 @@ const DESTINATIONS: [&str; 3] = ["LambdaFunctionArn", "QueueArn", "TopicArn"];
 pub(super) const EXTENSION: Extension = Extension {
     validated_in_part: &["Prefix", "Suffix"],
     rules: &[
-        Lint::adding_to::<Property>(wrong_identifiers),
+        Lint::adding_to::<Property>(
+            "A function's name or a queue's URL as a notification's destination, or an ARN as its `BucketName`.",
+            wrong_identifiers,
+        ),
         Lint::of::<permission::Permission>(),
         Lint::of::<dead_filter::DeadFilter>(),
         Lint::of::<overlap::Overlap>(),

@@ -14,7 +14,9 @@ const PASSWORD: &str = super::Properties::TYPE;
 
 pub(super) const EXTENSION: Extension = Extension {
     rules: &[
-        Lint::adding_to::<Attribute>(|cx| Attribute::of_type(cx, PASSWORD, withheld)),
+        Lint::adding_to::<Attribute>("A password's `Value` without `ReturnValue`.", |cx| {
+            Attribute::of_type(cx, PASSWORD, withheld)
+        }),
         Lint::of::<password_lifetime::PasswordLifetime>(),
     ],
     complete: Some(retention::add_policies),
