@@ -99,12 +99,10 @@ deploy: lambda ## Install the provider in your AWS account; takes ARCHITECTURE, 
 		--capabilities CAPABILITY_IAM --no-fail-on-empty-changeset $(DEPLOY_FLAGS) \
 		--parameter-overrides $(PARAMETERS) Architecture=$(ARCHITECTURE)
 
-# The catalog is moved into place, so that a provider which fails leaves the old one whole.
-generated: ## Rewrite the CLI's catalog, docs/reference/ and docs/rules.md
+generated: ## Rewrite docs/reference/ and docs/rules.md
 	cargo build --locked --workspace --bin cfnkit --bin cfnkit-provider
 	target/debug/cfnkit-provider --describe > target/catalog.json
-	mv target/catalog.json crates/cfnkit-cli/catalog.json
-	target/debug/cfnkit reference crates/cfnkit-cli/catalog.json docs/reference
+	target/debug/cfnkit reference target/catalog.json docs/reference
 	target/debug/cfnkit check --rules > docs/rules.md
 
 lint: lint-rust lint-python lint-templates ## Check the Rust, the Python and the templates

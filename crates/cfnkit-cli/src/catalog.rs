@@ -7,9 +7,6 @@ use cfnkit_schema::Catalog;
 
 use crate::text_file;
 
-/// Written by `make generated`.
-const READY: &str = include_str!("../catalog.json");
-
 #[derive(clap::Args)]
 pub struct Catalogs {
     /// Also know another provider's types, as its binary prints them with --describe; may be repeated
@@ -20,7 +17,7 @@ pub struct Catalogs {
 impl Catalogs {
     /// The ready provider's types and the others.
     pub fn all(&self) -> Result<Catalog> {
-        self.added_to(ready()?)
+        self.added_to(cfnkit_types::catalog())
     }
 
     pub fn others(&self) -> Result<Catalog> {
@@ -36,10 +33,6 @@ impl Catalogs {
         }
         Ok(all)
     }
-}
-
-pub fn ready() -> Result<Catalog> {
-    Ok(serde_json::from_str(READY)?)
 }
 
 pub fn read(path: &Path) -> Result<Catalog> {

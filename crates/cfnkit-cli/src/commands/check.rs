@@ -12,7 +12,7 @@ use cfnkit_types::LANGUAGE;
 use clap::builder::PossibleValuesParser;
 use serde_json::{Value, json};
 
-use crate::catalog::{self, Catalogs};
+use crate::catalog::Catalogs;
 use crate::output;
 use crate::style::{BAD, Format, GOOD, counted, note};
 use crate::template_file::TemplateFile;
@@ -50,7 +50,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         print_rules()?;
         return Ok(ExitCode::SUCCESS);
     }
-    let (ready, others) = (catalog::ready()?, args.catalogs.others()?);
+    let (ready, others) = (cfnkit_types::catalog(), args.catalogs.others()?);
     let checker = Checker::new(LANGUAGE, &ready, &others);
     let files = args.templates.iter().map(|path| TemplateFile::read(path)).collect::<Result<Vec<_>>>()?;
     let (mut findings, mut skipped_types) = (Vec::new(), BTreeSet::new());

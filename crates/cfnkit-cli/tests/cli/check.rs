@@ -78,7 +78,8 @@ async fn a_rule_can_be_ignored() {
 async fn a_catalog_file_adds_types_that_are_otherwise_named_as_not_checked() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("catalog.json");
-    fs::write(&path, include_str!("../../catalog.json").replace("Custom::Lower", "Custom::Note")).unwrap();
+    fs::write(&path, json!(cfnkit_types::catalog()).to_string().replace("Custom::Lower", "Custom::Note"))
+        .unwrap();
     let template = "Resources: {It: {Type: Custom::Note, Properties: {ServiceToken: arn}}}";
     let reports =
         check(&["--format", "json", "--catalog", path.to_str().unwrap()], template).await.reports(1);

@@ -108,9 +108,8 @@ async fn a_file_of_values_in_no_known_form_is_refused_with_all_three() {
 
 #[tokio::test]
 async fn every_type_in_the_catalog_gets_a_service_token() {
-    let catalog: Value = serde_json::from_str(include_str!("../../catalog.json")).unwrap();
-    let names: Vec<_> =
-        catalog["Types"].as_array().unwrap().iter().map(|it| it["Name"].as_str().unwrap()).collect();
+    let catalog = cfnkit_types::catalog();
+    let names: Vec<_> = catalog.types.iter().map(|it| it.name.as_str()).collect();
     let resources: Value = names.iter().map(|name| (name.replace("::", ""), json!({"Type": name}))).collect();
 
     let output = expand(json!({"Resources": resources}).to_string(), &[]).await;

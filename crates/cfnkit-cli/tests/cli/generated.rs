@@ -5,10 +5,10 @@ use std::fs;
 use std::path::Path;
 
 use serde_json::Value;
+use tempfile::NamedTempFile;
 
 use crate::{provider, run};
 
-const CATALOG: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/catalog.json");
 const REFERENCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/reference");
 
 fn files(folder: &Path) -> BTreeMap<String, String> {
@@ -18,16 +18,28 @@ fn files(folder: &Path) -> BTreeMap<String, String> {
     folder.read_dir().unwrap().map(Result::unwrap).map(read).collect()
 }
 
-#[test]
-fn the_embedded_catalog_is_the_providers() {
+fn providers_catalog() -> NamedTempFile {
     let described = std::process::Command::new(provider()).arg("--describe").env_clear().output().unwrap();
-    assert!(described.stdout == fs::read(CATALOG).unwrap(), "catalog.json is stale: run `make generated`");
+    let file = NamedTempFile::new().unwrap();
+    fs::write(&file, described.stdout).unwrap();
+    file
+}
+
+#[test]
+fn the_commands_catalog_is_the_providers() {
+    let built_in = serde_json::to_string_pretty(&cfnkit_types::catalog()).unwrap();
+    assert!(
+        fs::read_to_string(providers_catalog()).unwrap().trim_end() == built_in,
+        "cfnkit-types and cfnkit-provider must list the same types, in the same order"
+    );
 }
 
 #[tokio::test]
 async fn the_reference_pages_are_the_catalogs() {
     let folder = tempfile::tempdir().unwrap();
-    let output = run(&["reference", CATALOG, folder.path().to_str().unwrap()]).await;
+    let output =
+        run(&["reference", providers_catalog().path().to_str().unwrap(), folder.path().to_str().unwrap()])
+            .await;
     assert_eq!(output.code, 0, "{}", output.stderr);
     assert!(
         files(folder.path()) == files(Path::new(REFERENCE)),
@@ -39,7 +51,8 @@ async fn the_reference_pages_are_the_catalogs() {
 async fn reference_replaces_its_own_pages_and_nobody_elses() {
     let folder = tempfile::tempdir().unwrap();
     let at = |name| folder.path().join(name);
-    let args = ["reference", CATALOG, folder.path().to_str().unwrap()];
+    let catalog = providers_catalog();
+    let args = ["reference", catalog.path().to_str().unwrap(), folder.path().to_str().unwrap()];
     fs::write(at("README.md"), "Mine").unwrap();
     fs::copy(Path::new(REFERENCE).join("Lower.md"), at("Gone.md")).unwrap();
 
