@@ -14,6 +14,9 @@ BUILT_TEMPLATE := .aws-sam/build/template.yaml
 # SAM finds cargo-lambda and zig on PATH. Its own settings folder turns off its update check.
 SAM := PATH="$(VENV)/bin:$$PATH" SAM_CLI_TELEMETRY=0 __SAM_CLI_APP_DIR="$(CURDIR)/.tools/sam" sam
 
+# With an example, a build has the same features as the tests, so the AWS SDKs are compiled once for both.
+BUILD := cargo build --locked --workspace --example notes-provider
+
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 
 .PHONY: help demo generated test soak test-release test-arm64 test-terraform test-aws clean-aws aws-runner test-install package deny build lambda deploy lint lint-rust lint-python lint-templates tools lock-tools
@@ -22,7 +25,7 @@ help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 demo: ## Run the sample events through the real binary, on the sandbox
-	cargo build --locked --workspace --bin cfnkit --bin cfnkit-provider
+	$(BUILD) --bin cfnkit --bin cfnkit-provider
 	target/debug/cfnkit invoke $(foreach step,create update delete,events/bucket-notification/$(step).json)
 	target/debug/cfnkit invoke $(foreach step,create-blue create-green update delete-replaced delete-blue delete-green,\
 		events/lambda-deployment/$(step).json)
@@ -39,8 +42,7 @@ soak: ## Play 100,000 simulated stack histories; about 25 minutes of CPU
 	CFNKIT_SEEDS=0..100000 cargo test --locked --profile soak -p cfnkit-provider --test simulation
 
 test-release: lambda ## Run the end-to-end tests on what `sam build` makes
-	cargo build --locked --workspace --bin cfnkit --bin cfnkit-provider --bin notes-provider
-	CFNKIT_BUILT_TEMPLATE="$(CURDIR)/$(BUILT_TEMPLATE)" cargo test --locked -p cfnkit-e2e
+	CFNKIT_BUILT_TEMPLATE="$(CURDIR)/$(BUILT_TEMPLATE)" cargo test --locked --workspace --test scenarios
 
 test-arm64: ## Run the sample events through the arm64 release build; needs qemu-user and libc6-arm64-cross
 	$(MAKE) lambda ARCHITECTURE=arm64
@@ -49,7 +51,6 @@ test-arm64: ## Run the sample events through the arm64 release build; needs qemu
 test-terraform: $(TOOLS) ## Run the Terraform module and examples, with the tofu or terraform on PATH
 	$(if $(TERRAFORM),,$(error Install OpenTofu or Terraform: neither tofu nor terraform is on PATH))
 	test -d $(TERRAFORM_PLUGINS) || $(TERRAFORM) -chdir=terraform providers mirror "$(CURDIR)/$(TERRAFORM_PLUGINS)"
-	cargo build --locked --workspace --bin cfnkit --bin cfnkit-provider
 	CFNKIT_TERRAFORM="$(TERRAFORM)" CFNKIT_TERRAFORM_PLUGINS="$(CURDIR)/$(TERRAFORM_PLUGINS)" \
 		cargo test --locked --workspace --test terraform
 	CFNKIT_TERRAFORM="$(TERRAFORM)" cargo test --locked --workspace --test cli -- --ignored manual::
@@ -64,11 +65,11 @@ AWS_RUNNER = CFNKIT_TEST_ACCOUNT="$(ACCOUNT)" CFNKIT_TEST_REGION="$(REGION)" \
 aws-runner: $(TOOLS)
 	$(if $(and $(call named,ACCOUNT),$(call named,REGION)),,$(error Name the account and region: \
 		make $(MAKECMDGOALS) ACCOUNT=123456789012 REGION=eu-west-1. See docs/testing-on-aws.md))
-	cargo build --locked --workspace --bin test-aws
+	$(BUILD) --bin test-aws
 
 test-aws: aws-runner ## Run scenarios in your AWS account: make test-aws ACCOUNT=123456789012 REGION=eu-west-1
 	$(AWS_RUNNER) check
-	$(if $(call named,ENDPOINT),cargo build --locked --workspace --bin cfnkit-provider,$(MAKE) lambda ARCHITECTURE=x86_64)
+	$(if $(call named,ENDPOINT),$(BUILD) --bin cfnkit-provider,$(MAKE) lambda ARCHITECTURE=x86_64)
 	$(if $(call named,ENDPOINT),,CFNKIT_BUILT_TEMPLATE="$(CURDIR)/$(BUILT_TEMPLATE)") $(AWS_RUNNER) run \
 		cargo test --locked --workspace --test aws -- --test-threads 1 --nocapture $(call named,ONLY)
 
@@ -100,7 +101,7 @@ deploy: lambda ## Install the provider in your AWS account; takes ARCHITECTURE, 
 		--parameter-overrides $(PARAMETERS) Architecture=$(ARCHITECTURE)
 
 generated: ## Rewrite docs/reference/ and docs/rules.md
-	cargo build --locked --workspace --bin cfnkit --bin cfnkit-provider
+	$(BUILD) --bin cfnkit --bin cfnkit-provider
 	target/debug/cfnkit-provider --describe > target/catalog.json
 	target/debug/cfnkit reference target/catalog.json docs/reference
 	target/debug/cfnkit check --rules > docs/rules.md

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
 
 use serde_json::Value;
 
@@ -10,13 +11,33 @@ pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(path)
 }
 
-/// One of the workspace's binaries, from the build that this test is part of.
+/// The only example in the workspace. A build that includes it has the same features as the tests.
+const EXAMPLE: &str = "notes-provider";
+
+/// Another package's binary, which is brought up to date first. Cargo builds only a test's own package.
 pub fn built(binary: &str) -> PathBuf {
+    static UP_TO_DATE: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    let mut up_to_date = UP_TO_DATE.lock().expect("an earlier build succeeded");
+    if !up_to_date.iter().any(|name| name == binary) {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.current_dir(repository("")).args(["build", "--locked", "--workspace", "--example", EXAMPLE]);
+        cargo.args(["--bin", binary].into_iter().filter(|_| binary != EXAMPLE));
+        // Some build scripts run again, and their crates compile again, if they see this test's own variables.
+        for (name, _) in std::env::vars_os() {
+            if ["CARGO_PKG_", "CARGO_MANIFEST_"]
+                .iter()
+                .any(|prefix| name.to_string_lossy().starts_with(prefix))
+            {
+                cargo.env_remove(name);
+            }
+        }
+        succeed(&mut cargo);
+        up_to_date.push(binary.to_owned());
+    }
     // Tests run from target/debug/deps.
     let test = std::env::current_exe().expect("the test's own path");
-    let path = test.parent().expect("a folder").with_file_name(binary);
-    assert!(path.is_file(), "{} is missing: run `cargo build --workspace`", path.display());
-    path
+    let folder = test.parent().and_then(Path::parent).expect("a target folder");
+    folder.join(if binary == EXAMPLE { "examples" } else { "" }).join(binary)
 }
 
 /// The JSON in a file.

@@ -52,7 +52,9 @@ mod tls;
 mod wire;
 
 pub use call::{Call, Operation};
-pub use cloudformation::{Delivery, Event, Reply, Resource, Signing, StackStatus, Status, Violation};
+pub use cloudformation::{
+    Delivery, Event, Reply, Resource, Signing, StackStatus, Status, Violation, failed, succeeded,
+};
 pub use fault::{Fault, Gate, Reset};
 pub use host::{Environment, Function, Invocation, Outcome};
 pub use inventory::Ec2Item;

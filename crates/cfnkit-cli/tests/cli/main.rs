@@ -49,9 +49,7 @@ impl Output {
 }
 
 fn provider() -> PathBuf {
-    let provider = Path::new(CFNKIT).with_file_name("cfnkit-provider");
-    assert!(provider.is_file(), "the provider is not built: run `cargo test --workspace`");
-    provider
+    cfnkit_e2e::built("cfnkit-provider")
 }
 
 /// The command, run in events/ and with none of the developer's own settings.

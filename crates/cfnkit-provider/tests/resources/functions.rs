@@ -1,4 +1,4 @@
-use cfnkit_lifecycle_tests::{failed, succeeded};
+use cfnkit_testing::{failed, succeeded};
 use serde_json::json;
 
 use crate::world;

@@ -11,14 +11,13 @@ mod stored;
 mod terraform;
 mod throttling;
 
-use cfnkit_lifecycle_tests::World;
-use cfnkit_testing::{Event, Fault, Gate, Operation};
+use cfnkit_testing::{Event, Fault, Gate, InMemory, Operation};
 use serde_json::Value;
 
 const PROVIDER: &str = env!("CARGO_BIN_EXE_cfnkit-provider");
 
-fn world() -> World {
-    World::new(cfnkit_provider::provider())
+fn world() -> InMemory {
+    InMemory::new(cfnkit_provider::provider())
 }
 
 fn with(mut properties: Value, name: &str, value: impl Into<Value>) -> Value {
@@ -27,7 +26,7 @@ fn with(mut properties: Value, name: &str, value: impl Into<Value>) -> Value {
 }
 
 /// Delivers `event` to a provider that dies once its next `operation` has taken effect.
-async fn die_after(world: &World, operation: Operation, event: &Event) {
+async fn die_after(world: &InMemory, operation: Operation, event: &Event) {
     let gate = Gate::new();
     world.sandbox.inject(Fault::pause_after(&gate).on(operation));
     tokio::select! {

@@ -8,8 +8,9 @@
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
-use cfnkit_lifecycle_tests::{World, failed, succeeded};
-use cfnkit_testing::{Code, Entry, REGION, STATE_BUCKET, Sandbox, function_arn, zip};
+use cfnkit_testing::{
+    Code, Entry, InMemory, REGION, STATE_BUCKET, Sandbox, failed, function_arn, succeeded, zip,
+};
 use serde_json::{Value, json};
 
 use crate::with;
@@ -29,7 +30,7 @@ fn release(colour: &str) -> Value {
 }
 
 /// The account as it was left, a day later.
-fn world() -> World {
+fn world() -> InMemory {
     let sandbox = Sandbox::starting_at(UNIX_EPOCH + Duration::from_secs(1_800_086_400));
     for kind in ["owner", "bucket", "function", "password", "shared", "import"] {
         for file in
@@ -55,7 +56,7 @@ fn world() -> World {
         sandbox.publish_version("api", description).unwrap();
     }
     hold("green");
-    World::within(&sandbox, cfnkit_provider::provider(), Some(STATE_BUCKET))
+    InMemory::within(&sandbox, cfnkit_provider::provider(), Some(STATE_BUCKET))
 }
 
 #[tokio::test(start_paused = true)]

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use cfnkit::Result;
-use cfnkit_lifecycle_tests::World;
-use cfnkit_testing::{Code, zip};
+use cfnkit_testing::{Code, InMemory, zip};
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
@@ -16,7 +15,7 @@ const QUEUE: &str = "arn:aws:sqs:us-east-1:123456789012:jobs";
 const API: &str = "api";
 
 /// Two buckets, of which the first has a stack's entry, and a function.
-async fn world() -> World {
+async fn world() -> InMemory {
     let world = crate::world();
     ["uploads", "archive"].into_iter().for_each(|bucket| world.sandbox.create_bucket(bucket));
     world.sandbox.allow_destination(QUEUE);
@@ -34,7 +33,7 @@ fn release(memory: u64) -> Value {
 }
 
 /// Every entry, as its bucket and prefix.
-fn entries(world: &World) -> Vec<String> {
+fn entries(world: &InMemory) -> Vec<String> {
     let of = |bucket| {
         let entries = world.sandbox.notification(bucket).entries.into_iter();
         entries.map(move |entry| format!("{bucket}/{}", entry.prefix.unwrap()))
@@ -44,7 +43,7 @@ fn entries(world: &World) -> Vec<String> {
     all
 }
 
-fn versions(world: &World) -> Vec<u64> {
+fn versions(world: &InMemory) -> Vec<u64> {
     world.sandbox.versions(API).into_keys().collect()
 }
 
@@ -56,12 +55,12 @@ fn refused(result: Result<Value>, phrase: &str) {
 
 /// An `aws_lambda_invocation` with `lifecycle_scope = "CRUD"`.
 struct Invocation<'a> {
-    world: &'a World,
+    world: &'a InMemory,
     input: Value,
 }
 
 impl<'a> Invocation<'a> {
-    async fn create(world: &'a World, input: Value) -> Result<Self> {
+    async fn create(world: &'a InMemory, input: Value) -> Result<Self> {
         world.invoke(&with(input.clone(), "tf", json!({"action": "create", "prev_input": null}))).await?;
         Ok(Self { world, input })
     }
@@ -87,7 +86,7 @@ fn bare(owner: &str, properties: Value) -> Value {
 struct Module<'a>(Invocation<'a>);
 
 impl<'a> Module<'a> {
-    async fn new(world: &'a World, resource_type: &str, owner: &str) -> Self {
+    async fn new(world: &'a InMemory, resource_type: &str, owner: &str) -> Self {
         let input = json!({"ResourceType": resource_type, "Owner": owner, "DeleteOnly": true});
         Self(Invocation::create(world, input).await.unwrap())
     }

@@ -11,7 +11,7 @@ pub use endpoint::Delivery;
 pub(crate) use endpoint::Endpoint;
 pub use event::Event;
 pub use presign::Signing;
-pub use reply::{Reply, Status, Violation};
+pub use reply::{Reply, Status, Violation, failed, succeeded};
 pub use resource::Resource;
 pub use stacks::StackStatus;
 

@@ -33,7 +33,7 @@ struct Crash {
 
 impl Crash {
     /// Delivers `event` to a provider that dies at the chosen call, if it makes that many.
-    async fn during(&mut self, world: &World, event: &Event) {
+    async fn during(&mut self, world: &InMemory, event: &Event) {
         let gate = Gate::new();
         world.sandbox.inject((self.pause)(&gate).skip(self.call));
         self.happened = tokio::select! {
@@ -45,7 +45,7 @@ impl Crash {
 }
 
 /// Every poll is one more call to crash at, so updates take next to no time.
-fn quick_world(code: Code, update_ms: u64) -> (World, Snapshot) {
+fn quick_world(code: Code, update_ms: u64) -> (InMemory, Snapshot) {
     let (world, own) = world_with(code, json!({}));
     world.sandbox.set_update_delay(Duration::from_millis(update_ms));
     (world, own)

@@ -7,7 +7,7 @@ use super::*;
 /// In another account than the function, and with a slash in its name.
 const REPOSITORY: &str = "999999999999.dkr.ecr.us-east-1.amazonaws.com/team/api";
 
-fn image_world() -> (World, Snapshot) {
+fn image_world() -> (InMemory, Snapshot) {
     let world = crate::world();
     let own = world.sandbox.push_image(&format!("{REPOSITORY}:own"), "own");
     let own = furnish(&world.sandbox, Code::Image(own), json!({}));
@@ -15,7 +15,7 @@ fn image_world() -> (World, Snapshot) {
 }
 
 /// Pushes `content` under the tag `next`, and gives its hash.
-fn push(world: &World, content: &str) -> String {
+fn push(world: &InMemory, content: &str) -> String {
     let uri = world.sandbox.push_image(&format!("{REPOSITORY}:next"), content);
     uri.split_once("@sha256:").unwrap().1.to_owned()
 }

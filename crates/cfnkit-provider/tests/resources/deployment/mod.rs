@@ -7,8 +7,10 @@ mod removal;
 mod signed;
 mod versions;
 
-use cfnkit_lifecycle_tests::{World, failed, succeeded};
-use cfnkit_testing::{Code, Operation, Reply, Resource, STATE_BUCKET, Sandbox, Snapshot, code_sha256, zip};
+use cfnkit_testing::{
+    Code, InMemory, Operation, Reply, Resource, STATE_BUCKET, Sandbox, Snapshot, code_sha256, failed,
+    succeeded, zip,
+};
 use serde_json::{Value, json};
 
 use crate::with;
@@ -18,11 +20,11 @@ const LAYER: &str = "arn:aws:lambda:us-east-1:123456789012:layer:tools:1";
 const OWN_SECRET: &str = "own-hunter2";
 
 /// A function with code and a variable of its own, and what its `$LATEST` holds.
-fn world() -> (World, Snapshot) {
+fn world() -> (InMemory, Snapshot) {
     world_with(Code::Zip(zip("own")), json!({}))
 }
 
-fn world_with(code: Code, settings: Value) -> (World, Snapshot) {
+fn world_with(code: Code, settings: Value) -> (InMemory, Snapshot) {
     let world = crate::world();
     let own = furnish(&world.sandbox, code, settings);
     (world, own)
@@ -36,7 +38,7 @@ fn furnish(sandbox: &Sandbox, code: Code, settings: Value) -> Snapshot {
     sandbox.latest(API)
 }
 
-fn resource(world: &World, logical_id: &str) -> Resource {
+fn resource(world: &InMemory, logical_id: &str) -> Resource {
     world.sandbox.resource("app", logical_id, "Custom::LambdaDeployment")
 }
 
@@ -45,7 +47,7 @@ fn variables(colour: &str) -> Value {
 }
 
 /// Properties whose code, which this uploads, and variable are both `colour`.
-fn release(world: &World, colour: &str) -> Value {
+fn release(world: &InMemory, colour: &str) -> Value {
     world.sandbox.put_object("code", colour, zip(colour));
     json!({"FunctionName": API, "Code": {"S3Bucket": "code", "S3Key": colour}, "Environment": variables(colour)})
 }
@@ -54,7 +56,7 @@ fn from_latest() -> Value {
     json!({"FunctionName": API, "Code": {"FromLatest": true}})
 }
 
-async fn deploy(world: &World, logical_id: &str, properties: Value) -> Reply {
+async fn deploy(world: &InMemory, logical_id: &str, properties: Value) -> Reply {
     succeeded(world.send(&resource(world, logical_id).create(properties)).await)
 }
 
@@ -62,7 +64,7 @@ fn number(reply: &Reply) -> u64 {
     reply.data["Version"].as_str().unwrap().parse().unwrap()
 }
 
-fn published(world: &World, reply: &Reply) -> Snapshot {
+fn published(world: &InMemory, reply: &Reply) -> Snapshot {
     world.sandbox.version(API, number(reply)).expect("the version exists")
 }
 
@@ -76,7 +78,7 @@ fn assert_is_release(version: &Snapshot, colour: &str) {
 
 /// `$LATEST` is `own`, the versions are exactly those `kept`, and nothing is staged.
 #[track_caller]
-fn assert_tidy(world: &World, own: &Snapshot, kept: &[&Reply]) {
+fn assert_tidy(world: &InMemory, own: &Snapshot, kept: &[&Reply]) {
     assert!(!world.sandbox.is_updating(API));
     assert_eq!(&world.sandbox.latest(API), own);
     let mut kept: Vec<_> = kept.iter().map(|reply| number(reply)).collect();
@@ -87,14 +89,14 @@ fn assert_tidy(world: &World, own: &Snapshot, kept: &[&Reply]) {
 }
 
 /// How many calls have tried to change the function.
-fn writes(world: &World) -> usize {
+fn writes(world: &InMemory) -> usize {
     let writes =
         [Operation::UpdateFunctionCode, Operation::UpdateFunctionConfiguration, Operation::PublishVersion];
     world.sandbox.calls().iter().filter(|call| writes.contains(&call.operation)).count()
 }
 
 /// A Create that fails, and then its rollback.
-async fn refuse(world: &World, properties: Value, phrases: &[&str]) -> Reply {
+async fn refuse(world: &InMemory, properties: Value, phrases: &[&str]) -> Reply {
     let blue = resource(world, "Blue");
     let reply = failed(world.send(&blue.create(properties.clone())).await, phrases);
     world.ok(blue.delete(&reply.physical_id, properties)).await;

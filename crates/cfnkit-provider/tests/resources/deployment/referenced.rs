@@ -6,7 +6,7 @@ use cfnkit_testing::{Fault, Gate, Operation};
 
 use super::*;
 
-fn world() -> (World, Snapshot) {
+fn world() -> (InMemory, Snapshot) {
     let (world, _) = super::world();
     world.sandbox.create_bucket("own-code");
     world.sandbox.enable_versioning("own-code");

@@ -4,7 +4,7 @@ use cfnkit_testing::signed_zip;
 
 use super::*;
 
-fn signed_release(world: &World) -> Value {
+fn signed_release(world: &InMemory) -> Value {
     world.sandbox.enforce_code_signing(API);
     let properties = release(world, "blue");
     world.sandbox.put_object("code", "blue", signed_zip("blue"));

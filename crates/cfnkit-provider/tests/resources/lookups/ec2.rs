@@ -1,5 +1,4 @@
-use cfnkit_lifecycle_tests::failed;
-use cfnkit_testing::{Fault, STATE_BUCKET};
+use cfnkit_testing::{Fault, STATE_BUCKET, failed};
 use serde_json::json;
 
 use super::{create, data, direct, world};

@@ -2,25 +2,24 @@ mod ec2;
 mod preflight;
 mod resource;
 
-use cfnkit_lifecycle_tests::{World, succeeded};
-use cfnkit_testing::{Fault, Reply, Resource, STATE_BUCKET};
+use cfnkit_testing::{Fault, InMemory, Reply, Resource, STATE_BUCKET, succeeded};
 use serde_json::{Value, json};
 
 use crate::world;
 
-fn lookup(world: &World, name: &str) -> Resource {
+fn lookup(world: &InMemory, name: &str) -> Resource {
     world.sandbox.resource("app", "It", &format!("Custom::{name}"))
 }
 
-async fn create(world: &World, name: &str, properties: Value) -> Reply {
+async fn create(world: &InMemory, name: &str, properties: Value) -> Reply {
     world.send(&lookup(world, name).create(properties)).await
 }
 
-async fn data(world: &World, name: &str, properties: Value) -> Value {
+async fn data(world: &InMemory, name: &str, properties: Value) -> Value {
     succeeded(create(world, name, properties).await).data.into()
 }
 
-async fn direct(world: &World, name: &str, properties: Value) -> Value {
+async fn direct(world: &InMemory, name: &str, properties: Value) -> Value {
     let call = json!({"ResourceType": format!("Custom::{name}"), "ResourceProperties": properties});
     world.invoke(&call).await.unwrap()["Data"].take()
 }

@@ -1,11 +1,10 @@
-use cfnkit_lifecycle_tests::{World, failed};
-use cfnkit_testing::{Ec2Item, Fault, Operation};
+use cfnkit_testing::{Ec2Item, Fault, InMemory, Operation, failed};
 use serde_json::{Value, json};
 
 use super::{create, data, direct, lookup, world};
 use crate::with;
 
-fn add(world: &World, count: usize, kind: Ec2Item, fields: Value) {
+fn add(world: &InMemory, count: usize, kind: Ec2Item, fields: Value) {
     (0..count).for_each(|_| world.sandbox.add_ec2_item(kind, fields.clone()));
 }
 

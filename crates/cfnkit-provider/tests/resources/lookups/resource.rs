@@ -1,5 +1,4 @@
-use cfnkit_lifecycle_tests::{World, failed, succeeded};
-use cfnkit_testing::{Fault, REGION};
+use cfnkit_testing::{Fault, InMemory, REGION, failed, succeeded};
 use serde_json::{Value, json};
 
 use super::{create, data, lookup, world};
@@ -7,13 +6,13 @@ use crate::with;
 
 const VPC: &str = "AWS::EC2::VPC";
 
-fn holding(type_name: &str, properties: Value) -> World {
+fn holding(type_name: &str, properties: Value) -> InMemory {
     let world = world();
     world.sandbox.put_resource(REGION, type_name, "it", properties);
     world
 }
 
-fn network() -> World {
+fn network() -> InMemory {
     let tags = json!([{"Key": "Name", "Value": "main"}, {"Key": "Team", "Value": "web"}]);
     holding(
         VPC,

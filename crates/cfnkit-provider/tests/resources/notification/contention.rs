@@ -1,7 +1,6 @@
 //! Many writers, one bucket.
 
-use cfnkit_lifecycle_tests::succeeded;
-use cfnkit_testing::{Environment, Fault, Function, Gate};
+use cfnkit_testing::{Environment, Fault, Function, Gate, succeeded};
 use futures_util::future::join_all;
 use tokio::time::sleep;
 

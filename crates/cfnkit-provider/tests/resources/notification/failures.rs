@@ -1,8 +1,7 @@
 //! S3 says no, or says nothing.
 
-use cfnkit_lifecycle_tests::{failed, succeeded};
 use cfnkit_testing::Operation::{GetNotification, PutNotification};
-use cfnkit_testing::{Fault, Gate};
+use cfnkit_testing::{Fault, Gate, failed, succeeded};
 use tokio::time::{Instant, sleep};
 
 use super::*;

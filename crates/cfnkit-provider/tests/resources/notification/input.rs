@@ -1,7 +1,6 @@
 //! From properties to the entry, or to a validation error.
 
-use cfnkit_lifecycle_tests::{failed, succeeded};
-use cfnkit_testing::{ACCOUNT, STATE_BUCKET};
+use cfnkit_testing::{ACCOUNT, STATE_BUCKET, failed, succeeded};
 use tokio::time::Instant;
 
 use super::*;
@@ -105,7 +104,7 @@ async fn the_expected_owner_is_accepted() {
 
 #[tokio::test(start_paused = true)]
 async fn a_provider_without_state_says_what_it_needs() {
-    let world = World::within(&world().sandbox, cfnkit_provider::provider(), None);
+    let world = InMemory::within(&world().sandbox, cfnkit_provider::provider(), None);
     let reply =
         failed(world.send(&resource(&world, "Img").create(under("a/"))).await, &["CFNKIT_STATE_BUCKET"]);
     world.ok(resource(&world, "Img").delete(&reply.physical_id, under("a/"))).await;

@@ -7,8 +7,7 @@ mod sharing;
 
 use std::time::Duration;
 
-use cfnkit_lifecycle_tests::World;
-use cfnkit_testing::{Entry, Operation, Resource, Sandbox};
+use cfnkit_testing::{Entry, InMemory, Operation, Resource, Sandbox};
 use serde_json::{Value, json};
 
 const BUCKET: &str = "uploads";
@@ -19,7 +18,7 @@ const CREATED: &str = "s3:ObjectCreated:*";
 /// Long enough that no change counts as recent.
 const A_WHILE: Duration = Duration::from_secs(600);
 
-fn world() -> World {
+fn world() -> InMemory {
     let world = crate::world();
     furnish(&world.sandbox);
     world
@@ -30,7 +29,7 @@ fn furnish(sandbox: &Sandbox) {
     [FUNCTION, QUEUE, TOPIC].into_iter().for_each(|arn| sandbox.allow_destination(arn));
 }
 
-fn resource(world: &World, logical_id: &str) -> Resource {
+fn resource(world: &InMemory, logical_id: &str) -> Resource {
     world.sandbox.resource("app", logical_id, "Custom::BucketNotification")
 }
 
@@ -47,7 +46,7 @@ fn foreign(id: &str, prefix: &str) -> Entry {
 }
 
 /// The prefix of each entry on the bucket, sorted.
-fn prefixes(world: &World) -> Vec<String> {
+fn prefixes(world: &InMemory) -> Vec<String> {
     let entries = world.sandbox.notification(BUCKET).entries;
     let mut prefixes: Vec<_> = entries.into_iter().map(|entry| entry.prefix.unwrap_or_default()).collect();
     prefixes.sort();
@@ -55,7 +54,7 @@ fn prefixes(world: &World) -> Vec<String> {
 }
 
 /// How many times the bucket's notification has been written since this was last asked.
-fn take_writes(world: &World) -> usize {
+fn take_writes(world: &InMemory) -> usize {
     let calls = world.sandbox.calls();
     world.sandbox.clear_calls();
     calls.iter().filter(|call| call.operation == Operation::PutNotification).count()

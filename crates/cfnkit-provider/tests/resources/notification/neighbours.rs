@@ -1,7 +1,6 @@
 //! Whatever else is on the bucket survives.
 
-use cfnkit_lifecycle_tests::{failed, succeeded};
-use cfnkit_testing::{Fault, Notification};
+use cfnkit_testing::{Fault, Notification, failed, succeeded};
 use tokio::time::sleep;
 
 use super::*;

@@ -1,7 +1,6 @@
 //! Renames, moves, and owners that want the same entry.
 
-use cfnkit_lifecycle_tests::failed;
-use cfnkit_testing::STATE_BUCKET;
+use cfnkit_testing::{STATE_BUCKET, failed};
 
 use super::*;
 use crate::with;
@@ -25,7 +24,7 @@ async fn a_renamed_logical_id_keeps_its_entry_whichever_way_the_stack_goes() {
 #[tokio::test(start_paused = true)]
 async fn a_resource_can_move_to_another_provider() {
     let world = world();
-    let other = World::within(&world.sandbox, cfnkit_provider::provider(), Some(STATE_BUCKET));
+    let other = InMemory::within(&world.sandbox, cfnkit_provider::provider(), Some(STATE_BUCKET));
     let moved =
         resource(&world, "New").service_token("arn:aws:lambda:us-east-1:123456789012:function:second");
     let old = world.ok(resource(&world, "Old").create(under("a/"))).await;
@@ -86,7 +85,7 @@ async fn a_move_to_another_bucket_leaves_the_first_until_its_delete() {
 async fn a_provider_with_other_state_never_relies_on_an_entry_that_the_first_will_remove() {
     let world = world();
     world.sandbox.create_bucket("other-state");
-    let other = World::within(&world.sandbox, cfnkit_provider::provider(), Some("other-state"));
+    let other = InMemory::within(&world.sandbox, cfnkit_provider::provider(), Some("other-state"));
     let id = world.ok(resource(&world, "Old").create(under("a/"))).await;
     let adopting = resource(&world, "New").create(with(under("a/"), "Adopt", true));
     failed(other.send(&adopting).await, &["the same state bucket"]);

@@ -8,7 +8,7 @@ use super::*;
 const TYPE: &str = "Custom::GenPasswd";
 
 /// The password that the resource's `Version` names, and the parameter's latest value.
-fn passwords(world: &World, stack: &TestStack) -> [String; 2] {
+fn passwords(world: &InMemory, stack: &TestStack) -> [String; 2] {
     let attribute = |name: &str| stack["Db"].attributes[name].as_str().unwrap().to_owned();
     let history = world.sandbox.parameter_history(REGION, &attribute("Name"));
     let named = history.iter().find(|it| it.version.to_string() == attribute("Version"));
@@ -77,7 +77,7 @@ async fn no_older_version_of_the_record_rotates_the_password() {
         world.ok(db.update(&id, salted("1"), salted("2"))).await;
         (world, db, id)
     };
-    let versions = |world: &World| {
+    let versions = |world: &InMemory| {
         let all = world.sandbox.object_versions(STATE_BUCKET).into_iter();
         all.filter(|it| it.key == "password/db.json").map(|it| it.object).collect::<Vec<_>>()
     };

@@ -125,7 +125,7 @@ async fn a_provider_that_lost_its_state_recognises_its_password_and_keeps_it() {
     let first = stored(&world);
     let bucket = format!("{STATE_BUCKET}-new");
     world.sandbox.create_bucket(&bucket);
-    let world = World::within(&world.sandbox, cfnkit_provider::provider(), Some(&bucket));
+    let world = InMemory::within(&world.sandbox, cfnkit_provider::provider(), Some(&bucket));
     world.ok(db.update(&id, salted("1"), salted("1"))).await;
     world.ok(db.delete(&id, salted("1"))).await;
     assert_eq!(stored(&world), first);

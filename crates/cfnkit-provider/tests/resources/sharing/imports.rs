@@ -2,7 +2,7 @@
 
 use super::*;
 
-fn importer(world: &World, stack: &str) -> Resource {
+fn importer(world: &InMemory, stack: &str) -> Resource {
     world.sandbox.resource(stack, "Cidr", "Custom::SharedValueImport")
 }
 
@@ -11,7 +11,7 @@ fn import(refresh: &str) -> Value {
 }
 
 /// Each reader as `name status`.
-async fn consumers(world: &World) -> Vec<String> {
+async fn consumers(world: &InMemory) -> Vec<String> {
     let call =
         json!({"ResourceType": "Custom::SharedValueConsumers", "ResourceProperties": {"Name": "net/cidr"}});
     let data = world.invoke(&call).await.unwrap()["Data"].take();

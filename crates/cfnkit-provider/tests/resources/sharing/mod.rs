@@ -1,11 +1,10 @@
 mod imports;
 mod values;
 
-use cfnkit_lifecycle_tests::{World, failed, succeeded};
 use cfnkit_testing::Operation::{
     DeleteParameter, DescribeStacks, GetParameter, GetParameterHistory, PutParameter,
 };
-use cfnkit_testing::{Fault, REGION, Resource};
+use cfnkit_testing::{Fault, InMemory, REGION, Resource, failed, succeeded};
 use serde_json::{Value, json};
 
 use crate::{die_after, with, world};
@@ -14,7 +13,7 @@ const NAME: &str = "/cfnkit/shared/net/cidr";
 const EU: &str = "eu-west-1";
 const AP: &str = "ap-south-1";
 
-fn publisher(world: &World, stack: &str, logical_id: &str) -> Resource {
+fn publisher(world: &InMemory, stack: &str, logical_id: &str) -> Resource {
     world.sandbox.resource(stack, logical_id, "Custom::SharedValue")
 }
 
@@ -23,13 +22,13 @@ fn shared(value: impl Into<Value>, regions: &[&str]) -> Value {
 }
 
 /// Each copy as `region=value`.
-fn copies(world: &World) -> Vec<String> {
+fn copies(world: &InMemory) -> Vec<String> {
     let copies = world.sandbox.parameters().into_iter().filter(|((_, name), _)| name == NAME);
     copies.map(|((region, _), parameter)| format!("{region}={}", parameter.value)).collect()
 }
 
 /// A world in which `net/Cidr` shares `a` with one other region, and that resource's physical id.
-async fn published() -> (World, Resource, String) {
+async fn published() -> (InMemory, Resource, String) {
     let world = world();
     let cidr = publisher(&world, "net", "Cidr");
     let id = world.ok(cidr.create(shared("a", &[EU]))).await;

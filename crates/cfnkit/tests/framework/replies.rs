@@ -1,7 +1,6 @@
 //! Every answer is valid, and is delivered.
 
-use cfnkit_lifecycle_tests::{failed, succeeded};
-use cfnkit_testing::{Fault, Operation, Signing};
+use cfnkit_testing::{Fault, Operation, Signing, failed, succeeded};
 use serde_json::json;
 
 use crate::{note, with, with_and_without_state, with_state};

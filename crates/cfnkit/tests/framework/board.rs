@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use cfnkit::{Context, Done, Error, Outcome, Ownership, Provider, Resource, Result};
-use cfnkit_lifecycle_tests::World;
+use cfnkit_testing::InMemory;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -53,10 +53,10 @@ pub fn entry(name: &str, text: &str) -> Value {
 }
 
 /// A provider of both types, and their board with these `entries` on it.
-pub fn world(entries: &[(&str, &str)]) -> (World, Board) {
+pub fn world(entries: &[(&str, &str)]) -> (InMemory, Board) {
     let board = Board::default();
     entries.iter().for_each(|(name, text)| board.set(name, Some(text)));
-    (World::new(board.provider()), board)
+    (InMemory::new(board.provider()), board)
 }
 
 impl Board {

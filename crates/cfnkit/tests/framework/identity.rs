@@ -1,7 +1,6 @@
 //! Physical ids, replacement and rollback. They work without a state bucket too.
 
-use cfnkit_lifecycle_tests::{World, failed};
-use cfnkit_testing::STATE_BUCKET;
+use cfnkit_testing::{InMemory, STATE_BUCKET, failed};
 use serde_json::json;
 
 use crate::{note, with, with_and_without_state, with_state};
@@ -11,7 +10,7 @@ async fn an_update_in_a_new_process_keeps_the_id() {
     for state_bucket in [Some(STATE_BUCKET), None] {
         let (world, shelf, memo) = crate::setup(state_bucket);
         let id = world.ok(memo.create(note("a", "x"))).await;
-        let later = World::within(&world.sandbox, shelf.provider(), state_bucket);
+        let later = InMemory::within(&world.sandbox, shelf.provider(), state_bucket);
         assert_eq!(later.ok(memo.update(&id, note("a", "x"), note("a", "y"))).await, id);
         assert_eq!((shelf.notes(), shelf.take_calls()), (vec!["a: y".into()], vec!["create", "update"]));
     }

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use cfnkit_lifecycle_tests::{World, failed};
-use cfnkit_testing::STATE_BUCKET;
+use cfnkit_testing::{InMemory, STATE_BUCKET, failed};
 use serde_json::Value;
 use tokio::time::{sleep, timeout};
 
@@ -145,7 +144,7 @@ async fn a_provider_that_lost_its_state_updates_its_thing_and_keeps_it() {
 #[tokio::test(start_paused = true)]
 async fn a_claim_needs_a_state_bucket_and_says_so() {
     let (world, board) = world(&[]);
-    let stateless = World::within(&world.sandbox, board.provider(), None);
+    let stateless = InMemory::within(&world.sandbox, board.provider(), None);
     assert!(stateless.stack("app").add("It", ENTRY, entry("a", "x")).failed().await.contains("needs state"));
 }
 

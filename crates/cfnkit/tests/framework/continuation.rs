@@ -2,13 +2,12 @@
 
 use std::time::Duration;
 
-use cfnkit_lifecycle_tests::{World, failed, succeeded};
-use cfnkit_testing::{Fault, Operation};
+use cfnkit_testing::{Fault, InMemory, Operation, failed, succeeded};
 use tokio::time::{Instant, sleep};
 
 use crate::{note, with, with_and_without_state, with_state};
 
-fn hand_overs(world: &World) -> usize {
+fn hand_overs(world: &InMemory) -> usize {
     world.sandbox.calls().iter().filter(|call| call.operation == Operation::Invoke).count()
 }
 

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use cfnkit_lifecycle_tests::{failed, failure_record, succeeded};
-use cfnkit_testing::{Fault, Signing};
+use cfnkit_testing::{Fault, Signing, failed, failure_record, succeeded};
 use serde_json::json;
 use tokio::time::Instant;
 
@@ -177,7 +176,7 @@ async fn a_long_run_of_throttles_does_not_use_up_the_retries() {
 
 #[test]
 fn the_catalog_says_what_replaces_and_what_is_called() {
-    let catalog = cfnkit_lifecycle_tests::Shelf::default().provider().catalog();
+    let catalog = crate::shelf::Shelf::default().provider().catalog();
     let note = catalog.get("Custom::Note").unwrap();
     assert_eq!(
         (&note.replace_on[..], &note.actions[..]),
@@ -189,6 +188,6 @@ fn the_catalog_says_what_replaces_and_what_is_called() {
 #[test]
 #[should_panic(expected = "Custom::Note is registered twice")]
 fn a_type_cannot_be_registered_twice() {
-    let shelf = cfnkit_lifecycle_tests::Shelf::default();
+    let shelf = crate::shelf::Shelf::default();
     _ = shelf.provider().resource(move |_| Ok(shelf.clone()));
 }

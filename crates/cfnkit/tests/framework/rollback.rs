@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use cfnkit_lifecycle_tests::{failed, succeeded};
-use cfnkit_testing::{Fault, Operation, STATE_BUCKET};
+use cfnkit_testing::{Fault, Operation, STATE_BUCKET, failed, succeeded};
 use serde_json::json;
 use tokio::time::{sleep, timeout};
 

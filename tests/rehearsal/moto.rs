@@ -4,7 +4,7 @@ use cfnkit_testing::Moto;
 use serde_json::json;
 
 pub fn start() -> Moto {
-    Moto::start_from(concat!(env!("CARGO_MANIFEST_DIR"), "/../../.tools/venv/bin/moto_server")).unwrap()
+    Moto::start_from(concat!(env!("CARGO_MANIFEST_DIR"), "/../.tools/venv/bin/moto_server")).unwrap()
 }
 
 #[tokio::test]

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use cfnkit_lifecycle_tests::{failed, succeeded};
-use cfnkit_testing::Signing;
+use cfnkit_testing::{Signing, failed, succeeded};
 use tokio::time::sleep;
 
 use crate::{note, with, with_state};

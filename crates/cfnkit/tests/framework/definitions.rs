@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use cfnkit::{Context, Done, Error, Outcome, Provider, Resource};
-use cfnkit_lifecycle_tests::World;
+use cfnkit_testing::InMemory;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -55,7 +55,7 @@ async fn a_mistake_in_a_definition_fails_the_catalog_and_the_first_create() {
         let panic = std::panic::catch_unwind(|| provider().catalog()).unwrap_err();
         assert!(panic.downcast_ref::<String>().unwrap().contains(mistake));
 
-        let reason = World::new(provider())
+        let reason = InMemory::new(provider())
             .stack("app")
             .add("It", "Custom::Thing", json!({"name": "a"}))
             .failed()
@@ -66,7 +66,7 @@ async fn a_mistake_in_a_definition_fails_the_catalog_and_the_first_create() {
 
 #[tokio::test(start_paused = true)]
 async fn a_ref_that_stays_the_same_across_a_replacement_fails_it() {
-    let mut stack = World::new(provider::<Named, 1>()).stack("app");
+    let mut stack = InMemory::new(provider::<Named, 1>()).stack("app");
     stack.add("It", "Custom::Thing", json!({"name": "a"})).deployed().await;
     let reason = stack.update("It", json!({"name": "b"})).failed().await;
     assert!(
@@ -85,7 +85,7 @@ fn an_anyhow_error_converts_with_its_causes() {
 
 #[tokio::test(start_paused = true)]
 async fn control_characters_in_a_reason_are_escaped_once() {
-    let mut stack = World::new(provider::<Named, 0>()).stack("app");
+    let mut stack = InMemory::new(provider::<Named, 0>()).stack("app");
     let reason =
         stack.add("It", "Custom::Thing", json!({"name": "a", "\u{1b}[31m\u{7}\n": "x"})).failed().await;
     assert!(reason.starts_with(r"\u{1b}[31m\u{7}\n is not a known property"), "{reason}");

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use cfnkit_lifecycle_tests::World;
+use cfnkit_testing::InMemory;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
@@ -20,11 +20,11 @@ fn terraform(action: &str, earlier: Option<Value>, input: Value) -> Value {
     with(input, "tf", json!({"action": action, "prev_input": earlier}))
 }
 
-async fn ok(world: &World, payload: Value) -> Value {
+async fn ok(world: &InMemory, payload: Value) -> Value {
     world.invoke(&payload).await.unwrap()
 }
 
-async fn refused(world: &World, payload: Value, phrase: &str) {
+async fn refused(world: &InMemory, payload: Value, phrase: &str) {
     let error = world.invoke(&payload).await.unwrap_err().to_string();
     assert!(error.contains(phrase), "no {phrase:?} in: {error}");
 }

@@ -1,24 +1,23 @@
 //! Every type in the provider's catalog passes the script beside its sample events.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use cfnkit_schema::{Catalog, Kind};
 use cfnkit_testing::{Entry, Rehearsal, Sandbox, Scenario, Verdict};
 use futures_util::stream::{self, StreamExt, TryStreamExt};
 
-use crate::{FLAWED_PROVIDER, with_verdict};
+use crate::with_verdict;
 
-const EVENTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../events");
+const EVENTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../events");
 /// Much of a rehearsal is spent waiting for deadlines.
 const PARALLEL_SCRIPTS: usize = 3;
 
 #[tokio::test]
 async fn every_ready_type_passes_its_rehearsal() {
-    let provider = Path::new(FLAWED_PROVIDER).with_file_name("cfnkit-provider");
-    let described = Command::new(&provider).arg("--describe").env_clear().output();
-    let described = described.expect("the provider is built: run `cargo test --workspace`");
+    let provider = cfnkit_e2e::built("cfnkit-provider");
+    let described = Command::new(&provider).arg("--describe").env_clear().output().unwrap();
     let catalog: Catalog = serde_json::from_slice(&described.stdout).unwrap();
 
     let mut unrehearsed: BTreeSet<_> = catalog.types.iter().map(|it| it.name.clone()).collect();

@@ -1,7 +1,6 @@
 //! Physical ids that another provider issued.
 
-use cfnkit_lifecycle_tests::{World, failed};
-use cfnkit_testing::STATE_BUCKET;
+use cfnkit_testing::{InMemory, STATE_BUCKET, failed};
 
 use crate::board::{ENTRY, entry, world};
 use crate::{note, with};
@@ -67,8 +66,8 @@ async fn an_id_that_is_not_migrated_fails_its_update_rolls_back_and_keeps_its_th
 
 #[tokio::test(start_paused = true)]
 async fn a_type_without_a_migration_handler_replaces_the_instance() {
-    let shelf = cfnkit_lifecycle_tests::Shelf::default();
-    let world = World::within(&Default::default(), shelf.provider(), Some(STATE_BUCKET));
+    let shelf = crate::shelf::Shelf::default();
+    let world = InMemory::within(&Default::default(), shelf.provider(), Some(STATE_BUCKET));
     let memo = world.sandbox.resource("app", "Memo", "Custom::Note");
     assert_ne!(world.ok(memo.update(ID, note("a", "x"), note("a", "y"))).await, ID);
     world.ok(memo.delete(ID, note("a", "x"))).await;

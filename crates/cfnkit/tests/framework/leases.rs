@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use cfnkit_lifecycle_tests::succeeded;
-use cfnkit_testing::{Fault, Operation, STATE_BUCKET};
+use cfnkit_testing::{Fault, Operation, STATE_BUCKET, succeeded};
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::{note, with, with_state};

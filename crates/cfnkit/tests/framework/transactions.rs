@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use cfnkit::state::Record;
 use cfnkit::{Context, Error, Provider, Query, Result};
-use cfnkit_lifecycle_tests::World;
+use cfnkit_testing::InMemory;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -68,11 +68,11 @@ async fn count(cx: &Context, Count { then }: Count) -> Result<u32> {
     .await
 }
 
-fn world() -> World {
-    World::new(Provider::new().record::<Counter>().query(Query::new("Custom::Count", count)))
+fn world() -> InMemory {
+    InMemory::new(Provider::new().record::<Counter>().query(Query::new("Custom::Count", count)))
 }
 
-async fn call(world: &World, then: Then) -> Result<Value> {
+async fn call(world: &InMemory, then: Then) -> Result<Value> {
     let request = json!({"ResourceType": "Custom::Count", "ResourceProperties": {"then": then}});
     Ok(world.invoke(&request).await?["Data"]["Value"].take())
 }

@@ -13,24 +13,27 @@ mod ordering;
 mod process;
 mod replies;
 mod rollback;
+#[path = "../notes/shelf.rs"]
+mod shelf;
 mod transactions;
 
-use cfnkit_lifecycle_tests::{Shelf, World};
-use cfnkit_testing::{Resource, STATE_BUCKET, Sandbox};
+use cfnkit_testing::{InMemory, Resource, STATE_BUCKET, Sandbox};
 use serde_json::{Value, json};
 
-fn setup(state_bucket: Option<&str>) -> (World, Shelf, Resource) {
+use self::shelf::Shelf;
+
+fn setup(state_bucket: Option<&str>) -> (InMemory, Shelf, Resource) {
     let shelf = Shelf::default();
-    let world = World::within(&Sandbox::new(), shelf.provider(), state_bucket);
+    let world = InMemory::within(&Sandbox::new(), shelf.provider(), state_bucket);
     let resource = world.sandbox.resource("app", "Memo", "Custom::Note");
     (world, shelf, resource)
 }
 
-fn with_state() -> (World, Shelf, Resource) {
+fn with_state() -> (InMemory, Shelf, Resource) {
     setup(Some(STATE_BUCKET))
 }
 
-fn with_and_without_state() -> [(World, Shelf, Resource); 2] {
+fn with_and_without_state() -> [(InMemory, Shelf, Resource); 2] {
     [with_state(), setup(None)]
 }
 

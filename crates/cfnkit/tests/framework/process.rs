@@ -1,14 +1,19 @@
 //! What only a real process shows: blocked threads, exits and logs.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
-use cfnkit_lifecycle_tests::{failed, failure_record, succeeded};
-use cfnkit_testing::{Environment, Fault, Function, Operation, Outcome, Resource, Sandbox, Server};
+use cfnkit_testing::{
+    Environment, Fault, Function, Operation, Outcome, Resource, Sandbox, Server, failed, failure_record,
+    succeeded,
+};
 use serde_json::{Value, json};
 
 use crate::{note, with};
 
-const PROVIDER: &str = env!("CARGO_BIN_EXE_notes-provider");
+fn provider() -> PathBuf {
+    cfnkit_e2e::built("notes-provider")
+}
 
 async fn start() -> (Sandbox, Server, Function, Resource) {
     start_with("RUST_LOG", "trace").await
@@ -20,7 +25,7 @@ async fn start_with(variable: &str, value: &str) -> (Sandbox, Server, Function, 
     let environment =
         Environment::sandbox(server.url()).set("AWS_LAMBDA_LOG_LEVEL", "TRACE").set(variable, value);
     let memo = sandbox.resource("app", "Memo", "Custom::Note");
-    (sandbox, server, Function::new(PROVIDER, environment).unwrap(), memo)
+    (sandbox, server, Function::new(provider(), environment).unwrap(), memo)
 }
 
 #[tokio::test]
@@ -52,7 +57,7 @@ async fn a_process_that_aborts_is_answered_for_by_a_responder_with_no_access_to_
 
     sandbox.clear_calls();
     let responder =
-        Function::new(PROVIDER, Environment::sandbox(server.url()).unset("CFNKIT_STATE_BUCKET")).unwrap();
+        Function::new(provider(), Environment::sandbox(server.url()).unset("CFNKIT_STATE_BUCKET")).unwrap();
     responder.invoke(&failure_record(create.payload())).await.unwrap();
     failed(create.reply().unwrap(), &["RetriesExhausted, Runtime.OutOfMemory"]);
     assert_eq!(sandbox.calls(), []);
@@ -117,7 +122,7 @@ async fn logs_hold_no_secret(variable: &str, value: &str) {
         sandbox.inject(Fault::reset_before().on(Operation::Respond));
         function.invoke(event.payload()).await.unwrap();
     }
-    failed(events[3].reply().unwrap(), &["panicked at tests/lifecycle/src/notes.rs"]);
+    failed(events[3].reply().unwrap(), &["panicked at crates/cfnkit/tests/notes/shelf.rs"]);
 
     sandbox.inject(Fault::reset_before().on(Operation::Respond).always());
     let undelivered = memo.create(secret);
@@ -135,7 +140,7 @@ async fn logs_hold_no_secret(variable: &str, value: &str) {
 
 #[test]
 fn describe_prints_the_catalog_with_no_aws_at_all() {
-    let output = std::process::Command::new(PROVIDER).arg("--describe").env_clear().output().unwrap();
+    let output = std::process::Command::new(provider()).arg("--describe").env_clear().output().unwrap();
     let catalog: cfnkit::Catalog = serde_json::from_slice(&output.stdout).unwrap();
-    assert_eq!(catalog, cfnkit_lifecycle_tests::Shelf::default().provider().catalog());
+    assert_eq!(catalog, crate::shelf::Shelf::default().provider().catalog());
 }
