@@ -96,7 +96,8 @@ pub(super) async fn desired(
             )
         }
         (.., Some(text), _) => {
-            let zip = zip(file_name(properties, latest)?, text)?;
+            let name = properties.inline_file_name(latest.text("Handler"), latest.text("Runtime"))?;
+            let zip = zip(name, text)?;
             (BASE64_STANDARD.encode(Sha256::digest(&zip)), Some(Source::Zip(zip)))
         }
         (.., Some(uri)) => {
@@ -172,23 +173,6 @@ async fn inspect(
     let is_signed =
         ZipArchive::new(BufReader::new(file)).is_ok_and(|zip| zip.index_for_name(SIGNATURE_FILE).is_some());
     Ok(Inspected { sha256, version: object.version_id.filter(|id| id != "null"), is_signed })
-}
-
-/// The same name that CloudFormation gives to a function's inline code.
-fn file_name(properties: &Properties, latest: &Snapshot) -> Result<&'static str> {
-    let settings = &properties.settings;
-    if !settings.handler.as_deref().unwrap_or(latest.text("Handler")).starts_with("index.") {
-        return Err(Error::new(
-            "Code.ZipFile is stored as index.py or index.js, so Handler must start with \"index.\". Set Handler.",
-        ));
-    }
-    match settings.runtime.as_deref().unwrap_or(latest.text("Runtime")) {
-        runtime if runtime.starts_with("python") => Ok("index.py"),
-        runtime if runtime.starts_with("nodejs") => Ok("index.js"),
-        runtime => Err(Error::new(format!(
-            "Code.ZipFile is for Python and Node.js, not {runtime}. Use a zip in S3."
-        ))),
-    }
 }
 
 /// Equal text gives equal bytes, and so an equal hash.

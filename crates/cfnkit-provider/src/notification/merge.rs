@@ -1,5 +1,6 @@
 //! Decides which document to write, from the document that S3 returned (`live`) and the bucket's record. It calls
-//! no AWS API.
+//! no AWS API. The record has a *registration* for each instance, with a copy of its entry, and the time of each
+//! entry's last change.
 //!
 //! Suppose that stack A added an entry a second ago, and stack B now reads a stale document that lacks the entry.
 //! Writing that document back would erase A's entry. B cannot tell that its read is stale, so every merge takes

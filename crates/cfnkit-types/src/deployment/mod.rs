@@ -3,7 +3,7 @@
 pub mod settings;
 mod template;
 
-use cfnkit_schema::Problems;
+use cfnkit_schema::{Problem, Problems};
 use cfnkit_template::Extension;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -87,6 +87,26 @@ impl Function {
 }
 
 impl Properties {
+    /// The name under which `Code.ZipFile` is stored, as CloudFormation would store it. The arguments are the
+    /// function's own settings, which apply where the deployment has none.
+    pub fn inline_file_name(&self, handler: &str, runtime: &str) -> Result<&'static str, Problems> {
+        let problem = match self.settings.runtime.as_deref().unwrap_or(runtime) {
+            _ if !self.settings.handler.as_deref().unwrap_or(handler).starts_with("index.") => Problem::new(
+                "Handler",
+                "must start with \"index.\", because Code.ZipFile is stored as index.py or index.js. Set Handler",
+            ),
+            runtime if runtime.starts_with("python") => return Ok("index.py"),
+            runtime if runtime.starts_with("nodejs") => return Ok("index.js"),
+            runtime => Problem::new(
+                "Runtime",
+                format!(
+                    "does not suit Code.ZipFile, which is for Python and Node.js, not {runtime}. Use a zip in S3"
+                ),
+            ),
+        };
+        Err(problem.into())
+    }
+
     /// `CodeSha256` in the form that Lambda reports. A blank one expects nothing.
     pub fn expected_hash(&self) -> Option<&str> {
         self.code_sha256.as_deref().map(|hash| hash.trim_start_matches("sha256:")).filter(|it| !it.is_empty())
@@ -140,6 +160,10 @@ impl Definition for Properties {
             problems.add("FunctionName", format!("is in {}; use a provider in that region", arn.region));
         }
         self.code.check(problems);
+        if self.code.zip_file.is_some() {
+            // Only the provider can read the function's own settings, so assume here that they are suitable.
+            problems.extend(self.inline_file_name("index.handler", "python").err().into_iter().flatten());
+        }
 
         let Some(environment) = &self.settings.environment else { return };
         for (name, _) in environment.variables.iter().filter(|(_, value)| value.contains("{{resolve:")) {

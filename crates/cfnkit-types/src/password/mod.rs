@@ -87,7 +87,7 @@ impl Definition for Properties {
             );
         }
         if self.adopt && self.place.name.is_none() {
-            problems.add("Adopt", "needs the Name of the parameter to take up");
+            problems.add("Adopt", "needs the Name of the parameter to adopt");
         }
     }
 }
