@@ -39,7 +39,7 @@ impl Options {
     /// Reads the AWS configuration. Nothing is called yet.
     pub async fn connect(&self) -> Result<Deployed> {
         let mut loader =
-            aws_config::defaults(BehaviorVersion::latest()).http_client(cfnkit::aws::http_client());
+            aws_config::defaults(BehaviorVersion::latest()).http_client(cfnkit_http::http_client());
         if let Some(region) = &self.region {
             loader = loader.region(Region::new(region.clone()));
         }

@@ -15,8 +15,8 @@ use crate::style::GOOD;
 const PLACEHOLDER: &str = "my-provider";
 const CRATES: [&str; 2] = ["cfnkit", "cfnkit-testing"];
 /// Cargo's own folders beside a binary, and the packages that come with cfnkit.
-const TAKEN_NAMES: [&str; 7] =
-    ["build", "deps", "examples", "incremental", "cfnkit", "cfnkit-schema", "cfnkit-testing"];
+const TAKEN_NAMES: [&str; 8] =
+    ["build", "deps", "examples", "incremental", "cfnkit", "cfnkit-http", "cfnkit-schema", "cfnkit-testing"];
 /// As a stack's name, this leaves room in a function's 64 characters.
 const LONGEST_NAME: usize = 50;
 

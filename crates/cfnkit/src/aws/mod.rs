@@ -6,7 +6,6 @@
 
 mod denial;
 mod memory;
-mod network;
 mod recipe;
 mod result;
 mod throttling;
@@ -15,15 +14,15 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use aws_config::{BehaviorVersion, SdkConfig};
 use aws_smithy_async::time::SharedTimeSource;
-use aws_smithy_runtime_api::client::http::{
-    HttpConnector, SharedHttpClient, SharedHttpConnector, http_client_fn,
-};
+use aws_smithy_runtime_api::client::http::{HttpConnector, SharedHttpConnector};
 use aws_smithy_runtime_api::client::orchestrator::HttpResponse;
 use aws_smithy_types::body::SdkBody;
+use cfnkit_http::Network;
+#[doc(hidden)]
+pub use cfnkit_http::http_client;
 use tokio::sync::OnceCell;
 
 pub use self::denial::{RetryDenials, is_denial};
-use self::network::Network;
 pub use self::recipe::{attempt_timeout, quick_calls, unrationed_retries};
 pub use self::result::AwsResult;
 pub(crate) use self::throttling::retrying_until;
@@ -98,13 +97,6 @@ impl Aws {
     pub(crate) async fn send(&self, request: http::Request<SdkBody>) -> Result<HttpResponse> {
         Ok(recipe::connector(&self.connector).call(request.try_into()?).await?)
     }
-}
-
-/// The provider's TLS stack, for a program that loads an AWS configuration of its own.
-#[doc(hidden)]
-pub fn http_client() -> SharedHttpClient {
-    let network = SharedHttpConnector::new(Network::default());
-    http_client_fn(move |_, _| network.clone())
 }
 
 /// Milliseconds since the epoch, the form in which records keep a time.

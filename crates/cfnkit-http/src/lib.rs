@@ -1,17 +1,26 @@
-//! One HTTP client for the SDKs and the replies, so that the system's roots are loaded once.
+//! The HTTP client and TLS set-up that the cfnkit framework and the `cfnkit` command share.
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use aws_smithy_runtime_api::box_error::BoxError;
-use aws_smithy_runtime_api::client::http::{HttpConnector, HttpConnectorFuture};
+use aws_smithy_runtime_api::client::http::{
+    HttpConnector, HttpConnectorFuture, SharedHttpClient, SharedHttpConnector, http_client_fn,
+};
 use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
 use aws_smithy_runtime_api::client::result::ConnectorError;
 use aws_smithy_types::body::SdkBody;
 use rustls::crypto::ring::kx_group;
 
+/// A new [`Network`], in the form that an AWS configuration takes.
+pub fn http_client() -> SharedHttpClient {
+    let network = SharedHttpConnector::new(Network::default());
+    http_client_fn(move |_, _| network.clone())
+}
+
+/// One connection pool for SDK calls and replies, so that the system's root certificates are loaded once.
 #[derive(Debug, Default)]
-pub(super) struct Network(OnceLock<reqwest::Client>);
+pub struct Network(OnceLock<reqwest::Client>);
 
 impl Network {
     fn client(&self) -> Result<reqwest::Client, BoxError> {
