@@ -2,11 +2,11 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use cfnkit_testing::{Invocation, Outcome, Reply, Violation};
+use cfnkit_testing::{Effects, Invocation, Outcome, Reply, Violation};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::changes::Effects;
+use crate::changes::render;
 use crate::event_file::EventFile;
 use crate::style::{BAD, FAINT, GOOD, STRONG, counted, inert};
 
@@ -151,7 +151,10 @@ impl Display for Report {
                 writeln!(f, "  {FAINT}{name:width$}{FAINT:#}  {line}")?;
             }
         }
-        self.effects.iter().flat_map(|effects| &effects.changes).try_for_each(|change| change.fmt(f))
+        self.effects
+            .iter()
+            .flat_map(|effects| &effects.changes)
+            .try_for_each(|change| f.write_str(&render(change)))
     }
 }
 

@@ -5,6 +5,7 @@
 //! - [`TestStack`] deploys, rolls back and deletes the resources that a test chooses, in memory.
 //! - [`Sandbox`] stands in for AWS. It serves only the calls that cfnkit makes, enforces the rules that
 //!   emulators skip, and misbehaves on request ([`Fault`]). It runs in memory or on a loopback port.
+//!   Implement [`Service`] to add a service to it.
 //! - [`Resource`] writes the [`Event`]s that CloudFormation would send, and an event checks its [`Reply`]
 //!   as CloudFormation would.
 //! - [`Function`] runs any command as a Lambda function.
@@ -27,46 +28,39 @@
 //! # }
 //! ```
 
-mod call;
 mod client;
 mod cloudformation;
-mod dispatch;
-mod fault;
-mod furnish;
 mod host;
 mod ids;
-mod inventory;
-mod lambda;
 #[cfg(feature = "in-memory")]
 mod memory;
 mod moto;
-mod rate;
-mod refusal;
 mod rehearsal;
-mod s3;
 mod sandbox;
 mod server;
-mod ssm;
 mod stack;
 mod tls;
-mod wire;
+pub mod wire;
 
-pub use call::{Call, Operation};
 pub use cloudformation::{
     Delivery, Event, Reply, Resource, Signing, StackStatus, Status, Violation, failed, succeeded,
 };
-pub use fault::{Fault, Gate, Reset};
 pub use host::{Environment, Function, Invocation, Outcome};
-pub use inventory::Ec2Item;
-pub use lambda::{Code, LambdaError, Snapshot, code_sha256, function_arn, signed_zip, zip};
 #[cfg(feature = "in-memory")]
 pub use memory::{InMemory, failure_record};
 pub use moto::Moto;
 pub use rehearsal::{Finding, Harm, Rehearsal, RehearsalError, Report, Row, Scenario, ScriptSource, Verdict};
-pub use s3::{Entry, Notification, Object, ObjectVersion, overlap};
 pub use sandbox::Sandbox;
+pub use sandbox::call::{Call, Operation};
+pub use sandbox::contents::{Contents, Effects, SandboxChange, Watcher};
+pub use sandbox::ec2::Ec2Item;
+pub use sandbox::error::{Answer, ServiceError};
+pub use sandbox::fault::{Fault, Gate, Reset};
+pub use sandbox::lambda::{Code, LambdaError, Snapshot, code_sha256, function_arn, signed_zip, zip};
+pub use sandbox::s3::{Entry, Notification, Object, ObjectVersion, overlap};
+pub use sandbox::service::{CallContext, Service};
+pub use sandbox::ssm::{Parameter, Parameters};
 pub use server::Server;
-pub use ssm::{Parameter, Parameters};
 pub use stack::{Change, History, StackEvent, StackResource, TestStack};
 
 /// The region of everything in the sandbox.

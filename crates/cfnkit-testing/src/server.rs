@@ -17,8 +17,8 @@ use tokio::net::TcpListener;
 use tokio::task::{JoinHandle, JoinSet};
 use tokio_rustls::TlsAcceptor;
 
+use crate::Reset;
 use crate::tls::Tls;
-use crate::{Reset, Sandbox};
 
 /// A larger request loses its connection.
 const MAX_BODY_BYTES: usize = 300 << 20;
@@ -33,34 +33,6 @@ pub struct Server {
     url: String,
     ca_pem: Option<String>,
     task: JoinHandle<()>,
-}
-
-impl Sandbox {
-    /// Serves HTTP on a free loopback port. Events made from now on have their `ResponseURL` there.
-    pub async fn serve(&self) -> io::Result<Server> {
-        self.serve_on(0).await
-    }
-
-    /// Like [`serve`](Self::serve), on a chosen port.
-    pub async fn serve_on(&self, port: u16) -> io::Result<Server> {
-        self.listen(port, None).await
-    }
-
-    /// Like [`serve`](Self::serve), over HTTPS. Clients must trust [`Server::ca_pem`].
-    pub async fn serve_https(&self) -> io::Result<Server> {
-        self.listen(0, Some(Tls::generate().map_err(io::Error::other)?)).await
-    }
-
-    async fn listen(&self, port: u16, tls: Option<Tls>) -> io::Result<Server> {
-        let sandbox = self.clone();
-        let server = Server::start(port, tls, move |request| {
-            let sandbox = sandbox.clone();
-            async move { sandbox.handle(request).await }
-        })
-        .await?;
-        self.state().endpoint.origin = Some(server.url.clone());
-        Ok(server)
-    }
 }
 
 impl Server {

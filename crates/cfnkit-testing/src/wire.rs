@@ -1,4 +1,4 @@
-//! The parts of a request and of a response that the services have in common.
+//! Reads requests and writes responses in the AWS protocols, for a [`Service`](crate::Service).
 
 use std::collections::BTreeMap;
 
@@ -9,29 +9,34 @@ use serde_json::Value;
 
 pub(crate) const XML_DECLARATION: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
 
-/// The parameters of a call to EC2 or CloudFormation.
-pub(crate) type Form = BTreeMap<String, String>;
+/// A request with its whole body.
+pub type HttpRequest = Request<Bytes>;
+/// A response with its whole body.
+pub type HttpResponse = Response<Bytes>;
+/// The parameters of a call in the query protocol, which EC2 and CloudFormation use.
+pub type Form = BTreeMap<String, String>;
 
-pub(crate) fn query(request: &Request<Bytes>, name: &str) -> Option<String> {
+pub(crate) fn query(request: &HttpRequest, name: &str) -> Option<String> {
     let mut parameters = form_urlencoded::parse(request.uri().query()?.as_bytes());
     parameters.find(|(other, _)| other == name).map(|(_, value)| value.into_owned())
 }
 
-pub(crate) fn header<'a>(request: &'a Request<Bytes>, name: &str) -> Option<&'a str> {
+pub(crate) fn header<'a>(request: &'a HttpRequest, name: &str) -> Option<&'a str> {
     request.headers().get(name)?.to_str().ok()
 }
 
-pub(crate) fn form(request: &Request<Bytes>) -> Form {
+/// The body as a form.
+pub fn form(request: &HttpRequest) -> Form {
     form_urlencoded::parse(request.body()).into_owned().collect()
 }
 
-/// Null if the body is not JSON.
-pub(crate) fn json_body(request: &Request<Bytes>) -> Value {
+/// The body as JSON, or null if it is not JSON.
+pub fn json_body(request: &HttpRequest) -> Value {
     serde_json::from_slice(request.body()).unwrap_or_default()
 }
 
 /// The operation's name, in the protocols that put it in a header or a form rather than in the path.
-pub(crate) fn action(request: &Request<Bytes>) -> Option<String> {
+pub fn action(request: &HttpRequest) -> Option<String> {
     match header(request, "x-amz-target") {
         Some(target) => target.rsplit('.').next().map(Into::into),
         None if request.method() == "POST" => form(request).remove("Action"),
@@ -40,7 +45,7 @@ pub(crate) fn action(request: &Request<Bytes>) -> Option<String> {
 }
 
 /// What a person would call the request: `dynamodb:PutItem`, or else its method and path.
-pub(crate) fn call_name(request: &Request<Bytes>) -> String {
+pub(crate) fn call_name(request: &HttpRequest) -> String {
     match signed_service(request).zip(action(request)) {
         Some((service, action)) => format!("{service}:{action}"),
         None => format!("{} {}", request.method(), request.uri().path()),
@@ -48,31 +53,31 @@ pub(crate) fn call_name(request: &Request<Bytes>) -> String {
 }
 
 /// The region that the request was signed for, or empty.
-pub(crate) fn signed_region(request: &Request<Bytes>) -> &str {
+pub fn signed_region(request: &HttpRequest) -> &str {
     scope(request, 2).unwrap_or_default()
 }
 
-pub(crate) fn signed_service(request: &Request<Bytes>) -> Option<&str> {
+pub(crate) fn signed_service(request: &HttpRequest) -> Option<&str> {
     scope(request, 3)
 }
 
 /// One part of the signature's scope, `Credential=key/date/region/service/aws4_request`.
-fn scope(request: &Request<Bytes>, index: usize) -> Option<&str> {
+fn scope(request: &HttpRequest, index: usize) -> Option<&str> {
     header(request, "authorization")?.split('/').nth(index)
 }
 
-pub(crate) fn response(status: u16, content_type: &str, body: impl Into<Bytes>) -> Response<Bytes> {
+pub(crate) fn response(status: u16, content_type: &str, body: impl Into<Bytes>) -> HttpResponse {
     let head = Response::builder().status(status).header("content-type", content_type);
     head.body(body.into()).expect("an HTTP status has three digits")
 }
 
-/// An answer from SSM, Cloud Control or Service Quotas.
-pub(crate) fn json_response(status: u16, body: &Value) -> Response<Bytes> {
+/// A response in the JSON protocol.
+pub fn json_response(status: u16, body: &Value) -> HttpResponse {
     response(status, "application/x-amz-json-1.1", body.to_string())
 }
 
-/// An answer from EC2 or CloudFormation. A list's elements are named `item`, and a null is left out.
-pub(crate) fn xml_response(status: u16, root: &str, content: &Value) -> Response<Bytes> {
+/// A response in the query protocol. A list's elements are named `item`, and a null is left out.
+pub fn xml_response(status: u16, root: &str, content: &Value) -> HttpResponse {
     response(status, "text/xml", xml(root, content))
 }
 

@@ -6,11 +6,10 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
-use cfnkit_testing::{Function, Invocation, Outcome, Sandbox, Signing};
+use cfnkit_testing::{Function, Invocation, Outcome, Sandbox, Signing, Watcher};
 use serde_json::Value;
 use tokio::time::{Instant, sleep_until};
 
-use crate::changes::Watcher;
 use crate::event_file::EventFile;
 use crate::instances::Instances;
 use crate::report::Report;
@@ -86,7 +85,7 @@ impl Run {
     async fn send(&mut self, file: &EventFile) -> Result<Report> {
         let mut report = Report::new(file);
         let invocation = if file.is_cloudformation() {
-            self.keep_signing_times_true().await;
+            self.wait_for_signing_time().await;
             let event = self.sandbox.sign(self.instances.address(file.request()), Signing::V4);
             let invocation = self.invoke_and_follow(&file.wrap(event.payload())).await?;
             let reply = event.reply();
@@ -112,7 +111,7 @@ impl Run {
         Ok(report)
     }
 
-    /// Also runs what the provider sends to itself, as it does with work that outlasts an invocation.
+    /// Also delivers the payloads that the provider sends to itself to continue long work.
     async fn invoke_and_follow(&self, payload: &Value) -> Result<Invocation> {
         let mut all = self.function.invoke(payload).await?;
         while let Some(payload) = self.sandbox.take_invocations().pop() {
@@ -126,7 +125,7 @@ impl Run {
 
     /// Each URL is signed a second after the last, ahead of the clock if need be. Where the provider's state
     /// outlives this run, that would make the next run's events look older than these.
-    async fn keep_signing_times_true(&mut self) {
+    async fn wait_for_signing_time(&mut self) {
         if !self.on_sandbox {
             sleep_until(self.next_signing).await;
             self.next_signing = Instant::now() + Duration::from_secs(1);

@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
-use cfnkit_testing::{Environment, Event, Reply, STATE_BUCKET, Signing, Violation};
+use cfnkit_testing::{Environment, Event, Reply, STATE_BUCKET, Signing, Violation, Watcher};
 use tokio::sync::mpsc;
 
-use crate::changes::Watcher;
 use crate::event_file::EventFile;
 use crate::report::Report;
 use crate::style::{FAINT, NOTE};

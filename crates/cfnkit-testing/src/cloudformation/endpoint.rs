@@ -11,10 +11,8 @@ use tokio::time::Instant;
 
 use super::field;
 use super::presign::{self, Signing};
-use crate::call::{Call, Operation};
-use crate::ids;
-use crate::refusal::{Answer, Refusal};
 use crate::wire::header;
+use crate::{Answer, Call, Operation, ServiceError, ids};
 
 /// Nothing can listen on port 0, so a URL from a sandbox that is not served leads nowhere.
 const UNSERVED_ORIGIN: &str = "http://127.0.0.1:0";
@@ -98,10 +96,12 @@ impl Endpoint {
         let delivery = &mut self.deliveries[number];
         let checked = match self.issued.get(&delivery.target) {
             None => Err(bad_signature("the URL is not as it was issued")),
-            Some(issued) if issued.expires.is_some_and(|expires| now > expires) => Err(Refusal::expired()),
+            Some(issued) if issued.expires.is_some_and(|expires| now > expires) => {
+                Err(ServiceError::expired())
+            }
             Some(_) => check_put(request),
         };
-        checked.inspect_err(|refusal| delivery.refusal = Some(refusal.message.clone()))?;
+        checked.inspect_err(|error| delivery.refusal = Some(error.message.clone()))?;
         delivery.stored = true;
         self.stored.send_replace(());
         Ok(Response::default())
@@ -112,16 +112,16 @@ fn target(request: &Request<Bytes>) -> &str {
     request.uri().path_and_query().map_or("", |target| target.as_str())
 }
 
-fn check_put(request: &Request<Bytes>) -> Result<(), Refusal> {
+fn check_put(request: &Request<Bytes>) -> Result<(), ServiceError> {
     let headers = request.headers();
     if request.method() != Method::PUT {
         Err(bad_signature("the method is not PUT"))
     } else if headers.get_all("content-type").iter().any(|value| !value.is_empty()) {
         Err(bad_signature("the Content-Type is not empty"))
     } else if headers.contains_key("authorization") {
-        Err(Refusal::invalid_argument("Only one auth mechanism allowed"))
+        Err(ServiceError::invalid_argument("Only one auth mechanism allowed"))
     } else if headers.contains_key("transfer-encoding") {
-        Err(Refusal::new(
+        Err(ServiceError::new(
             501,
             "NotImplemented",
             "Transfer-Encoding is not implemented: send a Content-Length",
@@ -129,12 +129,16 @@ fn check_put(request: &Request<Bytes>) -> Result<(), Refusal> {
     } else if header(request, "content-length")
         .is_some_and(|length| length.parse() != Ok(request.body().len()))
     {
-        Err(Refusal::new(400, "IncompleteBody", "The Content-Length is not the number of bytes in the body"))
+        Err(ServiceError::new(
+            400,
+            "IncompleteBody",
+            "The Content-Length is not the number of bytes in the body",
+        ))
     } else {
         Ok(())
     }
 }
 
-fn bad_signature(cause: &str) -> Refusal {
-    Refusal::new(403, "SignatureDoesNotMatch", &format!("The request signature does not match: {cause}"))
+fn bad_signature(cause: &str) -> ServiceError {
+    ServiceError::new(403, "SignatureDoesNotMatch", &format!("The request signature does not match: {cause}"))
 }

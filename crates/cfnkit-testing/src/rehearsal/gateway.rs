@@ -12,8 +12,7 @@ use tokio::net::TcpStream;
 use tokio::sync::Notify;
 
 use super::stack::NAME_PREFIX;
-use crate::cloudformation::stacks;
-use crate::wire::{call_name, header, json_body};
+use crate::wire::{action, call_name, form, header, json_body};
 use crate::{PROVIDER_ARN, Reset, Sandbox, Server, client};
 
 /// Where a cfnkit state record says when its lease ends.
@@ -211,5 +210,6 @@ fn is_self_invocation(request: &Request<Bytes>) -> bool {
 
 /// The other AWS has never heard of the stack that is being rehearsed.
 fn describes_our_stack(request: &Request<Bytes>) -> bool {
-    stacks::identify(request).is_some_and(|call| call.resource.contains(NAME_PREFIX))
+    action(request).as_deref() == Some("DescribeStacks")
+        && form(request).get("StackName").is_some_and(|stack| stack.contains(NAME_PREFIX))
 }

@@ -13,31 +13,8 @@ impl World {
         Self(things.into_iter().map(|(name, content)| (name.to_string(), content.to_string())).collect())
     }
 
-    pub(super) fn of(sandbox: &Sandbox, state_bucket: &str) -> Self {
-        let mut things = BTreeMap::new();
-        for bucket in sandbox.buckets().into_iter().filter(|bucket| bucket != state_bucket) {
-            for (key, object) in sandbox.objects(&bucket) {
-                things.insert(format!("s3://{bucket}/{key}"), format!("{} {:?}", object.etag, object.tags));
-            }
-            let notification = sandbox.notification(&bucket);
-            if notification.event_bridge {
-                things.insert(format!("EventBridge delivery of bucket {bucket}"), String::new());
-            }
-            for mut entry in notification.entries {
-                entry.events.sort();
-                things.insert(format!("notification {} of bucket {bucket}", entry.id), format!("{entry:?}"));
-            }
-        }
-        for function in sandbox.functions() {
-            things.insert(format!("function {function}"), format!("{:?}", sandbox.latest(&function)));
-            for (number, version) in sandbox.versions(&function) {
-                things.insert(format!("version {number} of function {function}"), format!("{version:?}"));
-            }
-        }
-        for ((region, name), parameter) in sandbox.parameters() {
-            things.insert(format!("parameter {name} in {region}"), parameter.value);
-        }
-        Self(things)
+    pub(super) fn of(sandbox: &Sandbox) -> Self {
+        Self(sandbox.contents().into_iter().flat_map(|(_, contents)| contents.items).collect())
     }
 
     /// The things here that `other` does not have.

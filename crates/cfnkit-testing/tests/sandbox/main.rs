@@ -1,5 +1,6 @@
 //! Every strict check of the sandbox is seen to refuse, and to let the valid case through.
 
+mod added_service;
 mod faults;
 mod furnish;
 mod host;

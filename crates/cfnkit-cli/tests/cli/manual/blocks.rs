@@ -9,9 +9,10 @@ use super::tools::packages;
 use super::{pages, read, repository};
 
 /// A `rust` block quotes one of these, which `make test` compiles and runs.
-const QUOTED: [&str; 3] = [
+const QUOTED: [&str; 4] = [
     "crates/cfnkit-cli/skeleton/tests/rehearsal.rs",
     "examples/media-provider/tests/moto/rehearsals.rs",
+    "crates/cfnkit-testing/tests/sandbox/added_service.rs",
     "crates/cfnkit-testing/tests/sandbox/memory.rs",
 ];
 

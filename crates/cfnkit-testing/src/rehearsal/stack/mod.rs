@@ -101,6 +101,7 @@ impl<'a> Stack<'a> {
         neighbours::add(&sandbox, script);
         sandbox.create_bucket(&rehearsal.state_bucket);
         sandbox.enable_versioning(&rehearsal.state_bucket);
+        sandbox.unlist_bucket(&rehearsal.state_bucket);
         sandbox.state().endpoint.request_ids = ids::Sequence::random();
         if let Some(moto) = rehearsal.moto {
             moto.reset().await;
@@ -265,7 +266,7 @@ impl<'a> Stack<'a> {
     async fn look(&self) -> World {
         match (&self.rehearsal.observe, &self.rehearsal.endpoint) {
             (Some(observe), _) => observe.call(&self.sandbox).await,
-            (None, None) => World::of(&self.sandbox, &self.rehearsal.state_bucket),
+            (None, None) => World::of(&self.sandbox),
             (None, Some(_)) => World::default(),
         }
     }

@@ -87,7 +87,7 @@ impl Stack<'_> {
 /// Why no reply to `request` was stored, given the `tries` to send one and the function's `ending`.
 fn explain_silence(request: &str, tries: &[Delivery], ending: &str) -> String {
     match (tries.iter().find_map(|it| it.refusal.as_ref()), tries.len()) {
-        (Some(refusal), _) => format!("S3 refused the reply to {request}. {refusal}"),
+        (Some(error), _) => format!("S3 refused the reply to {request}. {error}"),
         (None, 0) => format!("{request} got no reply: {ending}"),
         (None, 1) => format!("the reply to {request} was lost, and not sent again: {ending}"),
         (None, count) => format!("the reply to {request} was lost {count} times: {ending}"),

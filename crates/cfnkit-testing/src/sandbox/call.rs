@@ -1,0 +1,93 @@
+//! What a request asks for: the unit that is logged and that faults match.
+
+/// A kind of request that the sandbox understands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Operation {
+    /// S3's `GetBucketNotificationConfiguration`.
+    GetNotification,
+    /// S3's `PutBucketNotificationConfiguration`.
+    PutNotification,
+    /// S3's `GetObject`.
+    GetObject,
+    /// S3's `PutObject`.
+    PutObject,
+    /// S3's `DeleteObject`.
+    DeleteObject,
+    /// Lambda's `GetFunction`.
+    GetFunction,
+    /// Lambda's `UpdateFunctionConfiguration`.
+    UpdateFunctionConfiguration,
+    /// Lambda's `UpdateFunctionCode`.
+    UpdateFunctionCode,
+    /// Lambda's `PublishVersion`.
+    PublishVersion,
+    /// Lambda's `ListVersionsByFunction`.
+    ListVersionsByFunction,
+    /// Lambda's `DeleteFunction`.
+    DeleteFunction,
+    /// Lambda's `GetPolicy`.
+    GetPolicy,
+    /// Lambda's `ListEventSourceMappings`.
+    ListEventSourceMappings,
+    /// Lambda's `ListAliases`.
+    ListAliases,
+    /// Lambda's `GetFunctionConcurrency`.
+    GetFunctionConcurrency,
+    /// Lambda's `Invoke`, asynchronous only. The payload is queued, and nothing runs.
+    Invoke,
+    /// A download from the `Code.Location` that `GetFunction` gave.
+    DownloadCode,
+    /// ECR's `BatchGetImage`, for one image by tag.
+    BatchGetImage,
+    /// CloudFormation's `DescribeStacks`.
+    DescribeStacks,
+    /// CloudFormation's `DescribeType`.
+    DescribeType,
+    /// Cloud Control's `GetResource`.
+    GetResource,
+    /// One of the `Describe` calls of EC2 that the lookups make. The call's resource is its name.
+    DescribeEc2,
+    /// Service Quotas' `GetServiceQuota`.
+    GetQuota,
+    /// Service Quotas' `GetAWSDefaultServiceQuota`.
+    GetDefaultQuota,
+    /// SSM's `GetParameter`.
+    GetParameter,
+    /// SSM's `GetParameterHistory`.
+    GetParameterHistory,
+    /// SSM's `GetParametersByPath`.
+    GetParametersByPath,
+    /// SSM's `PutParameter`.
+    PutParameter,
+    /// SSM's `DeleteParameter`.
+    DeleteParameter,
+    /// A reply sent to a `ResponseURL`. Faults can name it, but it is not counted as an AWS call.
+    Respond,
+    /// A call of an added [`Service`](crate::Service), by a name such as `sqs:CreateQueue`.
+    Custom(&'static str),
+    /// Anything else. It is answered with 501 `NotImplemented`.
+    Unsupported,
+}
+
+/// One AWS call, as [`Sandbox::calls`](crate::Sandbox::calls) lists it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Call {
+    /// What was asked.
+    pub operation: Operation,
+    /// The bucket, or the function's or parameter's name. For an unsupported call, what it was:
+    /// `dynamodb:PutItem`, or its method and path.
+    pub resource: String,
+    /// The object's key, the function's qualifier, the parameter's region, or empty.
+    pub key: String,
+    /// The HTTP status, or `None` if the caller has been given no answer.
+    pub status: Option<u16>,
+}
+
+impl Call {
+    /// A call on `resource`, with an empty key.
+    pub fn new(operation: Operation, resource: impl Into<String>) -> Self {
+        Self { operation, resource: resource.into(), key: String::new(), status: None }
+    }
+}

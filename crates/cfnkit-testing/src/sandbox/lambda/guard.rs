@@ -1,0 +1,68 @@
+//! What stands before every call: the request rates and the provider's role.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::{Duration, SystemTime};
+
+use serde_json::Value;
+
+use super::function::Hosted;
+use super::{LambdaError, Result, function_arn};
+use crate::{ACCOUNT, Call, Operation, PROVIDER_ARN};
+
+/// The tag without which the provider's role may not touch a function.
+pub(super) const DEPLOYMENTS_TAG: (&str, &str) = ("cfnkit:deployments", "enabled");
+
+#[derive(Default)]
+pub(super) struct Guard {
+    pub(super) role_lifted: bool,
+    /// For each quota, when the calls of the last second were let in.
+    admitted: BTreeMap<&'static str, VecDeque<SystemTime>>,
+}
+
+impl Guard {
+    pub(super) fn throttle(&mut self, operation: Operation, now: SystemTime) -> Result<()> {
+        let (quota, per_second) = match operation {
+            Operation::Invoke => return Ok(()),
+            Operation::GetFunction => ("GetFunction", 100),
+            Operation::GetPolicy => ("GetPolicy", 15),
+            _ => ("control plane", 15),
+        };
+        let admitted = self.admitted.entry(quota).or_default();
+        admitted.retain(|&at| now < at + Duration::from_secs(1));
+        if admitted.len() >= per_second {
+            return Err(LambdaError::throttled());
+        }
+        admitted.push_back(now);
+        Ok(())
+    }
+
+    /// A missing function has no tags, so it is denied like an untagged one.
+    pub(super) fn authorize(&self, call: &Call, input: &Value, function: Option<&Hosted>) -> Result<()> {
+        if self.role_lifted {
+            return Ok(());
+        }
+        let (key, value) = DEPLOYMENTS_TAG;
+        match call.operation {
+            Operation::GetFunctionConcurrency | Operation::ListEventSourceMappings => Ok(()),
+            Operation::Invoke if function_arn(&call.resource) == PROVIDER_ARN => Ok(()),
+            _ if function.and_then(|function| function.tags.get(key)).is_none_or(|tag| tag != value) => {
+                Err(LambdaError::call_denied(call))
+            }
+            Operation::UpdateFunctionConfiguration => {
+                input["Role"].as_str().map_or(Ok(()), |role| Err(LambdaError::denied("iam:PassRole", role)))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+pub(super) fn caller() -> String {
+    format!("arn:aws:sts::{ACCOUNT}:assumed-role/cfnkit-provider/cfnkit-provider")
+}
+
+pub(super) fn action(operation: Operation) -> String {
+    match operation {
+        Operation::Invoke => "lambda:InvokeFunction".into(),
+        named_alike => format!("lambda:{named_alike:?}"),
+    }
+}

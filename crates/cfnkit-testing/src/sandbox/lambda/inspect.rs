@@ -1,0 +1,118 @@
+//! Looking at Lambda from the outside.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use bytes::Bytes;
+use serde_json::Value;
+
+use super::function::{Content, Hosted};
+use super::{Lambda, existing, settings};
+use crate::Sandbox;
+
+/// The code and settings of `$LATEST` or of a version. Two are equal if they would run alike.
+#[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Snapshot {
+    /// Base64 for a zip, hex for an image.
+    pub code_sha256: String,
+    /// The archive, unless the code is an image.
+    pub zip: Option<Bytes>,
+    /// The image's URI by digest, unless the code is a zip.
+    pub image: Option<String>,
+    /// The `ResolvedS3Object`, if the zip has the storage mode `REFERENCE`.
+    pub reference: Option<Value>,
+    /// An object in the API's write shape. Defaults are filled in, and a field that was reset is absent.
+    pub settings: Value,
+}
+
+impl Snapshot {
+    pub(super) fn of_versions(function: &Hosted) -> BTreeMap<u64, Self> {
+        function.versions.all.iter().map(|(&number, it)| (number, Self::of(&it.content))).collect()
+    }
+
+    pub(super) fn of(Content { package, settings }: &Content) -> Self {
+        let mut settings = settings.clone();
+        settings::fields(&mut settings).retain(|field, it| field != "VpcConfig" || !settings::is_blank(it));
+        Self {
+            code_sha256: package.sha256.clone(),
+            zip: package.zip().cloned(),
+            image: package.resolved_image.clone(),
+            reference: package.reference.clone(),
+            settings,
+        }
+    }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "code {} with {}", self.code_sha256, self.settings)
+    }
+}
+
+/// Inspecting Lambda. A method that names a function panics if it is missing.
+impl Sandbox {
+    /// The names of all functions, sorted.
+    pub fn functions(&self) -> Vec<String> {
+        self.service::<Lambda>().functions.keys().cloned().collect()
+    }
+
+    /// `$LATEST` as a read shows it, which includes an update in progress.
+    #[track_caller]
+    pub fn latest(&self, name: &str) -> Snapshot {
+        self.with_function(name, |function| Snapshot::of(function.latest()))
+    }
+
+    /// Whether an update of `$LATEST` is in progress.
+    #[track_caller]
+    pub fn is_updating(&self, name: &str) -> bool {
+        self.with_function(name, |function| function.update.is_some())
+    }
+
+    /// The published versions by number.
+    #[track_caller]
+    pub fn versions(&self, name: &str) -> BTreeMap<u64, Snapshot> {
+        self.with_function(name, |function| Snapshot::of_versions(function))
+    }
+
+    /// One published version.
+    #[track_caller]
+    pub fn version(&self, name: &str, number: u64) -> Option<Snapshot> {
+        self.with_function(name, |function| Some(Snapshot::of(&function.versions.all.get(&number)?.content)))
+    }
+
+    /// For how long in all an invocation of `$LATEST` would have run the code with this hash: from the end of
+    /// each update that brought it to the end of the one that replaced it.
+    #[track_caller]
+    pub fn time_latest_held(&self, name: &str, code_sha256: &str) -> Duration {
+        self.with_function(name, |function| function.time_serving(code_sha256, self.now()))
+    }
+
+    /// Empties the queue of asynchronous invocations, and gives their payloads, oldest first.
+    pub fn take_invocations(&self) -> Vec<Value> {
+        self.service::<Lambda>().invocations.send_replace(Default::default()).into()
+    }
+
+    /// Takes the oldest asynchronous invocation's payload, waiting for one if need be.
+    pub async fn next_invocation(&self) -> Value {
+        let queue = self.service::<Lambda>().invocations.clone();
+        loop {
+            queue.subscribe().wait_for(|queue| !queue.is_empty()).await.expect("the sender is held here");
+            let mut taken = None;
+            queue.send_modify(|queue| taken = queue.pop_front());
+            // Another waiter may have been quicker.
+            if let Some(payload) = taken {
+                return payload;
+            }
+        }
+    }
+
+    #[track_caller]
+    pub(super) fn with_function<T>(&self, name: &str, work: impl FnOnce(&mut Hosted) -> T) -> T {
+        match existing(&mut self.service::<Lambda>().functions, name, self.now()) {
+            Ok(function) => work(function),
+            Err(_) => panic!("the sandbox has no function {name:?}: call `create_function` first"),
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! What a test does to S3 from the outside. None of it is logged, delayed or struck by faults.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+
+use super::rules::Access;
+use super::{Bucket, Notification, Object, ObjectVersion, S3};
+use crate::Sandbox;
+
+/// Setting up and inspecting S3. A method that reads or writes in a bucket panics if there is no such bucket.
+impl Sandbox {
+    /// Creates an empty bucket, unless it exists.
+    pub fn create_bucket(&self, bucket: &str) {
+        self.service::<S3>().buckets.entry(bucket.into()).or_default();
+    }
+
+    /// Makes a bucket keep its objects' old versions from now on.
+    #[track_caller]
+    pub fn enable_versioning(&self, bucket: &str) {
+        existing(&mut self.service::<S3>().buckets, bucket).objects.versioned = true;
+    }
+
+    /// Deletes a bucket with all that it holds.
+    pub fn delete_bucket(&self, bucket: &str) {
+        self.service::<S3>().buckets.remove(bucket);
+    }
+
+    /// Leaves a bucket out of S3's contents, so that a rehearsal does not judge the provider's own records.
+    pub(crate) fn unlist_bucket(&self, bucket: &str) {
+        self.service::<S3>().unlisted_bucket = Some(bucket.into());
+    }
+
+    /// The names of all buckets, sorted.
+    pub fn buckets(&self) -> Vec<String> {
+        self.service::<S3>().buckets.keys().cloned().collect()
+    }
+
+    /// Creates a function, queue or topic that lets S3 send to it.
+    pub fn allow_destination(&self, arn: &str) {
+        self.service::<S3>().destinations.insert(arn.into(), Access::Allowed);
+    }
+
+    /// Creates a function, queue or topic whose policy does not let S3 send to it.
+    pub fn deny_destination(&self, arn: &str) {
+        self.service::<S3>().destinations.insert(arn.into(), Access::Denied);
+    }
+
+    /// Deletes a destination. Entries that point at it stay, and fail every later validation.
+    pub fn remove_destination(&self, arn: &str) {
+        self.service::<S3>().destinations.remove(arn);
+    }
+
+    /// The bucket's notification, with its entries sorted by id.
+    #[track_caller]
+    pub fn notification(&self, bucket: &str) -> Notification {
+        existing(&mut self.service::<S3>().buckets, bucket).notification.clone()
+    }
+
+    /// Overwrites the bucket's notification as an outside writer would, but unchecked.
+    ///
+    /// An empty id is replaced by a generated one. An unknown event name becomes one that S3 has newly
+    /// introduced, and is accepted from then on. Destinations are not created.
+    #[track_caller]
+    pub fn set_notification(&self, bucket: &str, notification: impl Into<Notification>) {
+        let notification = notification.into();
+        let s3 = &mut *self.service::<S3>();
+        s3.future_events.extend(notification.entries.iter().flat_map(|entry| entry.events.iter().cloned()));
+        existing(&mut s3.buckets, bucket).replace_notification(notification, &mut s3.entry_ids);
+    }
+
+    /// Makes reads of a notification give its entries, events and filter rules in reverse order.
+    pub fn reorder_reads(&self) {
+        self.service::<S3>().reorder_reads = true;
+    }
+
+    /// The bucket's objects by key.
+    #[track_caller]
+    pub fn objects(&self, bucket: &str) -> BTreeMap<String, Object> {
+        existing(&mut self.service::<S3>().buckets, bucket).objects.current()
+    }
+
+    /// All that the bucket stores, overwritten and deleted versions included: by key, then oldest first.
+    #[track_caller]
+    pub fn object_versions(&self, bucket: &str) -> Vec<ObjectVersion> {
+        existing(&mut self.service::<S3>().buckets, bucket).objects.versions()
+    }
+
+    /// One object.
+    #[track_caller]
+    pub fn object(&self, bucket: &str, key: &str) -> Option<Object> {
+        Some(existing(&mut self.service::<S3>().buckets, bucket).objects.get(key, None).ok()?.1.clone())
+    }
+
+    /// Creates or overwrites an object. In a versioned bucket, gives the version's id.
+    #[track_caller]
+    pub fn put_object(&self, bucket: &str, key: &str, body: impl Into<Bytes>) -> Option<String> {
+        existing(&mut self.service::<S3>().buckets, bucket).objects.write(key, Some(Object::new(body.into())))
+    }
+
+    /// Like [`put_object`](Self::put_object), with a chosen version id. The bucket becomes versioned.
+    #[track_caller]
+    pub(crate) fn put_object_version(&self, bucket: &str, key: &str, id: &str, body: impl Into<Bytes>) {
+        existing(&mut self.service::<S3>().buckets, bucket).objects.write_version(
+            key,
+            id,
+            Object::new(body.into()),
+        );
+    }
+
+    /// Deletes an object, as a lifecycle rule would.
+    #[track_caller]
+    pub fn delete_object(&self, bucket: &str, key: &str) {
+        existing(&mut self.service::<S3>().buckets, bucket).objects.write(key, None);
+    }
+}
+
+#[track_caller]
+fn existing<'a>(buckets: &'a mut BTreeMap<String, Bucket>, name: &str) -> &'a mut Bucket {
+    let Some(bucket) = buckets.get_mut(name) else {
+        panic!("the sandbox has no bucket {name:?}: call `create_bucket` first");
+    };
+    bucket
+}
