@@ -42,7 +42,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         } else if file.is_cloudformation() {
             let event = sandbox.sign(file.request().clone(), Signing::V4);
             let advice = format!(
-                "the reply to {} would not come here. Set its ResponseURL to\n{}",
+                "the reply to {} would not reach the sandbox. Set the event's ResponseURL to\n{}",
                 file.name,
                 event.response_url()
             );

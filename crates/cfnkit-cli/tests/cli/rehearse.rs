@@ -44,7 +44,7 @@ async fn a_finding_is_in_the_json_and_gives_exit_code_1() {
 async fn a_provider_or_an_endpoint_that_cannot_be_used_gives_exit_code_2() {
     for (flags, cause) in [
         (["--", "./no-such-provider"], "cannot run ./no-such-provider"),
-        (["--endpoint-url", "https://127.0.0.1:0"], "write it as http://HOST:PORT"),
+        (["--endpoint-url", "https://127.0.0.1:0"], "write the URL as http://HOST:PORT"),
         (["--endpoint-url", "http://127.0.0.1:0"], "cannot use the endpoint http://127.0.0.1:0"),
     ] {
         let output = rehearse("{Type: Custom::Any, Valid: {}}", &flags).await;
@@ -95,8 +95,8 @@ async fn a_bad_script_is_refused_with_its_cause() {
     let deep = format!("Valid: {}{}", "[".repeat(40), "]".repeat(40));
     let large = format!("# {}", "x".repeat(1 << 20));
     for (script, cause) in [
-        ("", "it must be a map with the keys Type, Valid"),
-        ("- Type", "it must be a map with the keys Type, Valid"),
+        ("", "the script must be a map with the keys Type, Valid"),
+        ("- Type", "the script must be a map with the keys Type, Valid"),
         ("Type: Custom::A\nValid: {}\nChange: {}", "\"Change\" is not a known key"),
         ("Type: A\nValid: {}", "Type must name a custom resource type"),
         ("Type: Custom::A", "Valid is missing"),

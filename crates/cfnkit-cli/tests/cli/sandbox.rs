@@ -35,7 +35,7 @@ async fn an_event_whose_reply_could_reach_a_real_stack_is_refused() {
     event["ResponseURL"] = "https://127.0.0.1/arn%3Acaptured".into();
     let output = finish(&mut cfnkit(&["sandbox", "--port", "0", "-"]), event.to_string().as_bytes()).await;
     assert_eq!((output.code, &*output.stdout), (2, ""));
-    assert!(output.stderr.contains("Set its ResponseURL to\nhttp://127.0.0.1:"), "{}", output.stderr);
+    assert!(output.stderr.contains("Set the event's ResponseURL to\nhttp://127.0.0.1:"), "{}", output.stderr);
 }
 
 #[tokio::test]

@@ -194,7 +194,7 @@ impl Traffic {
 
 async fn reach(url: &str) -> io::Result<String> {
     let uri = url.parse::<Uri>().ok().filter(|uri| uri.scheme_str() == Some("http") && uri.path() == "/");
-    let uri = uri.ok_or_else(|| io::Error::other("write it as http://HOST:PORT"))?;
+    let uri = uri.ok_or_else(|| io::Error::other("write the URL as http://HOST:PORT"))?;
     let address = format!("{}:{}", uri.host().unwrap_or_default(), uri.port_u16().unwrap_or(80));
     TcpStream::connect(&address).await?;
     Ok(address)

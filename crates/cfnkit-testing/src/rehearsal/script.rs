@@ -53,7 +53,7 @@ impl Script {
         let (name, value) = match source {
             Some(ScriptSource::File(path)) => (path.display().to_string(), read(path)),
             Some(ScriptSource::Value(value)) => ("the script".into(), Ok(value.clone())),
-            None => ("the script".into(), Err("there is none; call `Rehearsal::script`".into())),
+            None => ("the script".into(), Err("no script was given; call `Rehearsal::script`".into())),
         };
         value
             .and_then(|value| Self::check(&value))
@@ -62,7 +62,7 @@ impl Script {
 
     fn check(script: &Value) -> Result<Self, String> {
         let keys = KEYS.join(", ");
-        let fields = script.as_object().ok_or(format!("it must be a map with the keys {keys}"))?;
+        let fields = script.as_object().ok_or(format!("the script must be a map with the keys {keys}"))?;
         if let Some(unknown) = fields.keys().find(|key| !KEYS.contains(&key.as_str())) {
             return Err(format!("{unknown:?} is not a known key; the keys are {keys}"));
         }
@@ -141,8 +141,8 @@ fn read(path: &Path) -> Result<Value, String> {
         .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
         .map_err(|error| error.to_string())?;
     if bytes.len() as u64 > MAX_BYTES {
-        return Err("it is larger than 1 MB".into());
+        return Err("the file is larger than 1 MB".into());
     }
-    let text = str::from_utf8(&bytes).map_err(|_| "it is not UTF-8 text; save it as UTF-8")?;
+    let text = str::from_utf8(&bytes).map_err(|_| "the file is not UTF-8 text; save it as UTF-8")?;
     yaml::parse(text.trim_start_matches('\u{feff}'))
 }

@@ -21,7 +21,7 @@ pub(super) fn parse(text: &str) -> Result<Value, String> {
 fn spelt_out(node: &Node, depth: usize) -> Result<Value, (Span, String)> {
     let refuse = |problem: String| Err((node.span, problem));
     if depth > MAX_DEPTH {
-        return refuse(format!("it is nested more than {MAX_DEPTH} deep"));
+        return refuse(format!("this value is nested more than {MAX_DEPTH} deep"));
     }
     let is_intrinsic = |key: &str| key == "Ref" || key.starts_with("Fn::");
     if let Some(call) = node.as_call().filter(|call| call.short || is_intrinsic(call.key())) {

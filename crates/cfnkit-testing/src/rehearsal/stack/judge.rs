@@ -20,7 +20,10 @@ impl Stack<'_> {
 
     pub(in crate::rehearsal) fn expect_refusal(&mut self, attempt: &Instance) {
         if attempt.failure.is_none() {
-            self.find(Harm::InvalidAccepted, "the reply was SUCCESS; refuse them, or change Invalid");
+            self.find(
+                Harm::InvalidAccepted,
+                "the reply was SUCCESS; reject these properties, or change the script's Invalid",
+            );
         }
     }
 
@@ -38,7 +41,7 @@ impl Stack<'_> {
         }
         let mut lost = original.attributes;
         lost.retain(|name| !live.attributes.contains(name));
-        self.find_among(Harm::AttributeLost, "Create returned, and Update did not", &lost);
+        self.find_among(Harm::AttributeLost, "Update omitted attributes that Create returned", &lost);
     }
 
     /// Checks that the Delete of `old`, which was the latest request, left `new` whole.

@@ -1,4 +1,4 @@
-//! What stands before every call: the request rates and the provider's role.
+//! The checks that come before every call: the request rates and the provider's role.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, SystemTime};
