@@ -9,8 +9,9 @@ use super::tools::packages;
 use super::{pages, read, repository};
 
 /// A `rust` block quotes one of these, which `make test` compiles and runs.
-const QUOTED: [&str; 4] = [
+const QUOTED: [&str; 5] = [
     "crates/cfnkit-cli/skeleton/tests/rehearsal.rs",
+    "examples/from-python/src/main.rs",
     "examples/media-provider/tests/moto/rehearsals.rs",
     "crates/cfnkit-testing/tests/sandbox/added_service.rs",
     "crates/cfnkit-testing/tests/sandbox/memory.rs",
