@@ -35,6 +35,9 @@ pub fn names<'n>(node: &'n Node, found: &mut impl FnMut(&'n str)) {
 
 /// Visits each reference in `node`, which stands in a place that takes `wanted`.
 pub(crate) fn each<'n>(node: &'n Node, wanted: Wanted, visit: &mut impl FnMut(Reference<'n>)) {
+    if node.as_scalar().is_some() {
+        return;
+    }
     let Some(call) = node.as_call() else {
         return node.children().for_each(|child| each(child, Wanted::Any, visit));
     };

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use cfnkit_schema::{Attribute, ResourceType, Shape};
 
 use super::Checker;
-use crate::model::{Model, Resource};
+use crate::model::{Model, Resource, is_custom};
 use crate::{Diagnostic, Document, Language, Node, Span};
 
 /// One template, as the rules see it.
@@ -50,8 +50,11 @@ impl<'t> Context<'t> {
         let (Checker { language, types }, mut expanded) = (checker, Model::new(expanded));
         expanded.version_types =
             language.types.iter().filter(|it| it.extension.is_lambda_version).map(|it| it.name).collect();
-        let own_handlers =
-            expanded.with_patterns().filter(|it| has_own_handler(&expanded, it)).map(|it| it.span).collect();
+        let own_handlers = expanded
+            .with_patterns()
+            .filter(|it| is_custom(it.node) && has_own_handler(&expanded, it))
+            .map(|it| it.span)
+            .collect();
         let written = Model::new(&document.template);
         Self { written, expanded, language: *language, source, document, errors, types, own_handlers }
     }

@@ -80,6 +80,9 @@ impl<'t> Model<'t> {
         if let Some(vertex) = self.by_id.get(name) {
             return vec![*vertex];
         }
+        if name.contains("::") {
+            return Vec::new();
+        }
         let parents = prefixes(name).filter_map(|id| self.by_id.get(id).copied());
         parents.filter(|it| has_family(self.resources[*it].node) && !self.is_parameter(name)).collect()
     }

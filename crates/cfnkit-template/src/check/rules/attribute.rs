@@ -1,5 +1,3 @@
-//! Checks each use of a `Custom::` resource's attributes against the catalog.
-
 use cfnkit_schema::nearest;
 
 use crate::Diagnostic;

@@ -1,5 +1,3 @@
-//! A template that is too large to go into the macro, or to come out of it.
-
 use super::reaches_macro_as_written;
 use crate::check::{Context, Rule};
 use crate::write::to_compact_json;

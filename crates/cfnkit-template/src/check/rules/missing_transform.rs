@@ -1,5 +1,3 @@
-//! A template that uses the language, and does not ask for the macro.
-
 use super::in_calls;
 use crate::check::{Context, Rule};
 use crate::intrinsic::{MACRO, has_own_macro};

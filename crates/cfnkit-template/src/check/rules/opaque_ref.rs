@@ -1,5 +1,3 @@
-//! A `Ref` that was meant to give the result of a function, a lookup or an import, and gives its physical id.
-//!
 //! A `Ref` may also be there just to order two resources. That is never so in an output, and hardly so if nothing
 //! reads the result.
 

@@ -1,5 +1,3 @@
-//! An extended parameter that cannot be compiled.
-
 use crate::check::{Context, Rule};
 use crate::{Diagnostic, parameters};
 

@@ -1,5 +1,3 @@
-//! A property that its type's schema, or its provider's own validation, refuses.
-
 use std::cell::LazyCell;
 
 use cfnkit_schema::Problem;

@@ -1,5 +1,3 @@
-//! A variable or a `Kit::` call in a value that the SAM CLI needs on your machine, before the macro has run.
-
 use std::collections::HashMap;
 
 use crate::check::{Context, Rule};

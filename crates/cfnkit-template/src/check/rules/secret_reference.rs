@@ -1,5 +1,3 @@
-//! Dynamic references to secrets, in places where CloudFormation does not resolve them.
-
 use crate::check::{Context, Rule};
 use crate::intrinsic::{SECURE_REFERENCE, has_secret_reference};
 use crate::model::Resource;

@@ -1,5 +1,3 @@
-//! A function of cfnkit's that is written as a YAML tag.
-
 use super::in_calls;
 use crate::check::{Context, Rule};
 use crate::{Diagnostic, Entry};

@@ -1,5 +1,3 @@
-//! What was meant for cfnkit, and is written so that expansion passes it by.
-
 use super::in_calls;
 use crate::check::{Context, Rule};
 use crate::intrinsic::{self, MACRO};

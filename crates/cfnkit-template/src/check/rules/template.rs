@@ -1,5 +1,3 @@
-//! A template that cannot be read or expanded.
-
 use crate::Diagnostic;
 use crate::check::{Context, Rule};
 

@@ -1,5 +1,3 @@
-//! A `Custom::` type that no catalog has.
-
 use std::collections::BTreeSet;
 
 use cfnkit_schema::nearest;

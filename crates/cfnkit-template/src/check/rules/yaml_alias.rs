@@ -1,5 +1,3 @@
-//! YAML aliases and merge keys, which CloudFormation refuses before any macro runs.
-
 use super::reaches_macro_as_written;
 use crate::Diagnostic;
 use crate::check::{Context, Rule};

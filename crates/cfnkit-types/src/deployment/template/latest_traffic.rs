@@ -1,5 +1,3 @@
-//! A trigger that would run a deployment's code while `$LATEST` holds it.
-
 use cfnkit_template::check::{Context, Rule};
 use cfnkit_template::model::{Resource, Text, When, is_opaque};
 use cfnkit_template::{Diagnostic, Node};

@@ -1,5 +1,3 @@
-//! A deployment's code is a path that nothing uploads.
-
 use cfnkit_template::check::{Context, Property, Rule};
 use cfnkit_template::model::Resource;
 use cfnkit_template::{Diagnostic, Node};

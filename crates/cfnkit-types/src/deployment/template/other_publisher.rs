@@ -1,5 +1,3 @@
-//! Something else may publish `$LATEST` while it holds a deployment.
-
 use cfnkit_template::Diagnostic;
 use cfnkit_template::check::{Context, Rule};
 use cfnkit_template::model::{Resource, Text};

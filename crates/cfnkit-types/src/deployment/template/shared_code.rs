@@ -1,5 +1,3 @@
-//! Two deployments of one function that SAM builds from the same source.
-//!
 //! An edit meant for the new release then replaces the old one too, so it gets all the traffic at any weight.
 
 use std::collections::HashMap;

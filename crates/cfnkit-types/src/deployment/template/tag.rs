@@ -1,5 +1,3 @@
-//! A deployment's function lacks the tag that lets the provider change it.
-
 use cfnkit_template::Diagnostic;
 use cfnkit_template::check::{Context, Rule};
 use cfnkit_template::model::{Case, Resource, SAM_FUNCTION, Text};

@@ -1,5 +1,3 @@
-//! A notification's `Prefix` or `Suffix` that deploys, and then matches none of the keys that its author meant.
-//!
 //! A key may contain any character, so the provider accepts these filters, and the rule can be ignored.
 
 use cfnkit_template::check::{Context, Rule};

@@ -1,5 +1,3 @@
-//! Pairs of `Custom::BucketNotification`s that match the same event on the same key.
-
 use cfnkit_template::Diagnostic;
 use cfnkit_template::check::{Context, Rule};
 use cfnkit_template::model::{Case, Lambda, Model, Resource, Text, When};

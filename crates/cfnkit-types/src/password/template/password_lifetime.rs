@@ -1,5 +1,3 @@
-//! A `Custom::GenPasswd` that is deleted while a resource or a snapshot still needs it.
-//!
 //! Expansion fills in the missing policies, so this finds only the passwords of a plain template.
 
 use std::cell::LazyCell;
