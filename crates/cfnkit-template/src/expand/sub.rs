@@ -20,13 +20,19 @@ impl<'a> Expander<'a> {
         }
         let written = locals.map_or(&[][..], Node::entries);
         let mut bound: HashSet<_> = written.iter().map(Entry::key).collect();
-        let (mut rewritten, mut added, mut is_changed) = (String::new(), Vec::new(), false);
+        let (mut rewritten, mut added, mut is_changed) =
+            (String::with_capacity(text.len()), Vec::new(), false);
         for piece in intrinsic::pieces(text) {
             match piece {
                 Piece::Text(text) => rewritten.push_str(text),
                 Piece::Escaped(name) => rewritten.extend(["${!", name, "}"]),
                 Piece::Name(name) => {
-                    let value = if bound.contains(name) { None } else { self.text_variable(name, span)? };
+                    let is_pseudo = name.starts_with("AWS::") && self.place.locals.is_empty();
+                    let value = if is_pseudo || bound.contains(name) {
+                        None
+                    } else {
+                        self.text_variable(name, span)?
+                    };
                     is_changed |= value.is_some();
                     if let Some(text) =
                         value.as_ref().and_then(Node::as_str).filter(|it| is_inert(&rewritten, it))
