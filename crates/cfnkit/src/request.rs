@@ -150,8 +150,8 @@ pub(crate) enum Effect {
     Unknown,
     /// This delivery of the request changed nothing.
     Nothing,
-    /// The handler refused, but the owner's record could not be told, and still says that it began.
-    UnrecordedRefusal,
+    /// The handler refused, but that could not be saved, so the owner's record still shows the request as begun.
+    UnsavedRefusal,
 }
 
 impl Failure {

@@ -11,8 +11,9 @@
 //!    that the record shows as removed. An entry that is missing after five minutes stays missing, because somebody
 //!    must have deleted it on purpose.
 //! 2. [`apply`] removes B's old entry, adds B's new entry, and marks those changes as pending in the record.
-//! 3. The plan asks for a write if the result differs from `live`. It also does so if B changes an entry that
-//!    changed recently, even when `live` already looks right, because `live` may be stale.
+//! 3. The plan asks for a write if the result differs from `live`. Because `live` may be stale, it also does so
+//!    when `live` already looks right in three cases: an earlier change of B's is still pending, B changes an entry
+//!    that changed recently, or B relies on a recently changed entry that it does not register.
 //!
 //! The record knows only cfnkit's entries. Every other entry is copied from `live`, so a stale read can still lose
 //! a change that another tool made moments earlier.
@@ -60,12 +61,12 @@ pub(super) fn merge(
 ) -> Result<Plan, Conflict> {
     let mut plan = apply(live, before, desired, now)?;
     let mut postponed = plan.record.registrations.clone();
-    postponed.retain(|_, registration| registration.waiting.is_some());
+    postponed.retain(|_, registration| registration.postponed.is_some());
     for (token, registration) in postponed {
         let Some(document) = &plan.document else { break };
-        let Registration { owner, expected_bucket_owner, waiting, .. } = registration;
-        let waiting = DesiredState { token, owner, rule: waiting, adopt: false, expected_bucket_owner };
-        if let Ok(applied) = apply(document, &plan.record, &waiting, now) {
+        let Registration { owner, expected_bucket_owner, postponed: rule, .. } = registration;
+        let desired = DesiredState { token, owner, rule, adopt: false, expected_bucket_owner };
+        if let Ok(applied) = apply(document, &plan.record, &desired, now) {
             plan = Plan { record: applied.record, document: applied.document.or(plan.document), ..plan };
         }
     }
@@ -76,7 +77,7 @@ pub(super) fn merge(
 pub(super) fn postpone(before: &BucketRecord, desired: &DesiredState) -> Option<Plan> {
     let mut record = before.clone();
     let registration = record.registrations.get_mut(&desired.token)?;
-    registration.waiting = Some(desired.rule.clone()?);
+    registration.postponed = Some(desired.rule.clone()?);
     let id = registration.entry.id.clone();
     Some(Plan { record, document: None, id, has_new_destination: false })
 }
@@ -96,6 +97,7 @@ fn apply(live: &[Entry], before: &BucketRecord, desired: &DesiredState, now: u64
         None => String::new(),
     };
 
+    // If an earlier write of this instance is in doubt, only another write can settle it.
     let mut must_write = before.is_pending_for(&desired.token) || !is_same(&document, live);
     for id in own_ids.iter().flatten().chain([&id]).filter(|id| !id.is_empty()) {
         let registered =
@@ -126,27 +128,28 @@ fn apply(live: &[Entry], before: &BucketRecord, desired: &DesiredState, now: u64
 /// Returns `live` with the record's changes applied again, in case the read was stale.
 ///
 /// A registered entry is restored only if its change is recent. A removal is repeated for as long as the record
-/// keeps it. To repair a write that was made after the lock was lost, `stalled_since` gives the time of the read
+/// keeps it. To repair a write that was made after the lock was lost, `late_write_read_at` gives the time of the read
 /// behind that write, and "recent" is measured from then.
 pub(super) fn replay_changes(
     live: &[Entry],
     record: &BucketRecord,
     now: u64,
-    stalled_since: Option<u64>,
+    late_write_read_at: Option<u64>,
 ) -> Vec<Entry> {
     let mut document = live.to_vec();
     let mut to_restore = Vec::new();
     for (id, change) in &record.changes {
         match record.registration_of(id) {
-            Some(registration) if change.is_recent_at(stalled_since.unwrap_or(now)) => {
+            Some(registration) if change.is_recent_at(late_write_read_at.unwrap_or(now)) => {
                 to_restore.push(&registration.entry)
             }
             Some(_) => continue,
             // EventBridge delivery has no id to show who enabled it. If we finished turning it off and it is on
-            // again, somebody else may have enabled it, so keep it.
+            // again, somebody else may have enabled it, so keep it. The exception is a repair: if it was turned off
+            // after the late write read the document, then that write turned it on again.
             None if id == EVENT_BRIDGE_ID
                 && change.pending.is_none()
-                && stalled_since.is_none_or(|since| change.at < since) =>
+                && late_write_read_at.is_none_or(|since| change.at < since) =>
             {
                 continue;
             }
@@ -198,7 +201,7 @@ fn register(
         owner: desired.owner.clone(),
         entry: Entry { id: id.clone(), rule: rule.clone() },
         expected_bucket_owner: desired.expected_bucket_owner.clone(),
-        waiting: None,
+        postponed: None,
     };
     record.registrations.insert(desired.token.clone(), registration);
     Ok(id)

@@ -43,7 +43,9 @@ impl Notifications {
         };
         let client = BucketClient { s3: &self.s3, bucket, expected_owner };
         let validate = properties.is_some_and(|it| !it.skip_destination_validation);
-        Writer { cx, client, desired, validate, stalled_since: None, locked_after_read: None }.run().await
+        Writer { cx, client, desired, validate, late_write_read_at: None, locked_pass_read_at: None }
+            .run()
+            .await
     }
 }
 

@@ -15,7 +15,8 @@ const RETENTION_MS: u64 = 60 * 60_000;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct BucketRecord {
-    /// The keys are instance tokens. Instances with identical rules share one entry.
+    /// The keys are instance tokens. Instances with identical rules share one entry. The stored name is older than
+    /// the framework's claims, and has nothing to do with them.
     #[serde(rename = "claims")]
     pub(super) registrations: BTreeMap<String, Registration>,
     /// The keys are entry ids. A change to an entry that has no registration is that entry's removal.
@@ -27,11 +28,11 @@ pub(super) struct Registration {
     /// `stack/LogicalId`, for messages.
     pub(super) owner: String,
     pub(super) entry: Entry,
-    /// This is stored because a Delete gets only the bucket's name.
+    /// The AWS account that must own the bucket. It is stored because a Delete gets only the bucket's name.
     pub(super) expected_bucket_owner: Option<String>,
     /// The rule that a rollback asked for while another entry conflicted. It is written when that entry goes.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(super) waiting: Option<Rule>,
+    #[serde(rename = "waiting", default, skip_serializing_if = "Option::is_none")]
+    pub(super) postponed: Option<Rule>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

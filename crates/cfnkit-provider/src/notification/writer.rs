@@ -21,9 +21,9 @@ pub(super) struct Writer<'a> {
     pub(super) validate: bool,
     /// Set if this request lost the lock and may have written afterwards, erasing a newer change. It is the time of
     /// the read behind that write, and it makes the next pass a repair.
-    pub(super) stalled_since: Option<u64>,
+    pub(super) late_write_read_at: Option<u64>,
     /// The time at which the current pass read the document, once that pass has taken the lock.
-    pub(super) locked_after_read: Option<u64>,
+    pub(super) locked_pass_read_at: Option<u64>,
 }
 
 /// Why one pass did not finish the job.
@@ -50,8 +50,8 @@ impl Writer<'_> {
         let (mut failures, mut first_failure) = (0, None);
         loop {
             match self.pass_in_transaction().await? {
-                // This pass only repaired our stale write. Run again to apply the requested change.
-                Ok(_) if self.stalled_since.take().is_some() => {}
+                // This pass only repaired our late write. Run again to apply the requested change.
+                Ok(_) if self.late_write_read_at.take().is_some() => {}
                 Ok(id) => return Ok(id),
                 Err(S3Error { kind, error }) => {
                     failures += u32::from(kind != Failure::Busy);
@@ -84,10 +84,10 @@ impl Writer<'_> {
     /// has saved the record meanwhile, the transaction starts again. So the lock is held only for the write to S3.
     async fn pass_in_transaction(&mut self) -> Result<Result<String, S3Error>> {
         let (cx, bucket) = (self.cx, self.client.bucket);
-        self.locked_after_read = None;
+        self.locked_pass_read_at = None;
         cx.transaction_with(bucket, Locking::OnFirstSave, async |lease, record| {
             // If the transaction starts again after we took the lock, then we lost that lock.
-            self.stalled_since = self.stalled_since.or(self.locked_after_read.take());
+            self.late_write_read_at = self.late_write_read_at.or(self.locked_pass_read_at.take());
             match self.pass(lease, record).await {
                 Ok(id) => Ok(Ok(id)),
                 Err(PassError::S3(failed)) => Ok(Err(failed)),
@@ -104,7 +104,7 @@ impl Writer<'_> {
             self.client.expected_owner.clone_from(&registration.expected_bucket_owner);
         }
         let is_recorded = registration.is_some()
-            || self.stalled_since.is_some()
+            || self.late_write_read_at.is_some()
             || record.is_pending_for(&self.desired.token);
 
         let read_at = millis(self.cx.now());
@@ -136,8 +136,8 @@ impl Writer<'_> {
     }
 
     async fn plan(&self, live: &[Entry], record: &BucketRecord, now: u64) -> Result<Plan> {
-        if self.stalled_since.is_some() {
-            let document = Some(replay_changes(live, record, now, self.stalled_since));
+        if self.late_write_read_at.is_some() {
+            let document = Some(replay_changes(live, record, now, self.late_write_read_at));
             return Ok(Plan {
                 record: record.clone(),
                 document,
@@ -164,8 +164,8 @@ impl Writer<'_> {
         Err(error)
     }
 
-    /// Saves the plan and writes its document. Even a plan with no document takes the lock, so that an earlier
-    /// request that has stalled cannot take it later.
+    /// Saves the plan and writes its document. Even a plan with no document takes the lock, which changes the
+    /// record. An earlier request that stalled after reading the record then fails to lock it, and has to read again.
     async fn execute(
         &mut self,
         plan: Plan,
@@ -175,7 +175,7 @@ impl Writer<'_> {
     ) -> Result<String, PassError> {
         let before = std::mem::replace(record, plan.record);
         lease.save(record).await?;
-        self.locked_after_read = Some(read_at);
+        self.locked_pass_read_at = Some(read_at);
         let Some(document) = &plan.document else { return Ok(plan.id) };
         let written = self.write(lease, document, self.validate && plan.has_new_destination).await;
         match &written {

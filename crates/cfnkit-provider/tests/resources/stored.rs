@@ -1,9 +1,11 @@
-//! What a released provider stored, every later one must read. `stored/format-1` is never edited: a new format
+//! Every later provider must read what a released one stored. The folders in `stored` are never edited: a new format
 //! gets a folder of its own.
 //!
-//! It is the state bucket of a stack `app` with a notification, `Img`, and two deployments: `Blue`, and `Green`,
+//! `format-1` is the state bucket of a stack `app` with a notification, `Img`, and two deployments: `Blue`, and `Green`,
 //! whose provider died with its code in `$LATEST`. It also has a password that was rotated once, `Db`, a shared
 //! value, `Cidr`, and its `Import`. The password `Cache` and the value `Zone` have their owners' records too.
+//!
+//! `format-2` has the records that took a new form: those of `Cache` and `Zone`, and the kept answer of a lookup.
 
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
@@ -29,17 +31,19 @@ fn release(colour: &str) -> Value {
     json!({"FunctionName": "api", "Code": {"S3Bucket": "code", "S3Key": colour}, "Environment": {"Variables": {"COLOUR": colour}}})
 }
 
-/// The account as it was left, a day later.
-fn world() -> InMemory {
-    let sandbox = Sandbox::starting_at(UNIX_EPOCH + Duration::from_secs(1_800_086_400));
-    for kind in ["owner", "bucket", "function", "password", "shared", "import"] {
-        for file in
-            Path::new("tests/resources/stored/format-1").join(kind).read_dir().unwrap().map(Result::unwrap)
-        {
-            let key = format!("{kind}/{}", file.file_name().display());
+fn load_records(sandbox: &Sandbox, format: &str) {
+    for kind in Path::new("tests/resources/stored").join(format).read_dir().unwrap().map(Result::unwrap) {
+        for file in kind.path().read_dir().unwrap().map(Result::unwrap) {
+            let key = format!("{}/{}", kind.file_name().display(), file.file_name().display());
             sandbox.put_object(STATE_BUCKET, &key, std::fs::read(file.path()).unwrap());
         }
     }
+}
+
+/// The account as format 1 left it, a day later.
+fn world() -> InMemory {
+    let sandbox = Sandbox::starting_at(UNIX_EPOCH + Duration::from_secs(1_800_086_400));
+    load_records(&sandbox, "format-1");
     sandbox.create_bucket("uploads");
     sandbox.allow_destination(QUEUE);
     sandbox.set_notification("uploads", [Entry::new(IMG_ENTRY, QUEUE, &["s3:ObjectCreated:*"]).prefix("a/")]);
@@ -135,24 +139,27 @@ async fn a_stored_shared_value_and_its_import_are_recognised() {
 
 #[tokio::test(start_paused = true)]
 async fn a_stored_claim_refuses_other_stacks_and_passes_to_a_renamed_resource() {
-    let cases = [
+    let password = |mark| {
         (
             ("Cache", "Custom::GenPasswd", json!({"Name": "cache", "ExcludeCharacters": "0O"})),
             "cfnkit-f8f479953e7cfaf2abe985b2-7c0bbf395055182381162929",
-            (
-                "/cfnkit/secrets/cache",
-                "SecureString",
-                "[cfnkit:f8f479953e7cfaf2abe985b2][85199397cb565daf4f8976b2]",
-            ),
-        ),
-        (
-            ("Zone", "Custom::SharedValue", json!({"Name": "zone", "Value": "a"})),
-            "cfnkit-66f2c5ae0a086f25e8918a96-0b5380c11f31a3266278578c",
-            ("/cfnkit/shared/zone", "String", "[cfnkit:66f2c5ae0a086f25e8918a96]"),
-        ),
+            ("/cfnkit/secrets/cache", "SecureString", mark),
+        )
+    };
+    let shared_value = (
+        ("Zone", "Custom::SharedValue", json!({"Name": "zone", "Value": "a"})),
+        "cfnkit-66f2c5ae0a086f25e8918a96-0b5380c11f31a3266278578c",
+        ("/cfnkit/shared/zone", "String", "[cfnkit:66f2c5ae0a086f25e8918a96]"),
+    );
+    let cases = [
+        ("format-1", password("[cfnkit:f8f479953e7cfaf2abe985b2][85199397cb565daf4f8976b2]")),
+        ("format-2", password("[cfnkit:f8f479953e7cfaf2abe985b2][4321ec8ffc35a5cc74c2658f]")),
+        ("format-1", shared_value.clone()),
+        ("format-2", shared_value),
     ];
-    for ((logical_id, resource_type, properties), id, (name, kind, mark)) in cases {
+    for (format, ((logical_id, resource_type, properties), id, (name, kind, mark))) in cases {
         let world = world();
+        load_records(&world.sandbox, format);
         world.sandbox.put_parameter(REGION, name, kind, "a", Some(mark));
         let before = world.sandbox.parameters();
         let resource = |stack, logical_id| world.sandbox.resource(stack, logical_id, resource_type);
@@ -167,6 +174,16 @@ async fn a_stored_claim_refuses_other_stacks_and_passes_to_a_renamed_resource() 
         world.ok(resource("app", "Renamed").delete(&new_id, properties)).await;
         assert!(world.sandbox.parameters().is_empty());
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stored_answer_is_given_again_although_the_account_has_changed() {
+    let world = world();
+    load_records(&world.sandbox, "format-2");
+    world.sandbox.set_zone("us-east-1a", "unavailable", &[]);
+    let zones = world.sandbox.resource("app", "Zones", "Custom::AvailabilityZones");
+    let rollback = zones.update("cfnkit-a14f9852a85870ced65c3c97", json!({"Count": 2}), json!({"Count": 1}));
+    assert_eq!(succeeded(world.send(&rollback).await).data["Names"], json!(["us-east-1a"]));
 }
 
 #[tokio::test(start_paused = true)]

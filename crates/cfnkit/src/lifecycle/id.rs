@@ -11,13 +11,13 @@ const PREFIX: &str = "cfnkit-";
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Id<'a> {
     /// The instance was made. The digest of its target tells an update from a replacement.
-    Made { token: &'a str, target: &'a str },
+    Made { token: &'a str, target_digest: &'a str },
     /// The Create failed, perhaps half way.
     Failed { token: &'a str, second: u64 },
     /// The Create failed before it changed anything.
     Refused { token: &'a str, second: u64 },
-    /// The handler refused the Create, and the owner's record could not be told.
-    Unrecorded { token: &'a str, second: u64 },
+    /// The handler refused the Create, but that could not be saved, so the owner's record still shows it as begun.
+    UnsavedRefusal { token: &'a str, second: u64 },
     /// A query made nothing, so its id stands for nothing.
     Query { token: &'a str },
 }
@@ -28,10 +28,10 @@ impl<'a> Id<'a> {
             |text: &str| text.len() == DIGEST_CHARS && text.bytes().all(|b| b.is_ascii_hexdigit());
         let parsed = match id.strip_prefix(PREFIX)?.split('-').collect::<Vec<_>>()[..] {
             [token] => Self::Query { token },
-            [token, target] if is_digest(target) => Self::Made { token, target },
+            [token, target_digest] if is_digest(target_digest) => Self::Made { token, target_digest },
             [token, "failed", second] => Self::Failed { token, second: second.parse().ok()? },
             [token, "refused", second] => Self::Refused { token, second: second.parse().ok()? },
-            [token, "unrecorded", second] => Self::Unrecorded { token, second: second.parse().ok()? },
+            [token, "unsaved", second] => Self::UnsavedRefusal { token, second: second.parse().ok()? },
             _ => return None,
         };
         is_digest(parsed.token()).then_some(parsed)
@@ -41,7 +41,7 @@ impl<'a> Id<'a> {
         let (Self::Made { token, .. }
         | Self::Failed { token, .. }
         | Self::Refused { token, .. }
-        | Self::Unrecorded { token, .. }
+        | Self::UnsavedRefusal { token, .. }
         | Self::Query { token }) = self;
         token
     }
@@ -49,9 +49,9 @@ impl<'a> Id<'a> {
     /// Whether this is the id of a failed attempt that was signed before `time`.
     pub(crate) fn failed_before(self, time: u64) -> bool {
         match self {
-            Self::Failed { second, .. } | Self::Refused { second, .. } | Self::Unrecorded { second, .. } => {
-                second != 0 && second < time / 1000
-            }
+            Self::Failed { second, .. }
+            | Self::Refused { second, .. }
+            | Self::UnsavedRefusal { second, .. } => second != 0 && second < time / 1000,
             Self::Made { .. } | Self::Query { .. } => false,
         }
     }
@@ -60,10 +60,10 @@ impl<'a> Id<'a> {
 impl std::fmt::Display for Id<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::Made { token, target } => write!(f, "{PREFIX}{token}-{target}"),
+            Self::Made { token, target_digest } => write!(f, "{PREFIX}{token}-{target_digest}"),
             Self::Failed { token, second } => write!(f, "{PREFIX}{token}-failed-{second}"),
             Self::Refused { token, second } => write!(f, "{PREFIX}{token}-refused-{second}"),
-            Self::Unrecorded { token, second } => write!(f, "{PREFIX}{token}-unrecorded-{second}"),
+            Self::UnsavedRefusal { token, second } => write!(f, "{PREFIX}{token}-unsaved-{second}"),
             Self::Query { token } => write!(f, "{PREFIX}{token}"),
         }
     }

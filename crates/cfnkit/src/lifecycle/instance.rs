@@ -53,7 +53,7 @@ pub(crate) struct Instance {
     /// Both digests of the few property sets that were applied before those.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) applied_earlier: Vec<String>,
-    /// When it was last asked for, by the caller's clock.
+    /// When the request that creates it was signed, or that request's latest retry. An update does not change this.
     pub(crate) requested: u64,
     /// What its handler remembered, unless a claim holds that.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -241,7 +241,7 @@ impl Lifecycle<'_> {
         };
         match guarded(until, release).await {
             Ok(()) => Effect::Nothing,
-            Err(_) => Effect::UnrecordedRefusal,
+            Err(_) => Effect::UnsavedRefusal,
         }
     }
 
@@ -251,7 +251,7 @@ impl Lifecycle<'_> {
             Operation::InvalidUpdate { error: invalid, .. } => Err(Failure::untouched(invalid.clone())),
             // Most likely the Create failed for the same reason, and its rollback should not.
             Operation::Delete { id, .. }
-                if matches!(Id::parse(id), Some(Id::Refused { .. } | Id::Unrecorded { .. })) =>
+                if matches!(Id::parse(id), Some(Id::Refused { .. } | Id::UnsavedRefusal { .. })) =>
             {
                 tracing::warn!("the state bucket cannot be used, but this physical id stands for nothing");
                 Ok(Success::empty(id))

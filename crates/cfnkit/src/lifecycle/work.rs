@@ -225,8 +225,8 @@ impl Worker<'_> {
             return Ok(id.to_owned());
         }
         let Some(name) = self.handler.reference() else {
-            let target = &fingerprint(&instance.token, &instance.target);
-            return Ok(Id::Made { token: &instance.token, target }.to_string());
+            let target_digest = &fingerprint(&instance.token, &instance.target);
+            return Ok(Id::Made { token: &instance.token, target_digest }.to_string());
         };
         // The thing has been made, so these are not refusals.
         let mistake =
@@ -259,9 +259,10 @@ impl Worker<'_> {
     /// Without a record, the physical id gives the replaced instance's token, and confirms its target.
     fn unrecorded_replaced(&self, instance: &Instance) -> Option<(String, Value)> {
         let request = self.lifecycle.request;
-        let Id::Made { token, target: digest } = Id::parse(request.action.id()?)? else { return None };
+        let Id::Made { token, target_digest } = Id::parse(request.action.id()?)? else { return None };
         let target = self.handler.target(request.old_properties.as_ref()?).ok()?;
-        (token != instance.token && fingerprint(token, &target) == digest).then(|| (token.to_owned(), target))
+        (token != instance.token && fingerprint(token, &target) == target_digest)
+            .then(|| (token.to_owned(), target))
     }
 
     async fn delete(&mut self, instance: &Instance) -> Outcome<()> {

@@ -45,7 +45,7 @@ impl StackEvent {
                 let id = match effect {
                     Effect::Unknown => Id::Failed { token, second },
                     Effect::Nothing => Id::Refused { token, second },
-                    Effect::UnrecordedRefusal => Id::Unrecorded { token, second },
+                    Effect::UnsavedRefusal => Id::UnsavedRefusal { token, second },
                 };
                 failure(&id.to_string(), &error)
             }

@@ -199,3 +199,25 @@ async fn a_replacement_is_not_taken_for_the_rename_of_a_sibling() {
     assert!(reason.contains("belongs to app/Other") && !reason.contains("differ"), "{reason}");
     assert_eq!(board.entries(), ["a: x", "b: x"]);
 }
+
+/// Every later release has to find this record under this key, and read it.
+#[tokio::test(start_paused = true)]
+async fn a_stored_claim_of_format_2_refuses_another_stack_and_restores_its_setting() {
+    const RECORD: &str = r#"{"format": 2, "nonce": "", "lease": null, "record": {"ownership": {
+        "thing": "Custom::Setting {\"Name\":\"a\"}", "token": "5a5e7bd00aaf9a7053623cb9", "was_found": false,
+        "holders": [{
+            "token": "5a5e7bd00aaf9a7053623cb9", "owner": "app/It", "stack": "app", "arrival": "created",
+            "is_complete": true, "properties": "2a01f17e5dbdb0931aa4f613", "remembered": {"value": "earlier"}
+        }],
+        "last_holder": null, "changed": 1800000000000
+    }}}"#;
+    let (world, board) = world(&[("a", "x")]);
+    world.sandbox.put_object(STATE_BUCKET, "cfnkit-claim/fef125db3970d18966fbc589.json", RECORD);
+    assert!(
+        world.stack("other").add("It", SETTING, entry("a", "y")).failed().await.contains("belongs to app/It")
+    );
+
+    let id = "cfnkit-5a5e7bd00aaf9a7053623cb9-2a01f17e5dbdb0931aa4f613";
+    world.ok(world.sandbox.resource("app", "It", SETTING).delete(id, entry("a", "x"))).await;
+    assert_eq!(board.entries(), ["a: earlier"]);
+}

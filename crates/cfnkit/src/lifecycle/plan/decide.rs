@@ -35,7 +35,7 @@ pub(super) enum Decision<'a> {
         token: String,
         answer: Success,
     },
-    /// Delete these instances. With none, the Delete is still recorded, so that a late Create is ignored.
+    /// Delete these instances. With none, the Delete is still recorded, so that a late Create is refused.
     Delete(Vec<Instance>),
     /// Drop the instance from the record without calling `delete`.
     Forget {
@@ -60,8 +60,8 @@ impl Planner<'_> {
                 self.update_or_replace(current, desired)
             }
             // There is no record, but the id still says whether the target is the same.
-            (Update { desired, .. }, Issued(Id::Made { token, target }))
-                if target == fingerprint(token, &desired.identity) =>
+            (Update { desired, .. }, Issued(Id::Made { token, target_digest }))
+                if target_digest == fingerprint(token, &desired.identity) =>
             {
                 Decision::Recover { token: token.to_owned(), desired }
             }
@@ -78,25 +78,28 @@ impl Planner<'_> {
             // CloudFormation retried the Create after it sent this Delete, so the instance is wanted again.
             (Delete { .. }, Recorded(instance)) if instance.requested > self.time => Decision::Ignore,
             (Delete { id, .. }, Recorded(instance)) => match (Id::parse(id), &instance.status) {
-                // The handler refused, so whatever is at the target is somebody else's.
-                (Some(id @ Id::Unrecorded { .. }), Status::Creating)
+                // The handler refused, so whatever is at the target is somebody else's. But if CloudFormation has
+                // retried the Create since, that attempt may have made something, and the next arm deletes it.
+                (Some(id @ Id::UnsavedRefusal { .. }), Status::Creating)
                     if !id.failed_before(instance.requested) =>
                 {
                     Decision::Forget { token: instance.token.clone() }
                 }
+                // Any part of the thing may exist.
                 (_, Status::Creating) => Decision::Delete(vec![instance.clone()]),
                 // This cleans up a failed Create, and a later try of the same request has succeeded.
                 (Some(id), _) if id.failed_before(instance.requested) => Decision::Ignore,
                 _ => Decision::Delete(vec![instance.clone()]),
             },
             // This repeats a Delete that removed its own instance and then failed on the abandoned ones.
-            (Delete { .. }, Removed) if self.abandoned().count() == self.record.instances.len().max(1) => {
+            (Delete { .. }, Removed) if self.has_only_abandoned_instances() => {
                 Decision::Delete(self.record.instances.clone())
             }
             (Delete { .. }, Removed) => Decision::Ignore,
             // The intent is recorded before `create` runs. No intent was recorded, so the Create made nothing.
             (Delete { .. }, Issued(Id::Failed { .. })) if self.has_state => Decision::Delete(Vec::new()),
-            (Delete { .. }, Issued(Id::Refused { .. } | Id::Unrecorded { .. } | Id::Query { .. })) => {
+            // The id itself says that the Create made nothing.
+            (Delete { .. }, Issued(Id::Refused { .. } | Id::UnsavedRefusal { .. } | Id::Query { .. })) => {
                 Decision::Delete(Vec::new())
             }
             // There is no record, so the id gives the token and the Delete's properties give the target.
@@ -143,6 +146,10 @@ impl Planner<'_> {
         }
     }
 
+    fn has_only_abandoned_instances(&self) -> bool {
+        !self.record.instances.is_empty() && self.abandoned().count() == self.record.instances.len()
+    }
+
     fn recent_parent(&self, instance: &Instance) -> Option<&Instance> {
         let parent = self.record.named(instance.parent.as_ref()?).filter(|parent| parent.id().is_some());
         parent.filter(|_| self.is_recent(instance))
@@ -157,7 +164,8 @@ impl Planner<'_> {
                     == (resource_type, &fingerprint(&it.token, properties))
         });
         let latest = candidates.next()?;
-        // An old instance was retained. Of two that are alike, either may be the one that the stack uses.
+        // An instance that is older than any rollback was presumably kept by a Retain policy. Of two finished
+        // instances that are alike, either may be the one that the stack uses.
         if latest.id().is_some() && (!self.is_recent(latest) || candidates.any(|other| other.id().is_some()))
         {
             tracing::warn!(token = latest.token, "this instance may be in use or retained, so it is kept");

@@ -105,7 +105,7 @@ pub(super) enum Task {
 pub(super) struct Planner<'a> {
     pub(super) record: &'a mut OwnerRecord,
     pub(super) request: &'a Request,
-    /// The request's place in the owner's order, in milliseconds.
+    /// When CloudFormation signed the request, or when an unsigned one arrived, in milliseconds since the epoch.
     pub(super) time: u64,
     pub(super) has_state: bool,
     /// Whether the type claims its things.
@@ -169,7 +169,7 @@ impl Planner<'_> {
         }
         let newest = self.record.newest.as_ref().filter(|newest| newest.request != request.key)?;
         let is_overtaken = match request.action {
-            // A Delete names the instance that it removes, so it is safe whenever it comes.
+            // A Delete is never refused. `decide` ignores one that is older than the instance which it names.
             Action::Delete { .. } => false,
             // Signing times are whole seconds, and a cancellation can follow its Create within one.
             Action::Create if newest.cancels && newest.time == self.time => true,
@@ -233,7 +233,9 @@ impl Planner<'_> {
         let is_named = |it: &Instance| instances.iter().any(|named| named.token == it.token);
         let mut abandoned: Vec<_> = self.abandoned().filter(|it| !is_named(it)).cloned().collect();
         // After the owner's last Delete no request will come to try again, so that Delete must remove them all.
-        if !instances.is_empty() && self.record.instances.len() <= abandoned.len() + instances.len() {
+        let is_last_delete =
+            !instances.is_empty() && self.record.instances.len() <= abandoned.len() + instances.len();
+        if is_last_delete {
             instances.append(&mut abandoned);
         }
         Work { abandoned, task: Task::Delete(instances) }

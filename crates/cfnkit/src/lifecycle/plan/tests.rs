@@ -22,7 +22,7 @@ fn desired(folder: &str, text: &str) -> Desired {
 }
 
 fn id_of(token: &str, folder: &str) -> String {
-    Id::Made { token, target: &fingerprint(token, &json!({"Folder": folder})) }.to_string()
+    Id::Made { token, target_digest: &fingerprint(token, &json!({"Folder": folder})) }.to_string()
 }
 
 /// An instance that applied the text `x` a minute ago.
@@ -167,11 +167,11 @@ fn what_an_update_to_invalid_properties_does() {
 fn what_a_delete_does() {
     let (a, b) = (id_of(A, "a"), id_of(B, "b"));
     let (token, second) = (A, (NOW - MINUTE) / 1000);
-    let [failed, failed_earlier, refused, unrecorded] = [
+    let [failed, failed_earlier, refused, unsaved] = [
         Id::Failed { token, second },
         Id::Failed { token, second: second - 1 },
         Id::Refused { token, second },
-        Id::Unrecorded { token, second },
+        Id::UnsavedRefusal { token, second },
     ]
     .map(|id| id.to_string());
     for (instances, id, expected) in [
@@ -189,7 +189,7 @@ fn what_a_delete_does() {
         (vec![], &failed, "only record"),
         (vec![], &refused, "only record"),
         (vec![creating(A, "a")], &refused, "delete a"),
-        (vec![creating(A, "a")], &unrecorded, "only record"),
+        (vec![creating(A, "a")], &unsaved, "only record"),
         (vec![created(A, "a")], MADE_UP, "delete a"),
         (vec![old(created(A, "a"))], MADE_UP, "only record"),
         (vec![old(creating(A, "a"))], MADE_UP, "delete a"),
