@@ -77,7 +77,7 @@ clean-aws: aws-runner ## Delete what a run of test-aws left; takes ACCOUNT, REGI
 	$(AWS_RUNNER) clean "$(call named,RUN)"
 
 package: ## Pack the libraries and the command into target/package/, without building them
-	cargo package --locked --allow-dirty --no-verify $(addprefix -p cfnkit,-schema -template -types -testing -cli) -p cfnkit
+	cargo package --locked --allow-dirty --no-verify $(addprefix -p cfnkit,-http -schema -template -types -testing -cli) -p cfnkit
 
 test-install: package ## Install the command from its package and by git URL, and use it outside the checkout
 	tools/test-install

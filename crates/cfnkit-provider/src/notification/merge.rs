@@ -8,8 +8,8 @@
 //!
 //! 1. [`replay_changes`] applies the record's changes to `live` again. It restores A's entry from A's registration,
 //!    because that entry changed in the last five minutes or its write is still pending. It also drops any entry
-//!    that the record shows as removed. An entry that is missing after five minutes stays missing, because somebody
-//!    must have deleted it on purpose.
+//!    that the record shows as removed, except EventBridge delivery, which has no id to show whose it is. An entry
+//!    that is missing after five minutes stays missing, because somebody must have deleted it on purpose.
 //! 2. [`apply`] removes B's old entry, adds B's new entry, and marks those changes as pending in the record.
 //! 3. The plan asks for a write if the result differs from `live`. Because `live` may be stale, it also does so
 //!    when `live` already looks right in three cases: an earlier change of B's is still pending, B changes an entry

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::id::Id;
 use crate::context::Remembered;
 use crate::digest::fingerprint;
 use crate::request::Success;
@@ -87,7 +88,12 @@ impl Instance {
         matches!(self.status, Status::Updating { .. })
     }
 
-    /// Whether no request has named its physical id, so that the stack may not know of it.
+    /// Whether CloudFormation asked for the instance again after the failure that `id` reports.
+    pub(super) fn was_retried_after(&self, id: Id) -> bool {
+        id.failed_before(self.requested)
+    }
+
+    /// Whether no Update has named its physical id, so that the stack may not know of it.
     pub(super) fn is_unconfirmed(&self) -> bool {
         !matches!(self.status, Status::InUse { .. } | Status::Updating { .. })
     }

@@ -186,7 +186,7 @@ impl Lifecycle<'_> {
             record,
             request: self.request,
             time: self.time(),
-            has_state: self.aws.state_bucket().is_some(),
+            has_state_bucket: self.aws.state_bucket().is_some(),
             claims: handler.ownership() != Ownership::PerInstance,
         };
         Ok(match (planner.plan(operation), interrupted) {

@@ -44,7 +44,7 @@ pub(super) struct Unmigrated {
 pub(super) struct NewestRequest {
     pub(super) request: String,
     pub(super) time: u64,
-    /// Whether it was the Delete of a cancelled Create, which may yet arrive.
+    /// Whether it was a Delete with an unknown id, as after a cancelled Create. That Create may yet arrive.
     pub(super) cancels: bool,
 }
 

@@ -35,7 +35,8 @@ pub(super) enum Decision<'a> {
         token: String,
         answer: Success,
     },
-    /// Delete these instances. With none, the Delete is still recorded, so that a late Create is refused.
+    /// Delete these instances. Even with none, this differs from `Ignore`: the Delete is recorded, so that a late
+    /// Create is refused, and it sweeps.
     Delete(Vec<Instance>),
     /// Drop the instance from the record without calling `delete`.
     Forget {
@@ -59,7 +60,7 @@ impl Planner<'_> {
             (Update { id, desired }, Recorded(current)) if current.id() == Some(id) => {
                 self.update_or_replace(current, desired)
             }
-            // There is no record, but the id still says whether the target is the same.
+            // The instance is not recorded, but the id still says whether the target is the same.
             (Update { desired, .. }, Issued(Id::Made { token, target_digest }))
                 if target_digest == fingerprint(token, &desired.identity) =>
             {
@@ -78,17 +79,16 @@ impl Planner<'_> {
             // CloudFormation retried the Create after it sent this Delete, so the instance is wanted again.
             (Delete { .. }, Recorded(instance)) if instance.requested > self.time => Decision::Ignore,
             (Delete { id, .. }, Recorded(instance)) => match (Id::parse(id), &instance.status) {
-                // The handler refused, so whatever is at the target is somebody else's. But if CloudFormation has
-                // retried the Create since, that attempt may have made something, and the next arm deletes it.
+                // The handler refused and the Create was not retried, so whatever is at the target is somebody else's.
                 (Some(id @ Id::UnsavedRefusal { .. }), Status::Creating)
-                    if !id.failed_before(instance.requested) =>
+                    if !instance.was_retried_after(id) =>
                 {
                     Decision::Forget { token: instance.token.clone() }
                 }
                 // Any part of the thing may exist.
                 (_, Status::Creating) => Decision::Delete(vec![instance.clone()]),
                 // This cleans up a failed Create, and a later try of the same request has succeeded.
-                (Some(id), _) if id.failed_before(instance.requested) => Decision::Ignore,
+                (Some(id), _) if instance.was_retried_after(id) => Decision::Ignore,
                 _ => Decision::Delete(vec![instance.clone()]),
             },
             // This repeats a Delete that removed its own instance and then failed on the abandoned ones.
@@ -97,12 +97,15 @@ impl Planner<'_> {
             }
             (Delete { .. }, Removed) => Decision::Ignore,
             // The intent is recorded before `create` runs. No intent was recorded, so the Create made nothing.
-            (Delete { .. }, Issued(Id::Failed { .. })) if self.has_state => Decision::Delete(Vec::new()),
+            (Delete { .. }, Issued(Id::Failed { .. })) if self.has_state_bucket => {
+                Decision::Delete(Vec::new())
+            }
             // The id itself says that the Create made nothing.
             (Delete { .. }, Issued(Id::Refused { .. } | Id::UnsavedRefusal { .. } | Id::Query { .. })) => {
                 Decision::Delete(Vec::new())
             }
-            // There is no record, so the id gives the token and the Delete's properties give the target.
+            // The instance is not recorded, so the id gives the token and the Delete's properties give the target.
+            // If the properties are too broken to give one, the Delete succeeds and removes nothing.
             (Delete { target, .. }, Issued(Id::Made { token, .. } | Id::Failed { token, .. })) => {
                 Decision::Delete(
                     target.iter().map(|target| self.unrecorded_instance(token, target)).collect(),

@@ -1,6 +1,6 @@
 //! Decides what a request has to do, from the owner's record alone. It makes no AWS call.
 //!
-//! 1. A duplicate gets its first answer, and a request that a later one has overtaken is refused.
+//! 1. A duplicate gets its first answer, and a Create or Update that a later request has overtaken is refused.
 //! 2. [`Planner::decide`] matches the operation with what its physical id refers to, and gives a [`Decision`].
 //! 3. [`Planner::plan`] writes that intent into the record, and adds the instances that earlier requests abandoned.
 //!
@@ -14,11 +14,12 @@
 //!      │                   │    │ an Update names      │      update succeeds     │
 //!      │                   │    ▼ its parent's id      │                          │
 //!      │                   │  Discarded                │                          │
-//!      │ a Delete, or any  │    │ the same request,    │ its Delete               │ its Delete
-//!      ▼ later request     ▼    ▼ or a later one       ▼                          ▼
+//!      │ its Delete,       │    │ a sweep              │ its Delete               │ its Delete
+//!      ▼ or a sweep        ▼    ▼                      ▼                          ▼
 //!   ─────────────────────────────────────  deleted  ───────────────────────────────
 //! ```
 //!
+//! Each request that is recorded also *sweeps*: it deletes the other instances that are `Creating` or `Discarded`.
 //! A `Created` instance is deleted by a Delete with its id, or by the Delete of a cancelled Create, whose id
 //! CloudFormation makes up. A direct caller sends no ids and no cleanup, so cfnkit discards its replaced instances.
 
@@ -107,7 +108,7 @@ pub(super) struct Planner<'a> {
     pub(super) request: &'a Request,
     /// When CloudFormation signed the request, or when an unsigned one arrived, in milliseconds since the epoch.
     pub(super) time: u64,
-    pub(super) has_state: bool,
+    pub(super) has_state_bucket: bool,
     /// Whether the type claims its things.
     pub(super) claims: bool,
     /// Whether CloudFormation has confirmed a rollback. It is asked only about an [`Operation::InvalidUpdate`].
@@ -232,7 +233,7 @@ impl Planner<'_> {
     fn delete(&self, mut instances: Vec<Instance>) -> Work {
         let is_named = |it: &Instance| instances.iter().any(|named| named.token == it.token);
         let mut abandoned: Vec<_> = self.abandoned().filter(|it| !is_named(it)).cloned().collect();
-        // After the owner's last Delete no request will come to try again, so that Delete must remove them all.
+        // After the owner's last Delete no request will come to sweep again, so that Delete fails if its sweep does.
         let is_last_delete =
             !instances.is_empty() && self.record.instances.len() <= abandoned.len() + instances.len();
         if is_last_delete {

@@ -80,7 +80,7 @@ fn plan(instances: &[Instance], action: Action, operation: &Operation, is_rollba
         record: &mut record,
         request: &request,
         time: NOW,
-        has_state: true,
+        has_state_bucket: true,
         claims: false,
         is_rollback,
     };
