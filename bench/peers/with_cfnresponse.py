@@ -2,7 +2,7 @@
 
 from typing import Any
 
-import cfnresponse  # type: ignore[import-not-found]
+import cfnresponse  # type: ignore[import-untyped]
 
 
 def handler(event: dict[str, Any], context: object) -> None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 import boto3  # type: ignore[import-not-found, import-untyped, unused-ignore]
-import cfnresponse  # type: ignore[import-not-found]
+import cfnresponse  # type: ignore[import-untyped]
 
 s3 = boto3.client("s3")
 
