@@ -97,7 +97,7 @@ flaws! {
     wiping_the_notifications_harms_a_neighbour:
         "wipes-notifications" in Lifecycle => [NeighbourHarmed], "notification somebody-elses of bucket notes";
     an_update_without_data_breaks_get_att:
-        "forgets-attributes" in NoOpUpdate => [AttributeLost], "did not: Path";
+        "forgets-attributes" in NoOpUpdate => [AttributeLost], "omitted attributes that Create returned: Path";
     invalid_properties_must_fail_a_create:
         "accepts-anything" in FailedCreate => [InvalidAccepted], "SUCCESS";
     invalid_properties_must_fail_an_update:
