@@ -38,7 +38,7 @@ demo: ## Run the sample events through the real binary, on the sandbox
 test: $(TOOLS) ## Run the tests, end to end included
 	cargo test --locked --workspace --no-fail-fast
 
-soak: ## Play 100,000 simulated stack histories; about 25 minutes of CPU
+soak: ## Play 100,000 simulated stack histories; about an hour of CPU
 	CFNKIT_SEEDS=0..100000 cargo test --locked --profile soak -p cfnkit-provider --test simulation
 
 test-release: lambda ## Run the end-to-end tests on what `sam build` makes

@@ -85,10 +85,18 @@ impl<'a> Password<'a> {
         Ok(())
     }
 
-    /// Hides a version that a stalled request wrote after the next request had finished.
+    /// Undoes a write that a stalled request made after the next request had finished.
     pub(super) async fn repair(&mut self) -> Result<()> {
-        let history = self.history().await?;
-        let mark = self.record.mark(self.record.holder());
+        let (holder, history) = (self.record.holder(), self.history().await?);
+        // Another instance has made and deleted the parameter meanwhile, so the late write made it again.
+        if self.record.holders.is_empty()
+            && self.record.maker.as_ref().is_some_and(|maker| maker != holder)
+            && history.first().is_some_and(|oldest| oldest.description.starts_with(&mark(holder)))
+        {
+            self.record.maker = Some(holder.to_owned());
+            return self.delete().await;
+        }
+        let mark = self.record.mark(holder);
         // A write that the SDK sent twice made two versions with one description. A value that was set by hand also
         // keeps the description of the version before it, but that version is a known one.
         if let Some(latest) = history.last().filter(|latest| latest.description.starts_with(&mark))

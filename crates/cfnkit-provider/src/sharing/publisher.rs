@@ -7,14 +7,11 @@ use cfnkit::{Claim, Context, Error, Result};
 use futures_util::future::try_join_all;
 
 use super::content::{Content, SsmValue as _};
-use super::record::{Placement, SharedValueRecord};
+use super::record::{ADOPTED, Placement, SharedValueRecord};
 use super::value_path;
 use crate::mark::mark;
 use crate::parameter::{COOL_DOWN, Kind, Name, Parameter, Version, Write, cool_down, describe, unmarked};
 
-/// Follows the mark on each version of a parameter that was found. SSM keeps only the last hundred versions, so
-/// one of ours may become the oldest. It is stored in users' accounts, so it can never change.
-const ADOPTED: &str = "[adopted]";
 /// What it takes to delete and write each copy, besides the wait between the two.
 const TIME_TO_REMAKE: Duration = Duration::from_secs(10);
 
@@ -51,15 +48,16 @@ impl<'a> Publisher<'a> {
         let last_removal = regions.iter().filter_map(|region| self.record.removed.get(region).copied()).max();
         cool_down(self.cx, last_removal).await;
         let replicas = self.read(regions, |_| true).await?;
-        let maker =
-            if self.record.holders.is_empty() { self.record.holder() } else { &self.record.maker }.to_owned();
+        if self.record.holders.is_empty() {
+            let holder = self.record.holder();
+            self.record.change_maker(holder);
+        }
         for replica in &replicas {
-            self.check(replica, &maker, content, adopt)?;
+            self.check(replica, content, adopt)?;
         }
 
         let holders = self.record.holders();
         self.record.holders.retain(|holder, _| holders.contains(holder));
-        self.record.maker = maker;
         let own = self.own();
         for Replica { parameter, history } in
             replicas.iter().filter(|it| !own.regions.contains(&it.parameter.region))
@@ -102,25 +100,21 @@ impl<'a> Publisher<'a> {
             if replica.history.is_empty() {
                 self.record.removed.insert(region, millis(self.cx.now()));
             }
-            self.check(&replica, &self.record.maker, &content, false)?;
+            self.check(&replica, &content, false)?;
             self.write(&[replica], &content, None).await?;
         }
         Ok(())
     }
 
     /// Refuses a copy that is somebody else's, or that cannot take `content`.
-    fn check(
-        &self,
-        Replica { parameter, history }: &Replica,
-        maker: &str,
-        content: &Content,
-        adopt: bool,
-    ) -> Result<()> {
+    fn check(&self, Replica { parameter, history }: &Replica, content: &Content, adopt: bool) -> Result<()> {
         let (Some(latest), (kind, _)) = (history.last(), content.to_ssm()) else { return Ok(()) };
-        if !adopt && !history.iter().any(|it| it.description.starts_with(&mark(maker))) {
+        let was_made = self.record.made(history);
+        let is_marked = history.iter().any(|it| it.description.starts_with(&mark(&self.record.maker)));
+        if !adopt && !was_made && !is_marked {
             return Err(unmarked(parameter));
         }
-        if latest.kind == Kind::SecureString || (latest.kind != kind && !was_made_by(maker, history)) {
+        if latest.kind == Kind::SecureString || (latest.kind != kind && !was_made) {
             return Err(Error::refusal(format!(
                 "The parameter {parameter} is a {} that this provider did not make, and SSM cannot turn it into a \
                  {kind}. Choose another Name, or delete the parameter.",
@@ -175,7 +169,7 @@ impl<'a> Publisher<'a> {
         {
             cool_down(self.cx, self.record.removed.get(&parameter.region).copied()).await;
             let overwrite = history.last().is_some_and(|latest| latest.kind == kind);
-            let adopted = if overwrite && !was_made_by(&self.record.maker, history) { ADOPTED } else { "" };
+            let adopted = if overwrite && !self.record.made(history) { ADOPTED } else { "" };
             let ours = describe(&format!("{}{adopted}", mark(&self.record.maker)), self.cx);
             let description = description.unwrap_or(&ours);
             self.cx.confirm().await?;
@@ -210,7 +204,7 @@ impl<'a> Publisher<'a> {
 
     async fn delete_unwanted(&mut self) -> Result<()> {
         for Replica { parameter, history } in self.read(&self.record.unwanted_regions(), |_| true).await? {
-            if was_made_by(&self.record.maker, &history) {
+            if self.record.made(&history) {
                 self.delete(&parameter).await?;
             }
             self.record.copies.remove(&parameter.region);
@@ -243,9 +237,4 @@ impl<'a> Publisher<'a> {
         let holder = self.record.holder().to_owned();
         self.record.holders.entry(holder).or_default()
     }
-}
-
-fn was_made_by(maker: &str, history: &[Version]) -> bool {
-    let after_mark = history.first().and_then(|oldest| oldest.description.strip_prefix(&mark(maker)));
-    after_mark.is_some_and(|rest| !rest.starts_with(ADOPTED))
 }

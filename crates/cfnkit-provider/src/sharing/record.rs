@@ -6,12 +6,22 @@ use cfnkit::state::Record;
 use serde::{Deserialize, Serialize};
 
 use super::content::Content;
+use crate::mark::mark;
+use crate::parameter::Version;
+
+/// Follows the mark on each version of a parameter that was found. SSM keeps only the last hundred versions, so
+/// one of ours may become the oldest. It is stored in users' accounts, so it can never change.
+pub(super) const ADOPTED: &str = "[adopted]";
+/// A name can be made again every 30 seconds, so this many cover a request that stalls for Lambda's 15 minutes.
+const MAX_FORMER_MAKERS: usize = 30;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct SharedValueRecord {
     /// The instance whose mark the copies bear.
     pub(super) maker: String,
+    /// The makers before it, newest first. Their copies were deleted, so only a late write can bear their marks.
+    pub(super) former_makers: Vec<String>,
     /// By the holder's token.
     #[serde(rename = "claims")]
     pub(super) holders: BTreeMap<String, Placement>,
@@ -35,6 +45,22 @@ pub(super) struct Placement {
 }
 
 impl SharedValueRecord {
+    pub(super) fn change_maker(&mut self, maker: &str) {
+        let former = std::mem::replace(&mut self.maker, maker.to_owned());
+        if !former.is_empty() && former != maker {
+            self.former_makers.insert(0, former);
+            self.former_makers.truncate(MAX_FORMER_MAKERS);
+        }
+    }
+
+    /// Whether this provider made the parameter that has `history`, and so may delete it.
+    pub(super) fn made(&self, history: &[Version]) -> bool {
+        let Some(oldest) = history.first() else { return false };
+        self.former_makers.iter().chain([&self.maker]).any(|maker| {
+            oldest.description.strip_prefix(&mark(maker)).is_some_and(|rest| !rest.starts_with(ADOPTED))
+        })
+    }
+
     /// Where the value is or was, and so where it may have readers.
     pub(super) fn into_regions(self) -> impl Iterator<Item = String> {
         self.copies.into_keys().chain(self.removed.into_keys())

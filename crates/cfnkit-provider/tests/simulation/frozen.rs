@@ -28,9 +28,14 @@ const MAX_POLLS: u32 = 300;
 /// `before` has the properties of the stack that is edited, if it has a resource, and then of another stack.
 /// Returns the plays that went wrong.
 fn freeze_at_each_await(kind: Kind, before: &[Value], edit: Edit) -> Vec<String> {
+    freeze_while(kind, before, edit, &[])
+}
+
+/// The other stack makes the edits in `meanwhile` after the rollback, and before the request thaws.
+fn freeze_while(kind: Kind, before: &[Value], edit: Edit, meanwhile: &[Edit]) -> Vec<String> {
     let mut failures = Vec::new();
     for polls in 0..MAX_POLLS {
-        match catch_unwind(|| on_paused_clock(0, play(kind, before, &edit, polls))) {
+        match catch_unwind(|| on_paused_clock(0, play(kind, before, &edit, meanwhile, polls))) {
             Ok(true) => {}
             Ok(false) if polls > 2 => return failures,
             Ok(false) => panic!("{edit:?} hardly waited for anything"),
@@ -46,7 +51,7 @@ fn assert_none(failures: Vec<String>) {
 }
 
 /// Returns whether the request was still running after so many polls.
-async fn play(kind: Kind, before: &[Value], edit: &Edit, polls: u32) -> bool {
+async fn play(kind: Kind, before: &[Value], edit: &Edit, meanwhile: &[Edit], polls: u32) -> bool {
     let account = Account::new(&mut Rng::with_seed(0));
     let provider = InMemory::within(&account.sandbox, cfnkit_provider::provider(), Some(STATE_BUCKET));
     let (next_limit, has_frozen) = (Rc::new(Cell::new(None)), Rc::new(Cell::new(false)));
@@ -66,9 +71,14 @@ async fn play(kind: Kind, before: &[Value], edit: &Edit, polls: u32) -> bool {
     }
 
     next_limit.set(Some(polls));
-    stacks[0]
-        .deploy(edit.clone(), Interference { cancel_after: Some(PATIENCE), ..Interference::default() })
-        .await;
+    let [edited, other] = &mut stacks;
+    let cancellation = Interference { cancel_after: Some(PATIENCE), ..Interference::default() };
+    tokio::join!(edited.deploy(edit.clone(), cancellation), async {
+        sleep(2 * PATIENCE).await;
+        for edit in meanwhile.iter().filter(|_| has_frozen.get()) {
+            other.deploy(edit.clone(), Interference::default()).await;
+        }
+    });
     account.check(&stacks);
     for stack in &mut stacks {
         stack.delete().await;
@@ -130,6 +140,17 @@ fn a_frozen_request_leaves_a_shared_value_as_it_was_in_every_region() {
     let (one, other) = OTHER_REGIONS.split_at(1);
     let changes = [value(json!("new"), one), value(json!("old"), other), value(json!(["a", "list"]), one)];
     freeze_each_request(Kind::SharedValue, value(json!("old"), one), &changes);
+}
+
+#[test]
+fn a_frozen_create_leaves_no_parameter_after_another_stack_has_used_and_deleted_the_name() {
+    let value = shared_value("a", json!("old"), &OTHER_REGIONS[..1]);
+    let failures =
+        [(Kind::Password, password("a", 1)), (Kind::SharedValue, value)].map(|(kind, properties)| {
+            let set = Edit::Set(properties);
+            freeze_while(kind, &[], set.clone(), &[set, Edit::Remove])
+        });
+    assert_none(failures.concat());
 }
 
 #[test]
