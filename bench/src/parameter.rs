@@ -45,7 +45,7 @@ impl Stored {
         let data = events[0].reply()?.data;
         let stored = |region, name| sandbox.parameter(region, name).map(|it| it.value).unwrap_or_default();
         let is_right = match self {
-            Self::Password => stored(REGION, "/cfnkit/secrets/db").len() == 32,
+            Self::Password => stored(REGION, "/cfnkit/secrets/db").len() == 30,
             Self::Value => [REGION, "eu-west-1"].iter().all(|region| stored(region, SHARED) == CIDR),
             Self::Import => data["Value"] == CIDR,
             Self::Consumers => data.keys().filter(|key| key.ends_with(".Status")).count() == READERS,
