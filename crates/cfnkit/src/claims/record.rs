@@ -56,6 +56,8 @@ pub(super) struct Holder {
     pub(super) arrival: Arrival,
     /// Whether its Create has succeeded.
     pub(super) is_complete: bool,
+    /// Whether its last Create or Update may have stopped half way, perhaps with the thing deleted to be made again.
+    pub(super) is_changing: bool,
     /// A digest of the properties that it last applied. A holder from format 1 has none until its next Update.
     pub(super) properties: Option<String>,
     pub(super) remembered: Option<Remembered>,
@@ -133,7 +135,8 @@ impl Claims {
     pub(super) fn admit(&mut self, joining: Holder, applicant: Applicant) -> Result<(), Conflict> {
         let Applicant { ownership, adopts, origin, thing_exists, now } = applicant;
         let has_fixed_name = ownership == Ownership::FixedName;
-        let is_settled = self.changed + STALE_READ_MS <= now && self.holders.iter().all(|it| it.is_complete);
+        let is_settled = self.changed + STALE_READ_MS <= now
+            && self.holders.iter().all(|it| it.is_complete && !it.is_changing);
         if has_fixed_name && !thing_exists && is_settled {
             // Somebody has deleted the thing by hand, so its name is free.
             self.holders.clear();

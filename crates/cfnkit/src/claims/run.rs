@@ -41,11 +41,12 @@ impl Claimant<'_> {
             if is_joining {
                 self.join(held, desired).await?;
             }
-            let mut arrival = None;
+            let (mut arrival, mut was_changing) = (None, false);
             if let Some(holder) = held.record.borrow_mut().ownership.holder(token) {
                 // A direct caller's Owner may have changed.
                 holder.owner = self.cx.label();
                 arrival = Some(holder.arrival).filter(|_| !holder.is_complete);
+                was_changing = std::mem::replace(&mut holder.is_changing, true);
             }
             held.save().await?;
 
@@ -59,11 +60,14 @@ impl Claimant<'_> {
             let claims = &mut held.record.borrow_mut().ownership;
             match (&outcome, claims.holder(token)) {
                 (Ok(Done(_)), Some(holder)) => {
-                    holder.is_complete = true;
+                    (holder.is_complete, holder.is_changing) = (true, false);
                     holder.properties = Some(fingerprint(token, &compared_in_a_rename(desired)));
                 }
                 // A refusal changed nothing, and no Delete will come to remove the claim.
                 (Err(error), _) if is_joining && error.cause() == Cause::Refusal => *claims = before,
+                (Err(error), Some(holder)) if error.cause() == Cause::Refusal => {
+                    holder.is_changing = was_changing
+                }
                 _ => {}
             }
             claims.changed = millis(self.cx.now());

@@ -121,6 +121,21 @@ async fn a_name_whose_thing_was_deleted_by_hand_is_free_and_the_former_holder_le
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_name_is_not_free_while_an_update_may_have_deleted_the_thing_to_make_it_again() {
+    let (world, board) = world(&[]);
+    let old = world.sandbox.resource("old", "It", ENTRY);
+    let id = world.ok(old.create(entry("a", "x"))).await;
+    failed(world.send(&old.update(&id, entry("a", "x"), entry("a", "fail"))).await, &["half way"]);
+    board.set("a", None);
+    sleep(Duration::from_secs(60)).await;
+    let reason = world.stack("new").add("It", ENTRY, entry("a", "y")).failed().await;
+    assert!(reason.contains("belongs to old/It"), "{reason}");
+
+    world.ok(old.update(&id, entry("a", "fail"), entry("a", "x"))).await;
+    assert_eq!(board.entries(), ["a: x"]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_refused_or_failed_create_leaves_no_claim() {
     for text in ["refuse", "fail"] {
         let (world, board) = world(&[]);
