@@ -46,10 +46,8 @@ fn with_option_before_each_assignment(mut words: impl Iterator<Item = OsString>)
 /// The short spelling of the option that `word` starts, if that option takes `NAME=VALUE`.
 fn assigning_option(word: &str) -> Option<&'static str> {
     let name = word.split('=').next();
-    ASSIGNING
-        .iter()
-        .find(|(short, long)| word.starts_with(short) || name == Some(long))
-        .map(|(short, _)| *short)
+    let found = ASSIGNING.into_iter().find(|(short, long)| word.starts_with(short) || name == Some(long));
+    found.map(|(short, _)| short)
 }
 
 /// A file such as `env=prod/template.yaml` stays a file.

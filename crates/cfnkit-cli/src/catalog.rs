@@ -15,17 +15,8 @@ pub struct Catalogs {
 }
 
 impl Catalogs {
-    /// The ready provider's types and the others.
-    pub fn all(&self) -> Result<Catalog> {
-        self.added_to(cfnkit_types::catalog())
-    }
-
-    pub fn others(&self) -> Result<Catalog> {
-        self.added_to(Catalog::default())
-    }
-
-    /// Of two types with one name, the later is kept.
-    fn added_to(&self, mut all: Catalog) -> Result<Catalog> {
+    /// `all` with these catalogs' types. Of two types with one name, the later is kept.
+    pub fn added_to(&self, mut all: Catalog) -> Result<Catalog> {
         for path in &self.files {
             let added = read(path)?;
             all.types.retain(|known| added.get(&known.name).is_none());

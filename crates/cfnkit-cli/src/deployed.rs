@@ -32,7 +32,7 @@ pub struct Options {
 pub struct Deployed {
     lambda: aws_sdk_lambda::Client,
     function: String,
-    region: String,
+    pub region: String,
 }
 
 impl Options {
@@ -60,10 +60,6 @@ impl Options {
 }
 
 impl Deployed {
-    pub fn region(&self) -> &str {
-        &self.region
-    }
-
     /// The attributes that `resource_type` gives for `properties`. The call has no `RequestType`, so it can
     /// change nothing.
     pub async fn ask(&self, resource_type: &str, properties: Value) -> Result<Map<String, Value>> {

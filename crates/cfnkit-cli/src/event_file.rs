@@ -1,10 +1,9 @@
 //! Reads an event, and finds the CloudFormation request in it.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use cfnkit_testing::Sandbox;
 use serde_json::Value;
 
 use crate::text_file;
@@ -14,25 +13,18 @@ const SNS_MESSAGE: &str = "/Records/0/Sns/Message";
 
 pub struct EventFile {
     pub name: String,
-    payload: Value,
+    /// The event as it was written.
+    pub payload: Value,
     sns_message: Option<Value>,
 }
 
 impl EventFile {
     /// Reads the file at `path`, or standard input for `-`.
     pub fn read(path: &Path) -> Result<Self> {
-        let (name, parsed) = if path == Path::new("-") {
-            ("standard input".to_owned(), parse(io::stdin()))
-        } else {
-            (path.display().to_string(), File::open(path).map_err(Into::into).and_then(parse))
-        };
+        let (name, text) = text_file::read_input(path, MAX_MEGABYTES, ", the most that Lambda takes");
+        let parsed = text.and_then(|text| parse(&text));
         let (payload, sns_message) = parsed.with_context(|| format!("cannot read an event from {name}"))?;
         Ok(Self { name, payload, sns_message })
-    }
-
-    /// The event as it was written.
-    pub fn payload(&self) -> &Value {
-        &self.payload
     }
 
     /// The event without its SNS envelope, if it has one.
@@ -55,10 +47,15 @@ impl EventFile {
     }
 }
 
+/// A sandbox that holds what the events name, as the rest of their stack would have created it.
+pub fn sandbox_for(files: &[EventFile]) -> Sandbox {
+    let requests = files.iter().map(EventFile::request);
+    Sandbox::furnished_for(requests.flat_map(|it| [&it["ResourceProperties"], &it["OldResourceProperties"]]))
+}
+
 /// The event, and the JSON in its SNS message.
-fn parse(source: impl Read) -> Result<(Value, Option<Value>)> {
-    let text = text_file::read_up_to(source, MAX_MEGABYTES, ", the most that Lambda takes")?;
-    let payload = text_file::json(&text)?;
+fn parse(text: &str) -> Result<(Value, Option<Value>)> {
+    let payload = text_file::json(text)?;
 
     // Only one request gets a local ResponseURL, and any other would be answered at its real one.
     let records = payload["Records"].as_array().map_or(&[][..], Vec::as_slice);

@@ -43,10 +43,8 @@ impl Instances {
             }
         } else if reply.is_success() || known.iter().all(is_other) {
             known.retain(is_other);
-            known.push(Instance {
-                id: reply.physical_id.clone(),
-                properties: request["ResourceProperties"].clone(),
-            });
+            let properties = request["ResourceProperties"].clone();
+            known.push(Instance { id: reply.physical_id.clone(), properties });
         }
     }
 }

@@ -14,7 +14,6 @@ mod preflight;
 mod project;
 mod provider;
 mod report;
-mod seed;
 mod style;
 mod template_file;
 mod text_file;

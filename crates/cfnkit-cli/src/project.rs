@@ -1,45 +1,14 @@
 //! Builds the provider of the Cargo project that the command is run in.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::Deserialize;
+use serde_json::Value;
 
 /// A package that has a binary and depends on one of these is a provider.
 const PROVIDER_CRATES: [&str; 3] = ["cfnkit", "cfnkit-provider", "lambda_runtime"];
-
-#[derive(Deserialize)]
-struct Metadata {
-    packages: Vec<Package>,
-}
-
-#[derive(Deserialize)]
-struct Package {
-    manifest_path: PathBuf,
-    default_run: Option<String>,
-    dependencies: Vec<Dependency>,
-    targets: Vec<Target>,
-}
-
-#[derive(Deserialize)]
-struct Dependency {
-    name: String,
-    /// `dev` or `build`, and absent for a normal dependency.
-    kind: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Target {
-    name: String,
-    kind: Vec<String>,
-}
-
-#[derive(Deserialize)]
-struct BuildMessage {
-    executable: Option<PathBuf>,
-}
 
 /// The path of the freshly built binary, or `None` if the current folder is not in a provider's package.
 pub fn build_provider() -> Result<Option<PathBuf>> {
@@ -51,14 +20,15 @@ pub fn build_provider() -> Result<Option<PathBuf>> {
     if !std::fs::read_to_string(&manifest)?.contains("[package]") {
         return Ok(None);
     }
-    let metadata: Metadata =
-        serde_json::from_slice(&cargo(&["metadata", "--no-deps", "--format-version=1"])?)?;
-    let package = metadata.packages.into_iter().find(|it| it.manifest_path == manifest && it.is_provider());
+    let metadata: Value = serde_json::from_slice(&cargo(&["metadata", "--no-deps", "--format-version=1"])?)?;
+    let is_here = |it: &Value| it["manifest_path"].as_str().is_some_and(|path| Path::new(path) == manifest);
+    let package = items(&metadata["packages"]).find(|it| is_here(it) && is_provider(it));
     let Some(package) = package else { return Ok(None) };
-    let binary = match (&package.default_run, &package.binaries()[..]) {
+    let binaries = items(&package["targets"]).filter(|it| it["kind"][0] == "bin");
+    let binaries: Vec<_> = binaries.filter_map(|it| it["name"].as_str()).collect();
+    let binary = match (package["default_run"].as_str(), &binaries[..]) {
         (_, []) => return Ok(None),
-        (Some(name), _) => name.as_str(),
-        (None, [name]) => name,
+        (Some(name), _) | (None, &[name]) => name,
         (None, names) => bail!(
             "this project has several binaries: {}. Name the provider with --provider PATH, or with default-run \
              in Cargo.toml.",
@@ -66,18 +36,19 @@ pub fn build_provider() -> Result<Option<PathBuf>> {
         ),
     };
     let output = cargo(&["build", "--message-format=json-render-diagnostics", "--bin", binary])?;
-    let messages = output.split(|&byte| byte == b'\n').flat_map(serde_json::from_slice::<BuildMessage>);
-    messages.filter_map(|it| it.executable).next_back().context("cargo built no binary").map(Some)
+    let messages = output.split(|&byte| byte == b'\n').flat_map(serde_json::from_slice::<Value>);
+    let mut built = messages.filter_map(|it| it["executable"].as_str().map(PathBuf::from));
+    built.next_back().context("cargo built no binary").map(Some)
 }
 
-impl Package {
-    fn is_provider(&self) -> bool {
-        self.dependencies.iter().any(|it| it.kind.is_none() && PROVIDER_CRATES.contains(&it.name.as_str()))
-    }
+fn is_provider(package: &Value) -> bool {
+    // Only a `dev` or a `build` dependency has a kind.
+    let mut normal = items(&package["dependencies"]).filter(|it| it["kind"].is_null());
+    normal.any(|it| PROVIDER_CRATES.iter().any(|name| it["name"] == *name))
+}
 
-    fn binaries(&self) -> Vec<&str> {
-        self.targets.iter().filter(|it| it.kind == ["bin"]).map(|it| it.name.as_str()).collect()
-    }
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
 }
 
 /// Returns what Cargo printed. Its progress and errors go to the terminal.

@@ -78,15 +78,11 @@ pub fn find() -> Result<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_default();
     let on_path = env::split_paths(&path).map(|folder| folder.join(BINARY));
     let mut candidates = [beside].into_iter().chain(on_path).chain([LAMBDA_BUILD.into()]);
-    candidates.find(|path| path.is_file()).with_context(
-        || {
-            format!(
-                "found no {BINARY} beside this command or on PATH, and no {LAMBDA_BUILD}.\n\
-             Name one with --provider PATH, or install the ready one: `cargo install --locked --git URL {BINARY}`, \
-             with the URL of cfnkit's repository. In a checkout, run `cargo build -p {BINARY}`."
-            )
-        },
-    )
+    candidates.find(|path| path.is_file()).context(format!(
+        "found no {BINARY} beside this command or on PATH, and no {LAMBDA_BUILD}.\n\
+         Name one with --provider PATH, or install the ready one: `cargo install --locked --git URL {BINARY}`, \
+         with the URL of cfnkit's repository. In a checkout, run `cargo build -p {BINARY}`."
+    ))
 }
 
 pub fn url(text: &str) -> Result<String, &'static str> {

@@ -32,7 +32,7 @@ pub struct Report {
     #[serde(skip)]
     milliseconds: Option<u128>,
     #[serde(flatten)]
-    effects: Option<Effects>,
+    pub effects: Option<Effects>,
 }
 
 impl Report {
@@ -79,10 +79,6 @@ impl Report {
         self.errors.insert(0, cause);
     }
 
-    pub fn add_effects(&mut self, effects: Effects) {
-        self.effects = Some(effects);
-    }
-
     /// Replaces each attribute of a result that is marked `NoEcho`.
     pub fn mask_secrets(&mut self) {
         let replied = self.reply.as_mut().filter(|reply| reply.no_echo).map(|reply| &mut reply.data);
@@ -120,11 +116,10 @@ impl Report {
 
 /// A direct call's result is shown as a reply is, and anything else as it came.
 fn response_rows(response: &Value) -> Vec<(String, String)> {
-    let (Some(id), Some(data)) = (response["PhysicalResourceId"].as_str(), response["Data"].as_object())
-    else {
-        return vec![("Response".into(), response.to_string())];
-    };
-    result_rows(id, data, response["NoEcho"] == true)
+    match (response["PhysicalResourceId"].as_str(), response["Data"].as_object()) {
+        (Some(id), Some(data)) => result_rows(id, data, response["NoEcho"] == true),
+        _ => vec![("Response".into(), response.to_string())],
+    }
 }
 
 fn result_rows<'a>(
@@ -151,10 +146,8 @@ impl Display for Report {
                 writeln!(f, "  {FAINT}{name:width$}{FAINT:#}  {line}")?;
             }
         }
-        self.effects
-            .iter()
-            .flat_map(|effects| &effects.changes)
-            .try_for_each(|change| f.write_str(&render(change)))
+        let mut changes = self.effects.iter().flat_map(|effects| &effects.changes);
+        changes.try_for_each(|change| f.write_str(&render(change)))
     }
 }
 

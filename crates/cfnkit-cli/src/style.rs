@@ -21,11 +21,7 @@ pub fn inert(text: &str) -> String {
 
 /// A control character as text. JSON output may hold DEL and the C1 controls raw, so they get JSON's escape.
 pub fn escape(control: char) -> String {
-    if control < ' ' {
-        control.escape_default().to_string()
-    } else {
-        format!("\\u{:04x}", u32::from(control))
-    }
+    if control < ' ' { control.escape_default().collect() } else { format!("\\u{:04x}", u32::from(control)) }
 }
 
 /// Says `text` on standard error, as something that fails nothing.

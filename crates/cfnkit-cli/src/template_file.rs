@@ -2,8 +2,6 @@
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::{self, Read};
 use std::ops::RangeInclusive;
 use std::path::Path;
 
@@ -34,11 +32,8 @@ pub struct TemplateFile {
 impl TemplateFile {
     /// Reads the file at `path`, or standard input for `-`.
     pub fn read(path: &Path) -> Result<Self> {
-        let (name, source) = if path == Path::new("-") {
-            ("standard input".to_owned(), text(io::stdin()))
-        } else {
-            (path.display().to_string(), File::open(path).map_err(Into::into).and_then(text))
-        };
+        let (name, source) =
+            text_file::read_input(path, MAX_BYTES as u64 >> 20, "; split it into nested stacks");
         let source = source.with_context(|| format!("cannot read a template from {name}"))?;
         Ok(Self::new(name, source))
     }
@@ -109,14 +104,13 @@ impl TemplateFile {
             let has_secrets = self.source.to_lowercase().contains("noecho");
             return (1..=self.line_at(self.source.len()).0).filter(|_| has_secrets).collect();
         };
-        let parameters = template.get("Parameters").into_iter().flat_map(Node::children);
-        let mut pending: Vec<_> = parameters.filter(|it| it.is_secret()).collect();
         let mut spans = HashSet::new();
-        // Each part by itself, since what an alias brings was written elsewhere.
-        while let Some(node) = pending.pop() {
-            spans.extend(node.as_scalar().map(|_| node.span));
-            spans.extend(node.entries().iter().map(|entry| entry.span));
-            pending.extend(node.children());
+        for parameter in template.entries_of("Parameters").iter().filter(|it| it.value.is_secret()) {
+            // Each part by itself, since what an alias brings was written elsewhere.
+            parameter.value.visit(&mut |node| {
+                spans.extend(node.as_scalar().map(|_| node.span));
+                spans.extend(node.entries().iter().map(|entry| entry.span));
+            });
         }
         spans.into_iter().flat_map(|span| self.lines_of(span)).collect()
     }
@@ -136,10 +130,6 @@ impl TemplateFile {
         let line = starts.partition_point(|start| *start <= offset);
         (line, starts[line - 1])
     }
-}
-
-fn text(source: impl Read) -> Result<String> {
-    text_file::read_up_to(source, MAX_BYTES as u64 >> 20, "; split it into nested stacks")
 }
 
 #[cfg(test)]

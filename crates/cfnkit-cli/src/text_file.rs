@@ -1,7 +1,7 @@
 //! Reads text of bounded size, and the JSON in it.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Error, Result, anyhow, ensure};
@@ -15,8 +15,17 @@ pub fn read(path: &Path) -> Result<String> {
     read_up_to(File::open(path)?, MAX_MEGABYTES, "")
 }
 
-/// The same from any source. `advice` ends the error for one that is too large.
-pub fn read_up_to(source: impl Read, megabytes: u64, advice: &str) -> Result<String> {
+/// The name and the text of the file at `path`, or of standard input for `-`.
+pub fn read_input(path: &Path, megabytes: u64, advice: &str) -> (String, Result<String>) {
+    if path == Path::new("-") {
+        return ("standard input".into(), read_up_to(io::stdin(), megabytes, advice));
+    }
+    let text = File::open(path).map_err(Into::into).and_then(|file| read_up_to(file, megabytes, advice));
+    (path.display().to_string(), text)
+}
+
+/// `advice` ends the error for a source that is too large.
+fn read_up_to(source: impl Read, megabytes: u64, advice: &str) -> Result<String> {
     let limit = megabytes << 20;
     let mut bytes = Vec::new();
     source.take(limit + 1).read_to_end(&mut bytes)?;

@@ -65,7 +65,7 @@ pub fn check_strays(template: &Node, values: &Values, path: &Path) -> Result<()>
 }
 
 fn declared<'t>(template: &'t Node) -> impl Iterator<Item = &'t str> {
-    template.get("Parameters").into_iter().flat_map(Node::entries).map(Entry::key)
+    template.entries_of("Parameters").iter().map(Entry::key)
 }
 
 fn stray(template: &Node, name: &str) -> Option<String> {

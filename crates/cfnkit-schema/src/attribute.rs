@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::ResourceType;
 use crate::keywords::{fields_of, forms, other_fields, types};
+use crate::{ResourceType, join_path};
 
 /// One name that `Fn::GetAtt` can read, or a family of them.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,7 +56,7 @@ impl Attribute<'_> {
 }
 
 fn collect<'s>(schema: &'s Value, path: &str, found: &mut Vec<Attribute<'s>>) {
-    let under = |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
+    let under = |name: &str| join_path(path, name);
     let items =
         forms(schema).filter_map(|form| form.get("items")).find(|items| holds(items, &["object", "array"]));
     if holds(schema, &["object"]) {

@@ -3,9 +3,9 @@
 use serde_json::{Map, Value, json};
 
 use crate::keywords::{alternatives, field_names, field_schema, item_schema, required, resolve, types};
-use crate::kinds::{describe, kind_of, scalar};
+use crate::kinds::{scalar, wrong_kind};
 use crate::variants::{Variants, sets};
-use crate::{Problems, constraints, deferred, nearest};
+use crate::{Problems, constraints, deferred, join_path, nearest};
 
 const SHADOWED: &str = "would be read as an earlier variant, which has fewer fields. This is a bug in the provider: \
                         in an untagged enum, the variant with more fields has to come first";
@@ -36,7 +36,7 @@ impl<'s> Walk<'s> {
     pub(crate) fn value(&mut self, schema: &Value, value: &Value, path: &str) -> Value {
         if self.in_template && deferred::is_unknown(value) {
             for (index, branch) in deferred::branches(value) {
-                self.value(schema, branch, &join(path, &format!("Fn::If[{index}]")));
+                self.value(schema, branch, &join_path(path, &format!("Fn::If[{index}]")));
             }
             return value.clone();
         }
@@ -44,19 +44,15 @@ impl<'s> Walk<'s> {
         if alternatives(schema).next().is_some() {
             return self.one_of(schema, value, path);
         }
-        let Some(mut converted) = self.convert(schema, value, path) else {
-            let advice = constraints::advice(schema);
-            self.problems.add(
-                subject(path),
-                format!("must be {}, not {}{advice}", describe([schema]), kind_of(value)),
-            );
+        let Some(converted) = self.convert(schema, value, path) else {
+            self.problems.add(subject(path), wrong_kind([schema], value) + &constraints::advice(schema));
             return Value::Null;
         };
         if let Some(broken) = constraints::broken(schema, &converted)
             && !(self.in_template && deferred::has_unknown_length(value))
         {
             self.problems.add(path, broken);
-            converted = Value::Null;
+            return Value::Null;
         }
         converted
     }
@@ -102,7 +98,7 @@ impl<'s> Walk<'s> {
         let mut coerced = Map::new();
         let mut misspelt = Vec::new();
         for (name, value) in fields.iter().filter(|(name, value)| is_present(value) && !is_added(name)) {
-            let path = join(path, name);
+            let path = join_path(path, name);
             if let Some(field) = field_schema(schema, name) {
                 if let Some(rule) = schema.get("propertyNames")
                     && let Some(broken) = constraints::broken(rule, &name.as_str().into())
@@ -118,7 +114,7 @@ impl<'s> Walk<'s> {
         }
         if !fields.keys().any(|name| is_added(name)) {
             for name in required(schema).filter(|name| !is_given(name) && !misspelt.contains(name)) {
-                self.problems.add(join(path, name), "is required");
+                self.problems.add(join_path(path, name), "is required");
             }
         }
         Value::Object(coerced)
@@ -169,10 +165,8 @@ impl<'s> Walk<'s> {
     fn fits_no_variant(&mut self, variants: &Variants, value: &Value, path: &str) {
         let all = || variants.all.iter().copied();
         match (&variants.closest()[..], variants.unknown_tag()) {
-            ([], _) => self
-                .problems
-                .add(subject(path), format!("must be {}, not {}", describe(all()), kind_of(value))),
-            (_, Some((tag, problem))) => self.problems.add(join(path, tag), problem),
+            ([], _) => self.problems.add(subject(path), wrong_kind(all(), value)),
+            (_, Some((tag, problem))) => self.problems.add(join_path(path, tag), problem),
             ([meant], None) => _ = self.value(meant, value, path),
             (several, None) => {
                 self.value(&variants.common_ground(several), value, path);
@@ -182,10 +176,6 @@ impl<'s> Walk<'s> {
             }
         }
     }
-}
-
-fn join(path: &str, name: &str) -> String {
-    if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") }
 }
 
 fn subject(path: &str) -> &str {

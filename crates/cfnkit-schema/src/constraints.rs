@@ -42,14 +42,16 @@ pub(crate) fn choices(schema: &Value) -> impl Iterator<Item = &Value> {
 }
 
 pub(crate) fn not_among(choices: &[&Value], value: &Value) -> String {
-    let names: Vec<_> = choices
-        .iter()
-        .map(|choice| choice.as_str().map_or_else(|| choice.to_string(), str::to_owned))
-        .collect();
+    let names: Vec<_> = choices.iter().copied().map(unquoted).collect();
     match value.as_str().and_then(|given| nearest(given, names.iter().map(String::as_str))) {
         Some(meant) => format!("is not a known value; did you mean {meant}?"),
         None => format!("must be one of {}", names.join(", ")),
     }
+}
+
+/// Text as it is, and any other value as JSON.
+pub(crate) fn unquoted(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 /// The range of Rust's wider numbers, for which schemars names the type and no limits.

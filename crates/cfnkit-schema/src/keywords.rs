@@ -18,8 +18,12 @@ pub(crate) fn forms(schema: &Value) -> impl Iterator<Item = &Value> {
 }
 
 pub(crate) fn types(schema: &Value) -> impl Iterator<Item = &str> {
-    let types = &schema["type"];
-    types.as_array().map_or(std::slice::from_ref(types), Vec::as_slice).iter().filter_map(Value::as_str)
+    texts(&schema["type"])
+}
+
+/// The texts in a list, or else `value` itself if it is text.
+pub fn texts(value: &Value) -> impl Iterator<Item = &str> {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_str)
 }
 
 /// An object's fields, in every form that it may take. A name may therefore come more than once.

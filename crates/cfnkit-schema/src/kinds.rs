@@ -47,7 +47,8 @@ pub(crate) fn holds_kind(schema: &Value, value: &Value) -> bool {
         })
 }
 
-pub(crate) fn describe<'s>(schemas: impl IntoIterator<Item = &'s Value>) -> String {
+/// The problem with a `value` that is of no kind that `schemas` take.
+pub(crate) fn wrong_kind<'s>(schemas: impl IntoIterator<Item = &'s Value>, value: &Value) -> String {
     let mut kinds: Vec<_> = (schemas.into_iter().flat_map(types))
         .filter_map(|name| match name {
             "string" => Some("text"),
@@ -60,11 +61,7 @@ pub(crate) fn describe<'s>(schemas: impl IntoIterator<Item = &'s Value>) -> Stri
         })
         .collect();
     kinds.dedup();
-    kinds.join(" or ")
-}
-
-pub(crate) fn kind_of(value: &Value) -> &'static str {
-    match value {
+    let given = match value {
         Value::Null => "null",
         Value::Bool(_) => "true or false",
         Value::Number(_) => "this number",
@@ -72,5 +69,6 @@ pub(crate) fn kind_of(value: &Value) -> &'static str {
         Value::String(_) => "this text",
         Value::Array(_) => "a list",
         Value::Object(_) => "a map",
-    }
+    };
+    format!("must be {}, not {given}", kinds.join(" or "))
 }

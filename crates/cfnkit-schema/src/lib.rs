@@ -39,6 +39,7 @@ mod variants;
 pub use attribute::Attribute;
 pub use catalog::{Catalog, Kind, ResourceType};
 pub use deferred::{adds_fields, is_function};
-pub use problem::{Problem, Problems};
+pub use keywords::texts;
+pub use problem::{Problem, Problems, join_path};
 pub use shape::Shape;
 pub use suggest::nearest;

@@ -24,6 +24,11 @@ impl fmt::Display for Problem {
     }
 }
 
+/// The path of the field `name` of the value at `path`.
+pub fn join_path(path: &str, name: &str) -> String {
+    if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") }
+}
+
 /// Everything that is wrong with some properties, so that one deployment can fix it all.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Problems(Vec<Problem>);

@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use crate::constraints::choices;
+use crate::constraints::{choices, unquoted};
 use crate::keywords::{
     alternatives, distinct, fields_of, forms, merged_fields, other_fields, required, types,
 };
-use crate::{Attribute, Catalog, Kind, ResourceType, variants};
+use crate::{Attribute, Catalog, Kind, ResourceType, join_path, variants};
 
 /// The first line of every page.
 pub const NOTICE: &str =
@@ -82,12 +82,8 @@ fn type_page(it: &ResourceType) -> Vec<String> {
     blocks.extend(table(&["`Fn::GetAtt`", "Type", "Description"], rows));
 
     blocks.push("## IAM actions".into());
-    blocks.push(match it.actions.is_empty() {
-        true => "None.".into(),
-        false => {
-            format!("The provider may call:\n\n{}", bullets(it.actions.iter().map(|it| format!("`{it}`"))))
-        }
-    });
+    let list = bullets(it.actions.iter().map(|it| format!("`{it}`")));
+    blocks.push(if list.is_empty() { "None.".into() } else { format!("The provider may call:\n\n{list}") });
     blocks
 }
 
@@ -106,7 +102,7 @@ fn fields(schema: &Value, path: &str, replace_on: Option<&[String]>, blocks: &mu
     let mut sections = Vec::new();
     let mut rows = Vec::new();
     for (name, ref field) in merged_fields(schema) {
-        let path = if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
+        let path = join_path(path, name);
         let mut details = details(field, &path);
         let mut label = format!("`{name}`");
         if !details.is_empty() {
@@ -212,7 +208,7 @@ fn description(schema: &Value) -> &str {
 }
 
 fn code(value: &Value) -> String {
-    format!("`{}`", cell(&value.as_str().map_or_else(|| value.to_string(), str::to_owned)))
+    format!("`{}`", cell(&unquoted(value)))
 }
 
 fn cell(text: &str) -> String {

@@ -102,12 +102,11 @@ impl<'a> Variants<'a> {
         let may_gain = self.in_template && self.given().any(|(name, _)| deferred::adds_fields(name));
         let is_missing =
             |name: &&str| self.value.is_object() && !may_gain && !self.is_present(&self.value[name]);
+        let is_undeclared =
+            |(name, it): &(&str, &Value)| self.is_certain(name, it) && !declares(variant, name);
         Distance {
             wrong_tags: self.given().filter(is_wrong_tag).count(),
-            undeclared: self
-                .given()
-                .filter(|(name, it)| self.is_certain(name, it) && !declares(variant, name))
-                .count(),
+            undeclared: self.given().filter(is_undeclared).count(),
             missing: required(variant).filter(is_missing).count(),
         }
     }

@@ -113,8 +113,6 @@ pub fn has_own_macro(transforms: &Node) -> bool {
 /// One item of a rule's `Assertions`.
 pub(crate) fn assertion(test: Node, message: String) -> Node {
     let span = test.span;
-    Node::map(
-        vec![Entry::new("Assert", test), Entry::new("AssertDescription", Node::text(message, span))],
-        span,
-    )
+    let description = Entry::new("AssertDescription", Node::text(message, span));
+    Node::map(vec![Entry::new("Assert", test), description], span)
 }

@@ -16,7 +16,7 @@ pub struct Language {
     pub types: &'static [ReadyType],
 }
 
-type Rewrite = for<'a> fn(&mut Node<'a>, &mut Rewriter<'_, 'a>) -> Result<(), Vec<Diagnostic>>;
+pub(crate) type Rewrite = for<'a> fn(&mut Node<'a>, &mut Rewriter<'_, 'a>) -> Result<(), Vec<Diagnostic>>;
 type AddCheck = for<'a> fn(&mut Node<'a>, Vec<Node<'a>>) -> Result<(), Diagnostic>;
 
 /// What the language knows of a type that cfnkit's provider serves. Expansion gives it a `ServiceToken`.

@@ -4,9 +4,8 @@ use std::panic::catch_unwind;
 
 use crate::evaluate::Inputs;
 use crate::expand::{self, Mode};
-use crate::read::{check_size, json};
 use crate::write::to_compact_json;
-use crate::{Diagnostic, Entry, Language, Node, Span, parameters};
+use crate::{Diagnostic, Entry, Language, Node, Span, parameters, read_json};
 
 /// A stack's reason is short, and the first errors say the most.
 const MAX_ERRORS: usize = 5;
@@ -25,20 +24,19 @@ impl Language {
     /// assert_eq!(reply, r#"{"requestId":"7","status":"success","fragment":"A"}"#);
     /// ```
     pub fn transform(self, request: &str) -> String {
-        let outcome = catch_unwind(|| succeed(self, request));
-        outcome.unwrap_or_else(|_| Err("cfnkit has a bug: please report it.".into())).unwrap_or_else(
-            |message| {
-                let span = Span::default();
-                let fields =
-                    [("fragment", Node::map(Vec::new(), span)), ("errorMessage", Node::text(message, span))];
-                reply(&request_id(request), "failure", fields)
-            },
-        )
+        let message = match catch_unwind(|| succeed(self, request)) {
+            Ok(Ok(reply)) => return reply,
+            Ok(Err(message)) => message,
+            Err(_) => "cfnkit has a bug: please report it.".into(),
+        };
+        let span = Span::default();
+        let fields = [("fragment", Node::map(Vec::new(), span)), ("errorMessage", Node::text(message, span))];
+        reply(&request_id(request), "failure", fields)
     }
 }
 
 fn succeed(language: Language, text: &str) -> Result<String, String> {
-    let mut request = check_size(text).and_then(|()| json::read(text)).map_err(|error| {
+    let mut request = read_json(text).map_err(|error| {
         let error = error.to_string();
         error.strip_prefix("fragment.").unwrap_or(&error).to_owned()
     })?;
@@ -50,7 +48,7 @@ fn succeed(language: Language, text: &str) -> Result<String, String> {
         parameters::enforce(language, &fragment, &inputs, true)
             .and_then(|()| expand::run(language, fragment, &inputs, Mode::Macro))
     } else {
-        expand::snippet(language, fragment, request.get("params").map_or(&[], Node::entries), &inputs)
+        expand::snippet(language, fragment, request.entries_of("params"), &inputs)
     };
     let fragment = expansion.map_err(|errors| summary(&errors))?.template;
 
@@ -63,18 +61,13 @@ fn succeed(language: Language, text: &str) -> Result<String, String> {
 }
 
 fn inputs(request: &Node) -> Inputs {
-    let text = |node: &Node| {
-        let items = node.one_or_many().iter().filter_map(Node::as_str);
-        items.collect::<Vec<_>>().join(",")
-    };
+    let text = |node: &Node| Vec::from_iter(node.one_or_many().iter().filter_map(Node::as_str)).join(",");
     let given = request.entries_of("templateParameterValues");
     let pseudo = [("AWS::Region", "region"), ("AWS::AccountId", "accountId")];
     let pseudo = pseudo.into_iter().filter_map(|(name, field)| Some((name, request.get(field)?)));
     let values = given.iter().map(|entry| (entry.key(), &entry.value)).chain(pseudo);
-    Inputs {
-        values: values.map(|(name, value)| (name.to_owned(), text(value))).collect(),
-        ..Inputs::default()
-    }
+    let values = values.map(|(name, value)| (name.to_owned(), text(value))).collect();
+    Inputs { values, ..Inputs::default() }
 }
 
 fn summary(errors: &[Diagnostic]) -> String {

@@ -22,6 +22,10 @@ pub use arn::Arn;
 use definition::ready;
 pub use definition::{Definition, Facts, Lifecycle};
 
+/// The types whose resources are in another template.
+const NESTED_STACKS: [&str; 3] =
+    ["AWS::CloudFormation::Stack", "AWS::CloudFormation::StackSet", "AWS::Serverless::Application"];
+
 /// The template language, with every ready type apart from the language's own functions.
 pub const LANGUAGE: Language = Language {
     types: &[

@@ -40,9 +40,8 @@ pub struct Args {
 
 /// A template that cannot be read has not been checked, so that is never ignored.
 fn ignorable() -> PossibleValuesParser {
-    PossibleValuesParser::new(
-        LANGUAGE.rules().into_iter().map(|(name, _)| name).filter(|name| *name != Template::NAME),
-    )
+    let names = LANGUAGE.rules().into_iter().map(|(name, _)| name);
+    PossibleValuesParser::new(names.filter(|name| *name != Template::NAME))
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
@@ -50,7 +49,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         print_rules()?;
         return Ok(ExitCode::SUCCESS);
     }
-    let (ready, others) = (cfnkit_types::catalog(), args.catalogs.others()?);
+    let (ready, others) = (cfnkit_types::catalog(), args.catalogs.added_to(Default::default())?);
     let checker = Checker::new(LANGUAGE, &ready, &others);
     let files = args.templates.iter().map(|path| TemplateFile::read(path)).collect::<Result<Vec<_>>>()?;
     let (mut findings, mut skipped_types) = (Vec::new(), BTreeSet::new());
@@ -67,11 +66,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
     match args.format {
         Format::Text => print_text(&findings, files.len()),
-        Format::Json => writeln!(
-            output::stdout(),
-            "{:#}",
-            findings.iter().map(|(file, it)| to_json(file, it)).collect::<Value>()
-        ),
+        Format::Json => {
+            let all: Value = findings.iter().map(|(file, it)| to_json(file, it)).collect();
+            writeln!(output::stdout(), "{all:#}")
+        }
     }?;
     Ok(ExitCode::from(u8::from(!findings.is_empty())))
 }
@@ -89,10 +87,9 @@ fn print_text(findings: &[(&TemplateFile, Finding)], templates: usize) -> io::Re
         let message = format!("{} [{rule}]", diagnostic.message);
         writeln!(out, "{}\n", file.render(&Diagnostic { message, ..diagnostic.clone() }))?;
     }
-    let (style, found) = if findings.is_empty() {
-        (GOOD, "No findings".into())
-    } else {
-        (BAD, counted(findings.len(), "finding"))
+    let (style, found) = match findings.len() {
+        0 => (GOOD, "No findings".into()),
+        count => (BAD, counted(count, "finding")),
     };
     writeln!(out, "{style}{found}{style:#} in {}.", counted(templates, "template"))
 }

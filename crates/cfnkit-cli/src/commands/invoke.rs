@@ -10,10 +10,10 @@ use cfnkit_testing::{Function, Invocation, Outcome, Sandbox, Signing, Watcher};
 use serde_json::Value;
 use tokio::time::{Instant, sleep_until};
 
-use crate::event_file::EventFile;
+use crate::event_file::{EventFile, sandbox_for};
 use crate::instances::Instances;
 use crate::report::Report;
-use crate::{output, provider, seed};
+use crate::{output, provider};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,7 +41,7 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     // A mistake in the last file must not leave the first ones applied.
     let files = args.events.iter().map(|path| EventFile::read(path)).collect::<Result<Vec<_>>>()?;
 
-    let sandbox = seed::sandbox_for(files.iter().map(EventFile::request));
+    let sandbox = sandbox_for(&files);
     let server = sandbox.serve().await?;
     let mut run = Run {
         function: args.provider.function(&sandbox, server.url())?,
@@ -95,16 +95,14 @@ impl Run {
             report.add_reply(reply);
             invocation
         } else {
-            let invocation = self.function.invoke(file.payload()).await?;
+            let invocation = self.function.invoke(&file.payload).await?;
             if let Outcome::Response(body) = &invocation.outcome {
                 report.add_response(body);
             }
             invocation
         };
         report.add_invocation(&invocation);
-        if self.on_sandbox {
-            report.add_effects(self.watcher.effects());
-        }
+        report.effects = self.on_sandbox.then(|| self.watcher.effects());
         if self.show_logs || matches!(invocation.outcome, Outcome::Exited(_) | Outcome::TimedOut) {
             write!(output::stderr(), "{}", invocation.logs)?;
         }

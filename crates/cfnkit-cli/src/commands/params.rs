@@ -10,12 +10,11 @@ use cfnkit_template::parameters::Parameters;
 use cfnkit_types::LANGUAGE;
 
 use crate::answers::{fault, is_missing};
-use crate::form::{self, Form, Lists};
 use crate::preflight::{self, Launch};
 use crate::style::{BAD, FAINT, inert};
 use crate::template_file::TemplateFile;
 use crate::values_file::{Destination, Tool};
-use crate::{deployed, output, values};
+use crate::{deployed, form, output, values};
 
 /// What a shell reports for Ctrl-C.
 const INTERRUPTED: u8 = 130;
@@ -59,10 +58,10 @@ pub async fn run(args: Args) -> Result<ExitCode> {
 
     if io::stdin().is_terminal() && io::stderr().is_terminal() {
         let lists = match &provider {
-            Ok(provider) => Lists::fetch(&parameters, provider).await,
-            Err(_) => Lists::default(),
+            Ok(provider) => form::fetch_lists(&parameters, provider).await,
+            Err(_) => Default::default(),
         };
-        match Form::new(&parameters, &mut answers, &given, lists, args.advanced).fill() {
+        match form::fill(&parameters, &mut answers, &given, lists, args.advanced) {
             Err(error) if form::is_interruption(&error) => {
                 output::say("\nStopped. Nothing was written.");
                 return Ok(INTERRUPTED.into());
@@ -103,10 +102,8 @@ fn are_complete(all: &Parameters, answers: &Inputs) -> Result<bool> {
     });
     let faults: String = faults.map(|fault| format!("{BAD}error:{BAD:#} {}\n", inert(&fault))).collect();
     if !faults.is_empty() {
-        writeln!(
-            output::stderr(),
-            "{faults}\nNothing was written. In a terminal, these would be asked for."
-        )?;
+        let advice = "Nothing was written. In a terminal, these would be asked for.";
+        writeln!(output::stderr(), "{faults}\n{advice}")?;
     }
     Ok(faults.is_empty())
 }

@@ -6,12 +6,12 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use cfnkit_testing::{Environment, Event, Reply, STATE_BUCKET, Signing, Violation, Watcher};
-use tokio::sync::mpsc;
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
-use crate::event_file::EventFile;
+use crate::event_file::{EventFile, sandbox_for};
+use crate::output;
 use crate::report::Report;
 use crate::style::{FAINT, NOTE};
-use crate::{output, seed};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,12 +30,12 @@ pub async fn run(args: Args) -> Result<ExitCode> {
         read_all(path, &mut files)?;
     }
 
-    let sandbox = seed::sandbox_for(files.iter().map(EventFile::request));
+    let sandbox = sandbox_for(&files);
     let server = sandbox.serve_on(args.port).await.with_context(|| {
         format!("cannot listen on port {}; is another `cfnkit sandbox` running?", args.port)
     })?;
 
-    let (sender, mut replies) = mpsc::unbounded_channel();
+    let (sender, mut replies) = unbounded_channel();
     for (index, file) in files.iter().enumerate() {
         if let Some(event) = sandbox.admit(file.request().clone()) {
             tokio::spawn(forward_replies(event, index, sender.clone()));
@@ -67,17 +67,13 @@ pub async fn run(args: Args) -> Result<ExitCode> {
     while let Some((index, reply)) = replies.recv().await {
         let mut report = Report::new(&files[index]);
         report.add_reply(reply);
-        report.add_effects(watcher.effects());
+        report.effects = Some(watcher.effects());
         write!(stdout, "\n{report}")?;
     }
     Ok(ExitCode::SUCCESS)
 }
 
-async fn forward_replies(
-    event: Event,
-    file: usize,
-    to: mpsc::UnboundedSender<(usize, Result<Reply, Violation>)>,
-) {
+async fn forward_replies(event: Event, file: usize, to: UnboundedSender<(usize, Result<Reply, Violation>)>) {
     let mut seen = 0;
     while to.send((file, event.wait_for_reply(seen).await)).is_ok() {
         seen += 1;
@@ -91,9 +87,7 @@ fn read_all(path: &Path, files: &mut Vec<EventFile>) -> Result<()> {
     }
     for entry in path.read_dir().with_context(|| format!("cannot list {}", path.display()))? {
         let entry = entry?;
-        if entry.file_type()?.is_dir()
-            || entry.path().extension().is_some_and(|extension| extension == "json")
-        {
+        if entry.file_type()?.is_dir() || entry.path().extension().is_some_and(|it| it == "json") {
             read_all(&entry.path(), files)?;
         }
     }

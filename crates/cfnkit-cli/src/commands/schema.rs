@@ -22,7 +22,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let catalog = args.catalogs.all()?;
+    let catalog = args.catalogs.added_to(cfnkit_types::catalog())?;
     let syntax = if args.long_form { Syntax::LongForm } else { Syntax::ShortTags };
     let schema = match &args.name {
         None => editor::template(&catalog, syntax),

@@ -2,7 +2,7 @@
 
 mod question;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Error, Result};
 use cfnkit_template::evaluate::Inputs;
@@ -18,10 +18,9 @@ use crate::values_file::Values;
 use question::Question;
 
 /// The region's own lists, for the kinds of parameter that the template has.
-#[derive(Default)]
-pub struct Lists(Vec<(Item, Vec<String>)>);
+type Lists = HashMap<Item, Vec<String>>;
 
-pub struct Form<'f> {
+struct Form<'f> {
     all: &'f Parameters<'f>,
     answers: &'f mut Inputs,
     lists: Lists,
@@ -33,49 +32,41 @@ pub struct Form<'f> {
     heading: Option<&'f Group>,
 }
 
-impl Lists {
-    /// A list that cannot be had is a note, and its parameters are typed in.
-    pub async fn fetch(all: &Parameters<'_>, provider: &Deployed) -> Self {
-        let mut lists = Vec::new();
-        for (item, noun) in [(Item::Zone, "Zones"), (Item::InstanceType, "Instance types")] {
-            if !all.iter().any(|parameter| parameter.kind.item == item) {
-                continue;
-            }
-            match preflight::offered(provider, item).await {
-                Ok(list) => lists.push((item, list)),
-                Err(error) => {
-                    let cause = format!("{error:#}");
-                    note(&format!("{noun} have to be typed: {}", cause.lines().next().unwrap_or_default()));
-                }
+/// A list that cannot be had is a note, and its parameters are typed in.
+pub async fn fetch_lists(all: &Parameters<'_>, provider: &Deployed) -> Lists {
+    let mut lists = Lists::new();
+    for (item, noun) in [(Item::Zone, "Zones"), (Item::InstanceType, "Instance types")] {
+        if !all.iter().any(|parameter| parameter.kind.item == item) {
+            continue;
+        }
+        match preflight::offered(provider, item).await {
+            Ok(list) => _ = lists.insert(item, list),
+            Err(error) => {
+                let cause = format!("{error:#}");
+                note(&format!("{noun} have to be typed: {}", cause.lines().next().unwrap_or_default()));
             }
         }
-        Self(lists)
     }
+    lists
+}
 
-    fn of(&self, item: Item) -> Option<&[String]> {
-        self.0.iter().find(|(kind, _)| *kind == item).map(|(_, list)| &list[..])
-    }
+/// Asks for the parameters that are not `given`, and adds them to `answers`.
+pub fn fill(
+    all: &Parameters,
+    answers: &mut Inputs,
+    given: &Values,
+    lists: Lists,
+    advanced: bool,
+) -> Result<()> {
+    let (settled, wants_advanced) = (given.keys().map(String::as_str).collect(), advanced.then_some(true));
+    let mut form = Form { all, answers, lists, settled, wants_advanced, heading: None };
+    // An answer in the advanced section can bring in a parameter that was passed over.
+    while form.pass()? {}
+    say("");
+    Ok(())
 }
 
 impl<'f> Form<'f> {
-    pub fn new(
-        all: &'f Parameters<'f>,
-        answers: &'f mut Inputs,
-        given: &'f Values,
-        lists: Lists,
-        advanced: bool,
-    ) -> Self {
-        let settled = given.keys().map(String::as_str).collect();
-        Self { all, answers, lists, settled, wants_advanced: advanced.then_some(true), heading: None }
-    }
-
-    pub fn fill(mut self) -> Result<()> {
-        // An answer in the advanced section can bring in a parameter that was passed over.
-        while self.pass()? {}
-        say("");
-        Ok(())
-    }
-
     /// Goes through the groups once, and gives whether anything was answered.
     fn pass(&mut self) -> Result<bool> {
         let (all, before) = (self.all, self.settled.len());
@@ -116,7 +107,8 @@ impl<'f> Form<'f> {
         }
 
         self.show_heading(group);
-        let question = Question { parameter, region: self.lists.of(parameter.kind.item) };
+        let question =
+            Question { parameter, region: self.lists.get(&parameter.kind.item).map(Vec::as_slice) };
         let answer = question.ask(value_of(parameter, self.answers), fault)?;
         self.answers.values.insert(name.into(), answer);
         self.settled.insert(name);

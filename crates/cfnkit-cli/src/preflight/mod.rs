@@ -71,10 +71,8 @@ impl Launch {
             return false;
         }
         if parameter.unchecked_pattern().is_some() {
-            self.report.skip(
-                &parameter.name,
-                "The parameter's AllowedPattern needs CloudFormation's own regular expressions.",
-            );
+            let why = "The parameter's AllowedPattern needs CloudFormation's own regular expressions.";
+            self.report.skip(&parameter.name, why);
         }
         match parameter.kind.item {
             Item::Text | Item::Number => {}
@@ -93,9 +91,8 @@ impl Launch {
         self.report.unchecked.append(&mut needs.unknown);
         // One such name would make the provider refuse the whole question.
         for name in needs.instance_types.extract_if(.., |name| !is_instance_type(name)) {
-            self.report
-                .problems
-                .push(format!("{name:?} is not an instance type: write one such as m7g.large."));
+            let problem = format!("{name:?} is not an instance type: write one such as m7g.large.");
+            self.report.problems.push(problem);
             needs.on_demand.remove(&name);
         }
         self.needs = needs;
@@ -121,14 +118,12 @@ impl Launch {
             question["StackName"] = name.as_str().into();
         }
         report.add(serde_json::from_value(provider.ask("Custom::Preflight", question).await?.into())?);
-        report.region = Some(provider.region().into());
-        report.skip(
-            "Other quotas",
-            "Only VPCs, internet gateways, Elastic IPs and on-demand vCPUs are counted.",
-        );
+        report.region = Some(provider.region.clone());
+        let why = "Only VPCs, internet gateways, Elastic IPs and on-demand vCPUs are counted.";
+        report.skip("Other quotas", why);
         if !self.zones.is_empty() {
             match offered(provider, Item::Zone).await {
-                Ok(usable) => self.check_zones(provider.region(), &usable),
+                Ok(usable) => self.check_zones(&provider.region, &usable),
                 Err(error) => self.report.skip("Zones", &format!("{error:#}")),
             }
         }
@@ -141,9 +136,8 @@ impl Launch {
                 self.report.skip(name, &format!("{zone} would be a Local or Wavelength Zone."));
             } else {
                 let usable = usable.join(", ");
-                self.report
-                    .problems
-                    .push(format!("{name}: {region} has no usable zone {zone}. Choose from {usable}."));
+                let problem = format!("{name}: {region} has no usable zone {zone}. Choose from {usable}.");
+                self.report.problems.push(problem);
             }
         }
     }

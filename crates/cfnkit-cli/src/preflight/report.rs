@@ -63,11 +63,8 @@ impl Report {
             (needs.internet_gateways as usize, "internet gateway"),
             (needs.elastic_ips as usize, "Elastic IP"),
         ];
-        let counts: Vec<_> = counts
-            .into_iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, noun)| counted(count, noun))
-            .collect();
+        let counts = counts.into_iter().filter(|(count, _)| *count > 0);
+        let counts: Vec<_> = counts.map(|(count, noun)| counted(count, noun)).collect();
         if !counts.is_empty() {
             writeln!(out, "{STRONG}Needs{STRONG:#}\n  {}\n", counts.join(", "))?;
         }

@@ -29,24 +29,20 @@ impl Options {
     pub fn complete(&self, inputs: &mut Inputs, provider: Option<&Deployed>) -> Result<()> {
         let known = [
             ("AWS::StackName", self.stack_name.as_deref(), "--stack-name"),
-            ("AWS::Region", provider.map(Deployed::region), "--region"),
+            ("AWS::Region", provider.map(|it| it.region.as_str()), "--region"),
         ];
         for (name, value, option) in known {
             let Some(value) = value else { continue };
             let given = inputs.values.entry(name.into()).or_insert_with(|| value.into());
             ensure!(given == value, "{name} is {given}, but the check is for {value}; give only {option}");
         }
-        if let Some((partition, suffix)) = inputs.values.get("AWS::Region").map(|it| partition_of(it)) {
+        if let Some(region) = inputs.values.get("AWS::Region") {
+            let found = PARTITIONS.into_iter().find(|(start, ..)| region.starts_with(start));
+            let (_, partition, suffix) = found.unwrap_or(("", "aws", "amazonaws.com"));
             for (name, value) in [("AWS::Partition", partition), ("AWS::URLSuffix", suffix)] {
                 inputs.values.entry(name.into()).or_insert_with(|| value.into());
             }
         }
         Ok(())
     }
-}
-
-/// The partition's name and its domain.
-fn partition_of(region: &str) -> (&'static str, &'static str) {
-    let found = PARTITIONS.into_iter().find(|(start, ..)| region.starts_with(start));
-    found.map_or(("aws", "amazonaws.com"), |(_, name, domain)| (name, domain))
 }

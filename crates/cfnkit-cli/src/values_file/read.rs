@@ -66,11 +66,9 @@ fn collect(parameters: &Node, values: &mut Values) -> Result<()> {
         return entries.try_for_each(|entry| add(entry.key(), text(entry.key(), Some(&entry.value))?));
     }
     ensure!(!matches!(parameters.value, Value::Scalar(_)), FORMS);
-    for (index, item) in parameters.as_list().unwrap_or(std::slice::from_ref(parameters)).iter().enumerate() {
-        match (
-            item.as_str().and_then(|text| text.split_once('=')),
-            item.get("ParameterKey").and_then(Node::as_str),
-        ) {
+    for (index, item) in parameters.one_or_many().iter().enumerate() {
+        let assignment = item.as_str().and_then(|text| text.split_once('='));
+        match (assignment, item.get("ParameterKey").and_then(Node::as_str)) {
             (Some((name, value)), _) => add(name, value.into())?,
             (_, Some(name)) if item.get("UsePreviousValue").is_some_and(Node::is_true) => {
                 bail!("{name} has UsePreviousValue, and only the stack knows that; give the value")

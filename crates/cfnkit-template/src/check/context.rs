@@ -22,7 +22,7 @@ pub struct Context<'t> {
     pub(super) errors: Vec<Diagnostic>,
     pub(super) types: &'t [KnownType<'t>],
     /// By the span of its id, each resource that a function of the template serves.
-    own_handlers: HashSet<Span>,
+    pub(super) own_handlers: HashSet<Span>,
 }
 
 /// A type in one of the catalogs.
@@ -31,12 +31,6 @@ pub(super) struct KnownType<'c> {
     pub properties: Shape,
     pub attributes: Vec<Attribute<'c>>,
     pub is_ready: bool,
-}
-
-impl<'c> KnownType<'c> {
-    pub fn new(listed: &'c ResourceType, is_ready: bool) -> Self {
-        Self { listed, properties: listed.template_properties(), attributes: listed.readable(), is_ready }
-    }
 }
 
 impl<'t> Context<'t> {
@@ -77,19 +71,13 @@ impl<'t> Context<'t> {
     /// The type of `resource`, unless it is unknown or only shares a name with a known one.
     pub(super) fn type_of(&self, resource: &Resource) -> Option<&'t KnownType<'t>> {
         let known = self.types.iter().find(|it| it.listed.name == resource.kind)?;
-        (!(known.is_ready && self.has_own_handler(resource))).then_some(known)
-    }
-
-    pub(super) fn has_own_handler(&self, resource: &Resource) -> bool {
-        self.own_handlers.contains(&resource.span)
+        (!(known.is_ready && self.own_handlers.contains(&resource.span))).then_some(known)
     }
 }
 
 /// Whether a function of the template's, in another language than cfnkit's, answers for `resource`.
 fn has_own_handler(model: &Model, resource: &Resource) -> bool {
-    let function =
-        resource.text("ServiceToken").and_then(|token| model.source(&model.lambda(token).function));
-    function
-        .and_then(|it| it.text("Runtime"))
-        .is_some_and(|runtime| !runtime.as_str().starts_with("provided"))
+    let Some(token) = resource.text("ServiceToken") else { return false };
+    let runtime = model.source(&model.lambda(token).function).and_then(|it| it.text("Runtime"));
+    runtime.is_some_and(|it| !it.as_str().starts_with("provided"))
 }

@@ -8,7 +8,7 @@ mod validation;
 
 use std::collections::{BTreeSet, HashSet};
 
-use cfnkit_schema::Catalog;
+use cfnkit_schema::{Catalog, ResourceType};
 
 pub use self::context::Context;
 use self::context::KnownType;
@@ -91,11 +91,12 @@ pub struct Checker<'c> {
 impl<'c> Checker<'c> {
     /// A checker for the `ready` provider's types and for `others`, which win where a name is in both.
     pub fn new(language: Language, ready: &'c Catalog, others: &'c Catalog) -> Self {
-        let others = others.types.iter().rev().map(|it| KnownType::new(it, false));
-        Self {
-            language,
-            types: others.chain(ready.types.iter().map(|it| KnownType::new(it, true))).collect(),
-        }
+        let known = |listed: &'c ResourceType, is_ready| {
+            let (properties, attributes) = (listed.template_properties(), listed.readable());
+            KnownType { listed, properties, attributes, is_ready }
+        };
+        let others = others.types.iter().rev().map(|it| known(it, false));
+        Self { language, types: others.chain(ready.types.iter().map(|it| known(it, true))).collect() }
     }
 
     /// Checks the template in `source`.
@@ -103,10 +104,8 @@ impl<'c> Checker<'c> {
         let document = match read_document(source) {
             Ok(document) => document,
             Err(diagnostic) => {
-                return Report {
-                    findings: vec![Finding { rule: Template::NAME, diagnostic }],
-                    ..Report::default()
-                };
+                let findings = vec![Finding { rule: Template::NAME, diagnostic }];
+                return Report { findings, ..Report::default() };
             }
         };
         let (expanded, errors) = match self.language.expand_without_values(document.template.clone()) {

@@ -3,8 +3,8 @@
 //! Each unknown value gets two samples that are far apart, such as blank and not blank. A problem is certain if
 //! it is not about an unknown value, and no choice between the samples makes it go away.
 
-use cfnkit_schema::{Problem, Problems};
-use serde_json::Value;
+use cfnkit_schema::{Problem, Problems, join_path, texts};
+use serde_json::{Map, Value};
 
 use super::Context;
 use super::context::KnownType;
@@ -34,7 +34,7 @@ pub(super) fn problems<'t>(cx: &Context<'t>, known: &KnownType, resource: &Resou
         let problems = match (ready, function) {
             (Some(ready), _) => certain(|it| (ready.validate)(shape, it), &samples, &unknown),
             (_, Some(function)) if unknown.is_empty() => {
-                function.call_with(shape, &samples[0], "").err().into_iter().flatten().collect()
+                function.body.call(shape, &samples[0], "").err().into_iter().flatten().collect()
             }
             _ => Vec::new(),
         };
@@ -102,10 +102,9 @@ impl<'t> Sampler<'_, 't> {
         schema: &Value,
         path: &str,
     ) -> [Value; 2] {
-        let (mut maps, dot) =
-            ([(); 2].map(|()| serde_json::Map::new()), if path.is_empty() { "" } else { "." });
+        let mut maps = [Map::new(), Map::new()];
         for (key, value) in entries.map(|it| (it.key(), &it.value)) {
-            let samples = self.value(value, &schema["properties"][key], format!("{path}{dot}{key}"));
+            let samples = self.value(value, &schema["properties"][key], join_path(path, key));
             maps.iter_mut().zip(samples).for_each(|(map, sample)| _ = map.insert(key.into(), sample));
         }
         maps.map(Value::Object)
@@ -117,10 +116,8 @@ impl<'t> Sampler<'_, 't> {
             return [Value::Null, Value::Null];
         };
         if let Some(items) = node.as_list() {
-            let samples = items
-                .iter()
-                .enumerate()
-                .map(|(at, it)| self.value(it, &schema["items"], format!("{path}[{at}]")));
+            let sample = |(at, it)| self.value(it, &schema["items"], format!("{path}[{at}]"));
+            let samples = items.iter().enumerate().map(sample);
             let (first, second): (Vec<_>, Vec<_>) =
                 samples.filter(|[it, _]| !it.is_null()).map(Into::<(_, _)>::into).unzip();
             return [first.into(), second.into()];
@@ -134,13 +131,11 @@ impl<'t> Sampler<'_, 't> {
         if self.model.has_other_macros() || text.literal().filter(is_final).is_none() {
             self.unknown.push(path);
         }
-        let types = schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
+        let is = |kind| texts(&schema["type"]).any(|it| it == kind);
         match text.literal() {
             Some(literal) => [literal.into(), literal.into()],
-            None if types.contains(&"boolean".into()) => [true.into(), false.into()],
-            None if types.contains(&"integer".into()) => {
-                [schema["maximum"].clone(), schema["minimum"].clone()]
-            }
+            None if is("boolean") => [true.into(), false.into()],
+            None if is("integer") => [schema["maximum"].clone(), schema["minimum"].clone()],
             // A parameter may be blank, and a resource's name or attribute is not.
             None if self.model.source(&text).is_some() => ["x".into(), "x".into()],
             None => ["x", ""].map(|filler| text.with_unknown_as(filler).into()),

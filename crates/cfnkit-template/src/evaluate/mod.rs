@@ -46,9 +46,10 @@ pub enum Unknown {
 
 /// Evaluates `Ref`, `Fn::Sub`, `Join`, `Split`, `Select`, `If`, `FindInMap`, `Length` and conditions.
 pub struct Evaluator<'a> {
-    parameters: HashMap<String, Result<Value, Unknown>>,
-    conditions: HashMap<String, Node<'a>>,
-    mappings: HashMap<String, Node<'a>>,
+    pub(crate) parameters: HashMap<String, Result<Value, Unknown>>,
+    /// Expansion replaces each condition and each mapping by its expanded form.
+    pub(crate) conditions: HashMap<String, Node<'a>>,
+    pub(crate) mappings: HashMap<String, Node<'a>>,
 }
 
 impl<'a> Evaluator<'a> {
@@ -57,16 +58,12 @@ impl<'a> Evaluator<'a> {
         let section = |name| template.entries_of(name).iter();
         let copy = |name| section(name).map(|entry| (entry.key().to_owned(), entry.value.clone())).collect();
         let pseudo = inputs.values.iter().filter(|(name, _)| name.starts_with("AWS::"));
+        let pseudo =
+            pseudo.map(|(name, value)| (name.clone(), Ok(typed(value, name == "AWS::NotificationARNs"))));
         let declared =
             section("Parameters").map(|it| (it.key().into(), parameter(it.key(), &it.value, inputs)));
-        Self {
-            parameters: pseudo
-                .map(|(name, value)| (name.clone(), Ok(typed(value, name == "AWS::NotificationARNs"))))
-                .chain(declared)
-                .collect(),
-            conditions: copy("Conditions"),
-            mappings: copy("Mappings"),
-        }
+        let parameters = pseudo.chain(declared).collect();
+        Self { parameters, conditions: copy("Conditions"), mappings: copy("Mappings") }
     }
 
     /// The value of `node`, with every scalar as text. `AWS::NoValue` is null, and is left out of a list or map.
@@ -78,19 +75,6 @@ impl<'a> Evaluator<'a> {
     pub fn condition(&self, name: &str) -> Result<bool, Unknown> {
         Run::new(self).condition(name)
     }
-
-    /// The value of a parameter or a pseudo parameter, if it is known.
-    pub(crate) fn parameter(&self, name: &str) -> Option<&Value> {
-        self.parameters.get(name)?.as_ref().ok()
-    }
-
-    pub(crate) fn define_condition(&mut self, name: &str, condition: Node<'a>) {
-        self.conditions.insert(name.to_owned(), condition);
-    }
-
-    pub(crate) fn define_mapping(&mut self, name: &str, mapping: Node<'a>) {
-        self.mappings.insert(name.to_owned(), mapping);
-    }
 }
 
 fn parameter(name: &str, declaration: &Node, inputs: &Inputs) -> Result<Value, Unknown> {
@@ -101,8 +85,8 @@ fn parameter(name: &str, declaration: &Node, inputs: &Inputs) -> Result<Value, U
     if kind.starts_with("AWS::SSM::Parameter::Value<") {
         return Err(Unknown::Deployed(name.into()));
     }
-    let default = declaration.get("Default").and_then(Node::as_scalar).filter(|_| !inputs.ignore_defaults);
-    let given = inputs.values.get(name).map(Into::into).or(default.map(|scalar| scalar.canonical()));
+    let default = declaration.get("Default").filter(|_| !inputs.ignore_defaults).and_then(Node::canonical);
+    let given = inputs.values.get(name).map(Into::into).or(default);
     let text = given.ok_or_else(|| Unknown::Missing(name.into()))?;
     Ok(typed(&text, kind == "CommaDelimitedList" || kind.starts_with("List<")))
 }

@@ -147,8 +147,7 @@ impl<'e, 'a> Run<'e, 'a> {
         match self.evaluator.parameters.get_key_value(name) {
             Some((name, value)) => {
                 let value = value.as_ref().map_err(Clone::clone)?;
-                let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-                items.iter().filter_map(Value::as_str).try_for_each(|text| self.literal(text))?;
+                cfnkit_schema::texts(value).try_for_each(|text| self.literal(text))?;
                 self.parameters.insert(name);
                 Ok(value.clone())
             }

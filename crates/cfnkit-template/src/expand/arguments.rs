@@ -59,8 +59,7 @@ impl<'a> Expander<'a> {
     }
 
     fn refuse_variable_as_mapping(&self, node: &Node) -> Result {
-        let is_variable = |name: &&str| self.variables.has(name) && !self.names.may_be_mapping(name);
-        node.as_str().filter(is_variable).map_or(Ok(()), |name| {
+        self.variable_name(node).filter(|name| !self.names.may_be_mapping(name)).map_or(Ok(()), |name| {
             let fix = format!("Move it to Mappings. If it holds a mapping's name, write Ref: {name}.");
             Err(self.error(node.span, format!("{name} is a variable, not a mapping. {fix}")))
         })
@@ -70,7 +69,7 @@ impl<'a> Expander<'a> {
     fn refuse_siblings(&self, map: &Node) -> Result {
         let reference = map.entry("Ref").filter(|_| map.entries().len() > 1);
         let Some(Entry { span, value, .. }) = reference else { return Ok(()) };
-        value.as_str().filter(|name| self.variables.has(name)).map_or(Ok(()), |name| {
+        self.variable_name(value).map_or(Ok(()), |name| {
             let message =
                 format!("The variable {name} cannot be merged with other keys. Write its keys out.");
             Err(self.error(*span, message))

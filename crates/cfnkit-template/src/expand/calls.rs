@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use cfnkit_schema::Problems;
+use cfnkit_schema::{Problems, texts};
 use serde_json::Value as Json;
 
 use super::callee::Callee;
@@ -22,28 +22,30 @@ impl<'a> Expander<'a> {
             this.walk(&mut argument)?;
             let mut properties = callee.properties(argument, span).map_err(|error| this.locate(error))?;
             this.splice_within(&mut properties, &[]).map_err(|error| this.locate(error))?;
-            this.result(callee, properties)
+            match callee {
+                Callee::Function(function) => this.compute(function, properties),
+                Callee::Secret { .. } => this.defer(callee, properties, Unknown::Other),
+            }
         });
         self.place.in_arguments = was_in_arguments;
         *node = result?;
         Ok(())
     }
 
-    fn result(&mut self, callee: Callee, properties: Node<'a>) -> Result<Node<'a>> {
-        let Callee::Function(function) = callee else {
-            return self.defer(callee, properties, Unknown::Other);
-        };
+    fn compute(&mut self, function: &'static Function, properties: Node<'a>) -> Result<Node<'a>> {
         if function.name == "In" {
             self.refuse_list_operands(&properties)?;
             if let Some(native) = self.native_in(&properties) {
                 return Ok(native);
             }
-            self.refuse_one_blank_item(&properties)?;
+            // A function cannot tell `['']` from a blank list parameter, and would find nothing in it.
+            if let [item] = properties.items_of("Values")
+                && item.as_str() == Some("")
+            {
+                let message = "A list of one blank item counts as empty. Use Kit::Empty.";
+                return Err(self.error(item.span, message));
+            }
         }
-        self.compute(function, properties)
-    }
-
-    fn compute(&mut self, function: &'static Function, properties: Node<'a>) -> Result<Node<'a>> {
         let span = properties.span;
         let mut run = Run::new(&self.evaluator);
         let known = if function.is_seeded() { Err(Unknown::Other) } else { run.value(&properties) };
@@ -52,8 +54,9 @@ impl<'a> Expander<'a> {
         self.grow(cost, span)?;
 
         let shape = self.shapes.entry(function.name).or_insert_with(|| function.properties());
-        let refusal = match known.map(|known| function.call_with(shape, &known, "")) {
-            Ok(Ok(result)) if !has_dynamic_reference(&result) => {
+        let refusal = match known.map(|known| function.body.call(shape, &known, "")) {
+            // Written into the template, a result with a dynamic reference would not stay text.
+            Ok(Ok(result)) if !texts(&result).any(|text| text.contains(DYNAMIC_REFERENCE)) => {
                 self.inlined.extend(parameters);
                 self.grow(texts(&result).map(str::len).sum(), span)?;
                 if result.is_array() {
@@ -67,19 +70,9 @@ impl<'a> Expander<'a> {
             Err(unknown) => return self.check_and_defer(function, properties, unknown),
         };
         if parameters.is_empty() {
-            Err(refusal)
-        } else {
-            self.refuse_if_needed(function, properties, refusal)
+            return Err(refusal);
         }
-    }
-
-    /// For a call that fails on a parameter's value, which may be blank, say, just when the result is not needed.
-    fn refuse_if_needed(
-        &mut self,
-        function: &'static Function,
-        properties: Node<'a>,
-        refusal: Diagnostic,
-    ) -> Result<Node<'a>> {
+        // The call fails on a parameter's value, which may be blank, say, just when the result is not needed.
         if self.is_unused(&self.place.guards) {
             return self.check_and_defer(function, properties, Unknown::Other);
         }
@@ -106,29 +99,16 @@ impl<'a> Expander<'a> {
 
     /// `In` compares single values, and a parameter's type says that it is none, even before it has a value.
     fn refuse_list_operands(&self, properties: &Node) -> Result {
-        let items = properties.get("Values").into_iter().flat_map(Node::items);
-        let mut references =
-            properties.get("Value").into_iter().chain(items).filter_map(|it| intrinsic::argument(it, "Ref"));
-        references.try_for_each(|reference| {
-            match reference.as_str().filter(|name| self.names.is_list(name)) {
-                Some(name) => {
-                    let message =
-                        format!("{name} is a list, where In needs one value. Write [value, !Ref {name}].");
-                    Err(self.error(reference.span, message))
-                }
-                None => Ok(()),
+        for operand in properties.get("Value").into_iter().chain(properties.items_of("Values")) {
+            if let Some(reference) = intrinsic::argument(operand, "Ref")
+                && let Some(name) = reference.as_str().filter(|name| self.names.is_list(name))
+            {
+                let message =
+                    format!("{name} is a list, where In needs one value. Write [value, !Ref {name}].");
+                return Err(self.error(reference.span, message));
             }
-        })
-    }
-
-    /// A function cannot tell `['']` from a blank list parameter, and would find nothing in it.
-    fn refuse_one_blank_item(&self, properties: &Node) -> Result {
-        match properties.get("Values").map(Node::items) {
-            Some([item]) if item.as_str() == Some("") => {
-                Err(self.error(item.span, "A list of one blank item counts as empty. Use Kit::Empty."))
-            }
-            _ => Ok(()),
         }
+        Ok(())
     }
 
     /// Whether one of `guards` is known to have the other outcome.
@@ -142,15 +122,6 @@ impl<'a> Expander<'a> {
         let culprit = problems.as_slice().first().and_then(|problem| properties.entry(&problem.path));
         self.error(culprit.map_or(properties.span, |entry| entry.span), problems.to_string())
     }
-}
-
-fn texts(result: &Json) -> impl Iterator<Item = &str> {
-    result.as_array().map_or(std::slice::from_ref(result), Vec::as_slice).iter().filter_map(Json::as_str)
-}
-
-/// Written into the template, such a result would not stay text.
-fn has_dynamic_reference(result: &Json) -> bool {
-    texts(result).any(|text| text.contains(DYNAMIC_REFERENCE))
 }
 
 fn literal(result: Json, span: Span) -> Node<'static> {

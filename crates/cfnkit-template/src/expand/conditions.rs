@@ -13,20 +13,17 @@ impl<'a> Expander<'a> {
     /// Expands `node`, which stands where a condition belongs.
     pub(super) fn test(&mut self, node: &mut Node<'a>) -> Result {
         let key = node.as_call().map_or("", Entry::key);
-        let is_variable = |name: &Node| name.as_str().is_some_and(|name| self.variables.has(name));
         let is_ours = key.ends_with("Variable")
-            || intrinsic::argument(node, "Ref").is_some_and(is_variable)
+            || intrinsic::argument(node, "Ref").and_then(|it| self.variable_name(it)).is_some()
             || matches!(self.language.callee(key), Ok(Some(_)));
         self.walk(node)?;
         if let Some(native) = self.native_condition(node) {
             *node = native;
         } else if is_ours && (node.as_scalar().is_some() || self.generated.read_by(node).is_some()) {
-            let verdict = node.as_scalar().map(|scalar| scalar.canonical().into_owned());
+            let verdict = node.canonical().map(String::from);
             if verdict.as_deref().is_some_and(|verdict| verdict != "true" && verdict != "false") {
-                return Err(self.error(
-                    node.span,
-                    "A condition must be true or false. Compare the value with Fn::Equals.",
-                ));
+                let message = "A condition must be true or false. Compare the value with Fn::Equals.";
+                return Err(self.error(node.span, message));
             }
             let value = verdict.map_or_else(|| node.clone(), |verdict| Node::text(verdict, node.span));
             *node = equals(value, Node::text("true", node.span));
@@ -77,19 +74,18 @@ impl<'a> Expander<'a> {
         self.refuse_variable_as_condition(node)?;
         let is_computed = node.as_call().is_some();
         self.walk(node)?;
-        let name = node.as_scalar().map(|scalar| scalar.canonical());
-        if is_computed && name.is_some_and(|name| name.parse::<bool>().is_ok() && !self.conditions.has(&name))
-        {
+        let name = node.canonical().filter(|_| is_computed);
+        if name.is_some_and(|name| name.parse::<bool>().is_ok() && !self.conditions.has(&name)) {
             return Err(self.error(node.span, format!("Condition takes the name of a condition. {NAME_IT}")));
         }
         Ok(())
     }
 
     pub(super) fn refuse_variable_as_condition(&self, node: &Node) -> Result {
-        let name = node.as_str().filter(|name| self.variables.has(name) && !self.conditions.has(name));
-        name.map_or(Ok(()), |name| {
-            Err(self.error(node.span, format!("{name} is a variable, not a condition. {NAME_IT}")))
-        })
+        let Some(name) = self.variable_name(node).filter(|it| !self.conditions.has(it)) else {
+            return Ok(());
+        };
+        Err(self.error(node.span, format!("{name} is a variable, not a condition. {NAME_IT}")))
     }
 
     /// Reduces `Fn::Equals` of a native test and `true` or `false` to that test: a condition holds no `Fn::If`.
@@ -97,7 +93,7 @@ impl<'a> Expander<'a> {
         let [left, right] = node.entries()[0].value.items() else { return };
         let settled = [(left, right), (right, left)].into_iter().find_map(|(test, verdict)| {
             let test = self.native_condition(test)?;
-            match &*verdict.as_scalar()?.canonical() {
+            match &*verdict.canonical()? {
                 "true" => Some(test),
                 "false" => Some(not(test)),
                 _ => None,
@@ -115,9 +111,8 @@ impl<'a> Expander<'a> {
         }
         let (value, items) = (properties.get("Value")?, properties.get("Values")?.as_list()?);
         let span = properties.span;
-        let operand = |node: &Node<'a>| match node.as_scalar() {
-            Some(text) => (!text.raw.contains(DYNAMIC_REFERENCE))
-                .then(|| Node::text(text.canonical().into_owned(), span)),
+        let operand = |node: &Node<'a>| match node.canonical() {
+            Some(text) => (!text.contains(DYNAMIC_REFERENCE)).then(|| Node::text(text.into_owned(), span)),
             None => {
                 let name = intrinsic::argument(node, "Ref")?.as_str()?;
                 (self.mode == Mode::Snippet || self.names.is_parameter(name)).then(|| node.clone())
@@ -136,14 +131,14 @@ impl<'a> Expander<'a> {
     /// Makes a condition, which is added to the template if it is still used in the end.
     pub(super) fn name_condition(&mut self, kind: &str, test: Node<'a>) -> String {
         let name = id::content_id(kind, &test);
-        self.evaluator.define_condition(&name, test.clone());
-        self.generated.add_condition(&name, test);
+        self.evaluator.conditions.insert(name.clone(), test.clone());
+        self.generated.conditions.insert(name.clone(), test);
         name
     }
 
     /// The test behind what [`native_in`](Self::native_in) gave.
     fn native_condition(&self, node: &Node) -> Option<Node<'a>> {
-        self.generated.condition(self.generated.read_by(node)?).cloned()
+        self.generated.conditions.get(self.generated.read_by(node)?).cloned()
     }
 }
 
@@ -156,7 +151,7 @@ pub(super) fn has_inline_test(node: &Node) -> bool {
 /// Reduces such an `Fn::If` to the branch that it takes, if its test was computed.
 pub(super) fn settle_if(node: &mut Node) {
     let [verdict, yes, no] = node.entries()[0].value.items() else { return };
-    if let Some(holds) = verdict.as_scalar().and_then(|verdict| verdict.canonical().parse().ok()) {
+    if let Some(holds) = verdict.canonical().and_then(|verdict| verdict.parse().ok()) {
         *node = if holds { yes.clone() } else { no.clone() };
     }
 }

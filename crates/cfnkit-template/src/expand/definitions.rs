@@ -57,6 +57,11 @@ impl<'a> Expander<'a> {
         copy.map(Some).map_err(|error| self.locate(error))
     }
 
+    /// The text of `node`, if it is the name of a variable.
+    pub(super) fn variable_name<'n>(&self, node: &'n Node) -> Option<&'n str> {
+        node.as_str().filter(|name| self.variables.has(name))
+    }
+
     /// The name of the variable, or of the computed call, that `node` is the whole value of.
     pub(super) fn origin(&self, node: &Node) -> Option<&str> {
         self.origins.get(&node.span).map(String::as_str)
@@ -78,16 +83,12 @@ impl<'a> Expander<'a> {
 
     /// Does nothing for an unknown name, which a loop or another macro may yet define.
     pub(super) fn define_condition(&mut self, name: &str, span: Span) -> Result {
-        self.define(
-            |this| &mut this.conditions,
-            ["Conditions", name],
-            span,
-            |this, node| {
-                this.test(node)?;
-                this.evaluator.define_condition(name, node.clone());
-                Ok(())
-            },
-        )
+        let expand = |this: &mut Self, node: &mut Node<'a>| {
+            this.test(node)?;
+            this.evaluator.conditions.insert(name.to_owned(), node.clone());
+            Ok(())
+        };
+        self.define(|this| &mut this.conditions, ["Conditions", name], span, expand)
     }
 
     fn define(
@@ -105,10 +106,8 @@ impl<'a> Expander<'a> {
             Some(State::Open) => {
                 let start = open.iter().position(|open| open == name).unwrap_or_default();
                 let cycle = open[start..].join(" -> ");
-                return Err(self.error(
-                    span,
-                    format!("These definitions make a cycle: {cycle} -> {name}. Break one link."),
-                ));
+                let message = format!("These definitions make a cycle: {cycle} -> {name}. Break one link.");
+                return Err(self.error(span, message));
             }
         };
         states.insert(name.to_owned(), State::Open);
@@ -126,11 +125,8 @@ impl<'a> Expander<'a> {
 
     pub(super) fn check_variables(&mut self, section: &Entry) {
         if section.value.as_list().is_some() || section.value.as_str().is_some() {
-            self.report(Err(Diagnostic::new(
-                "Variables",
-                section.span,
-                "Variables must be a map of names to values.",
-            )));
+            let message = "Variables must be a map of names to values.";
+            self.report(Err(Diagnostic::new("Variables", section.span, message)));
         }
         for variable in section.value.entries() {
             let name = variable.key();
@@ -158,11 +154,8 @@ impl<'a> Expander<'a> {
             |field: &&Entry| field.value.one_or_many().iter().any(|it| self.uses_language(it));
         parameter.value.entries().iter().find(uses_language).map_or(Ok(()), |field| {
             let message = "CloudFormation reads Parameters before any macro runs, so write the value out.";
-            Err(Diagnostic::new(
-                format!("Parameters.{}.{}", parameter.key(), field.key()),
-                field.value.span,
-                message,
-            ))
+            let path = format!("Parameters.{}.{}", parameter.key(), field.key());
+            Err(Diagnostic::new(path, field.value.span, message))
         })
     }
 }

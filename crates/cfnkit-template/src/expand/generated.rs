@@ -17,8 +17,8 @@ pub(super) struct Generated<'a> {
     pub refusals: HashMap<String, Diagnostic>,
     /// The generated conditions that the template reads.
     pub used_conditions: BTreeSet<String>,
-    indexes: HashMap<String, usize>,
-    conditions: HashMap<String, Node<'a>>,
+    pub indexes: HashMap<String, usize>,
+    pub conditions: HashMap<String, Node<'a>>,
 }
 
 pub(super) struct Call<'a> {
@@ -32,16 +32,8 @@ pub(super) struct Call<'a> {
 }
 
 impl<'a> Generated<'a> {
-    pub fn is_empty(&self) -> bool {
-        self.calls.is_empty() && self.conditions.is_empty()
-    }
-
-    pub fn index(&self, id: &str) -> Option<usize> {
-        self.indexes.get(id).copied()
-    }
-
     pub fn call(&self, id: &str) -> Option<&Call<'a>> {
-        self.index(id).map(|index| &self.calls[index])
+        self.indexes.get(id).map(|index| &self.calls[*index])
     }
 
     /// Keeps the first of equal calls.
@@ -57,14 +49,6 @@ impl<'a> Generated<'a> {
         }
         self.indexes.insert(call.id.clone(), self.calls.len());
         self.calls.push(call);
-    }
-
-    pub fn condition(&self, name: &str) -> Option<&Node<'a>> {
-        self.conditions.get(name)
-    }
-
-    pub fn add_condition(&mut self, name: &str, test: Node<'a>) {
-        self.conditions.insert(name.to_owned(), test);
     }
 
     /// The generated resource or condition whose result `node` is.
@@ -83,36 +67,31 @@ impl<'a> Generated<'a> {
 impl<'a> Expander<'a> {
     /// Notes a resource for the call, and gives what reads its result.
     pub(super) fn defer(&mut self, callee: Callee, properties: Node<'a>, cause: Unknown) -> Result<Node<'a>> {
-        let (span, path) = (properties.span, self.place.path());
-        self.check_deferrable(callee, &properties).map_err(|message| self.error(span, message))?;
-        let id = match callee.is_random() {
-            true => id::of_place(callee.name(), &path),
-            false => id::content_id(callee.name(), &properties),
-        };
-        if let Some(kind) = self.names.kind_of(&id) {
-            return Err(self.error(
-                span,
-                format!("This call's logical id collides with the {kind} {id}. Rename the {kind}."),
-            ));
-        }
-        let result = result_of(callee, &id, span);
-        self.generated.add_call(Call { id, callee, properties, path, cause });
-        Ok(result)
-    }
-
-    fn check_deferrable(&self, callee: Callee, properties: &Node) -> Result<(), String> {
-        if intrinsic::has_secret_reference(properties) {
+        let (name, span, path) = (callee.name(), properties.span, self.place.path());
+        if intrinsic::has_secret_reference(&properties) {
             let message = "A function cannot read a secret's dynamic reference: CloudFormation resolves none for \
                            a custom resource. Use the reference by itself.";
-            return Err(message.into());
+            return Err(self.error(span, message));
         }
-        if self.differs_by_turn(callee, properties) {
-            let name = callee.name();
-            return Err(format!(
+        if self.differs_by_turn(callee, &properties) {
+            let message = format!(
                 "This call differs in each turn of Fn::ForEach, which runs later. Declare a Custom::{name} in the loop."
-            ));
+            );
+            return Err(self.error(span, message));
         }
-        Ok(())
+        let id =
+            if callee.is_random() { id::of_place(name, &path) } else { id::content_id(name, &properties) };
+        if let Some(kind) = self.names.kind_of(&id) {
+            let message = format!("This call's logical id collides with the {kind} {id}. Rename the {kind}.");
+            return Err(self.error(span, message));
+        }
+        let text = |text: &str| Node::text(text.to_owned(), span);
+        let result = match callee {
+            Callee::Function(_) => Node::call_with("Fn::GetAtt", vec![text(&id), text("Value")], span),
+            Callee::Secret { reference, .. } => reference(&id, span),
+        };
+        self.generated.add_call(Call { id, callee, properties, path, cause });
+        Ok(result)
     }
 
     /// Whether a loop would need a resource for each of its items.
@@ -167,14 +146,5 @@ impl<'a> Expander<'a> {
             Unknown::Other => "its value is known only during deployment. Use parameters and literals".into(),
         };
         self.error(span, format!("Kit::{} cannot be used {place}: {reason}.", call.callee.name()))
-    }
-}
-
-/// What stands in the place of a call whose resource is `id`.
-fn result_of(callee: Callee, id: &str, span: Span) -> Node<'static> {
-    let text = |text: &str| Node::text(text.to_owned(), span);
-    match callee {
-        Callee::Function(_) => Node::call_with("Fn::GetAtt", vec![text(id), text("Value")], span),
-        Callee::Secret { reference, .. } => reference(id, span),
     }
 }

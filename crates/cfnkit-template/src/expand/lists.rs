@@ -40,11 +40,8 @@ impl<'a> Expander<'a> {
             if let Some(name) = value.and_then(|it| self.origin(it)).filter(|name| self.variables.has(name)) {
                 let message =
                     format!("{name} is not text, which an output needs. Join it, or select from it.");
-                self.report(Err(Diagnostic::new(
-                    format!("Outputs.{}.Value", output.key()),
-                    output.span,
-                    message,
-                )));
+                let path = format!("Outputs.{}.Value", output.key());
+                self.report(Err(Diagnostic::new(path, output.span, message)));
             }
         }
         for resource in resources_mut(template) {

@@ -36,6 +36,7 @@ pub use self::rewriter::Rewriter;
 pub use self::service_token::service_token;
 use crate::evaluate::{Evaluator, Inputs};
 use crate::intrinsic::{self, MACRO};
+use crate::language::{Extension, Rewrite};
 use crate::limits::Growth;
 use crate::{Diagnostic, Entry, Language, Node, Span, Value};
 
@@ -156,16 +157,12 @@ impl<'a> Expander<'a> {
     /// The steps that need every value expanded.
     fn finish(&mut self, template: &mut Node<'a>) {
         self.splice_in_resources(template);
-        for rewrite in self.language.types.iter().filter_map(|it| it.extension.convert) {
-            self.unless_failed(|this| rewrite(template, &mut Rewriter(this)));
-        }
+        self.rewrite(template, |it| it.convert);
         if !self.errors.is_empty() {
             return;
         }
         self.add_generated_resources(template);
-        for rewrite in self.language.types.iter().filter_map(|it| it.extension.complete) {
-            self.unless_failed(|this| rewrite(template, &mut Rewriter(this)));
-        }
+        self.rewrite(template, |it| it.complete);
         self.add_generated_conditions(template);
         if self.errors.is_empty() {
             let result = service_token::add_service_tokens(self.language, template, &mut self.growth)
@@ -175,9 +172,13 @@ impl<'a> Expander<'a> {
         }
     }
 
-    fn unless_failed(&mut self, step: impl FnOnce(&mut Self) -> Result<(), Vec<Diagnostic>>) {
-        if self.errors.is_empty() {
-            step(self).err().into_iter().flatten().for_each(|error| self.report(Err(error)));
+    /// Runs one `stage` of each type's rewrites, until one fails.
+    fn rewrite(&mut self, template: &mut Node<'a>, stage: fn(&Extension) -> Option<Rewrite>) {
+        for rewrite in self.language.types.iter().filter_map(|it| stage(&it.extension)) {
+            if self.errors.is_empty() {
+                let errors = rewrite(template, &mut Rewriter(self)).err().unwrap_or_default();
+                errors.into_iter().for_each(|error| self.report(Err(error)));
+            }
         }
     }
 
@@ -207,12 +208,9 @@ impl<'a> Expander<'a> {
         self.growth.add(bytes, span).map_err(|error| self.locate(error))
     }
 
-    fn conclude(mut self, template: Node<'a>) -> Result<Expansion<'a>, Vec<Diagnostic>> {
-        self.errors.sort_by_key(|error| error.span);
-        if self.errors.is_empty() {
-            Ok(Expansion { template, inlined: self.inlined })
-        } else {
-            Err(self.errors)
-        }
+    fn conclude(self, template: Node<'a>) -> Result<Expansion<'a>, Vec<Diagnostic>> {
+        let Self { mut errors, inlined, .. } = self;
+        errors.sort_by_key(|error| error.span);
+        if errors.is_empty() { Ok(Expansion { template, inlined }) } else { Err(errors) }
     }
 }

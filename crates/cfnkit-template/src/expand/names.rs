@@ -43,35 +43,27 @@ impl Names {
         let resources = section("Resources").iter().map(|it| (it.key().to_owned(), kind(it)));
         let kinds: HashMap<_, _> = parameters.chain(resources).collect();
 
-        let is_known = |transform: &Node| {
-            transform
-                .as_str()
-                .is_some_and(|name| name.starts_with("AWS::Serverless") || name == "AWS::LanguageExtensions")
-        };
-        let has_other_macro =
-            template.get("Transform").is_some_and(|all| !all.one_or_many().iter().all(is_known));
+        let is_known = |name: &str| name.starts_with("AWS::Serverless") || name == "AWS::LanguageExtensions";
+        let transforms = template.get("Transform").map_or(&[][..], Node::one_or_many);
+        let has_other_macro = !transforms.iter().all(|it| it.as_str().is_some_and(is_known));
         let adds_names =
             template.entries().iter().chain(section("Resources")).any(|it| it.key().starts_with("Fn::"));
         let has_sam = kinds.values().any(|kind| *kind == Kind::Family);
         let mut loop_items = HashSet::new();
         if template.get("Variables").is_some() {
-            find_loop_items(template, &mut loop_items);
+            template.visit(&mut |node| {
+                let names = node.entries().iter().filter_map(|it| intrinsic::loop_name(it.key(), &it.value));
+                loop_items.extend(names.map(str::to_owned));
+            });
         }
         loop_items.retain(|item| !kinds.contains_key(item));
         let mappings = section("Mappings").iter().map(|it| it.key().to_owned()).collect();
-        Self {
-            kinds,
-            mappings,
-            is_open: mode == Mode::Snippet || has_other_macro || adds_names,
-            has_sam,
-            loop_items,
-        }
+        let is_open = mode == Mode::Snippet || has_other_macro || adds_names;
+        Self { kinds, mappings, is_open, has_sam, loop_items }
     }
 
     pub fn kind_of(&self, name: &str) -> Option<&'static str> {
-        self.kinds
-            .get(name)
-            .map(|kind| if matches!(kind, Kind::Parameter { .. }) { "parameter" } else { "resource" })
+        Some(if matches!(self.kinds.get(name)?, Kind::Parameter { .. }) { "parameter" } else { "resource" })
     }
 
     pub fn is_parameter(&self, name: &str) -> bool {
@@ -97,12 +89,6 @@ impl Names {
     }
 }
 
-fn find_loop_items(node: &Node, found: &mut HashSet<String>) {
-    let names = node.entries().iter().filter_map(|entry| intrinsic::loop_name(entry.key(), &entry.value));
-    found.extend(names.map(str::to_owned));
-    node.children().for_each(|child| find_loop_items(child, found));
-}
-
 pub(super) fn is_name(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
@@ -112,9 +98,8 @@ impl Expander<'_> {
     pub(super) fn check_reference(&self, name: &str, span: Span) -> Result {
         let name = intrinsic::owner(name);
         if self.variables.has(name) {
-            return Err(
-                self.error(span, format!("{name} is a variable, which has no attributes. Use it whole."))
-            );
+            let message = format!("{name} is a variable, which has no attributes. Use it whole.");
+            return Err(self.error(span, message));
         }
         if !self.checks_references() || !self.place.loops.is_empty() || self.names.may_exist(name) {
             return Ok(());
@@ -141,21 +126,12 @@ impl Expander<'_> {
 
     pub(super) fn check_depends_on(&self, names: &Node) -> Result {
         for node in names.one_or_many() {
-            if let Some(name) =
-                node.as_str().filter(|name| self.variables.has(name) && self.place.is_attribute())
-            {
+            if let Some(name) = self.variable_name(node).filter(|_| self.place.is_attribute()) {
                 let message =
                     format!("{name} is a variable, not a resource. For its value, write Ref: {name}.");
                 return Err(self.error(node.span, message));
             }
         }
         Ok(())
-    }
-
-    pub(super) fn check_loop_name(&self, name: &str, span: Span) -> Result {
-        if !self.variables.has(name) {
-            return Ok(());
-        }
-        Err(self.error(span, format!("{name} collides with the variable of that name. Rename one of them.")))
     }
 }

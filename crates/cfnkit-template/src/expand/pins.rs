@@ -1,6 +1,6 @@
 //! Pins each parameter that a call was computed from, so that the result cannot be deployed with another value.
 
-use serde_json::Value as Json;
+use cfnkit_schema::texts;
 
 use super::conditions::combine;
 use super::{Expander, Mode, id};
@@ -14,7 +14,7 @@ const PSEUDO_PARAMETERS_IN_RULES: [&str; 2] = ["AWS::Region", "AWS::AccountId"];
 struct Pin<'n> {
     name: &'n str,
     /// A list's items, or the one value of any other parameter.
-    items: Vec<String>,
+    items: Vec<&'n str>,
     is_list: bool,
     span: Span,
 }
@@ -23,7 +23,9 @@ impl<'a> Expander<'a> {
     pub(super) fn pin_parameters(&self, template: &mut Node<'a>) {
         let span = template.span;
         let mut assertions = Vec::new();
-        for pin in self.inlined.iter().filter_map(|name| self.pin(name, span)) {
+        for name in &self.inlined {
+            let Some(Ok(value)) = self.evaluator.parameters.get(name) else { continue };
+            let pin = Pin { name, items: texts(value).collect(), is_list: value.is_array(), span };
             let fits_a_rule =
                 !pin.name.starts_with("AWS::") || PSEUDO_PARAMETERS_IN_RULES.contains(&pin.name);
             if fits_a_rule {
@@ -41,13 +43,6 @@ impl<'a> Expander<'a> {
         if !assertions.is_empty() {
             add(template, "Rules", Node::call("Assertions", Node::list(assertions, span)));
         }
-    }
-
-    fn pin<'n>(&self, name: &'n str, span: Span) -> Option<Pin<'n>> {
-        let value = self.evaluator.parameter(name)?;
-        let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-        let items = items.iter().filter_map(Json::as_str).map(str::to_owned).collect();
-        Some(Pin { name, items, is_list: value.is_array(), span })
     }
 }
 

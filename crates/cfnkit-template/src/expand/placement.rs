@@ -43,7 +43,7 @@ impl<'a> Expander<'a> {
             self.errors.push(Diagnostic::new(format!("Conditions.{name}"), span, message));
         }
         let condition =
-            |name: String| Some(Entry::new(name.clone(), self.generated.condition(&name)?.clone()));
+            |name: String| Some(Entry::new(name.clone(), self.generated.conditions.get(&name)?.clone()));
         add(template, "Conditions", names.into_iter().filter_map(condition).collect());
     }
 

@@ -72,7 +72,7 @@ impl<'a> Expander<'a> {
             }
             "Mappings" => {
                 self.entry(member)?;
-                self.evaluator.define_mapping(member.key(), member.value.clone());
+                self.evaluator.mappings.insert(member.key().to_owned(), member.value.clone());
                 Ok(())
             }
             _ => {

@@ -59,8 +59,8 @@ impl<'a> Expander<'a> {
         let Some(value) = self.variable(name, span)? else {
             return self.check_reference(name, span).map(|()| None);
         };
-        if let Some(scalar) = value.as_scalar() {
-            return Ok(Some(Node::text(scalar.canonical().into_owned(), value.span)));
+        if let Some(text) = value.canonical() {
+            return Ok(Some(Node::text(text.into_owned(), value.span)));
         }
         let fault = match value.value {
             _ if intrinsic::is_call(&value) => return Ok(Some(value)),

@@ -33,7 +33,7 @@ pub(super) enum Site<'s> {
 impl Expander<'_> {
     pub(super) fn find_uses(&mut self, template: &Node) -> Uses {
         let mut uses = Uses::new(&self.generated);
-        if self.generated.is_empty() {
+        if self.generated.calls.is_empty() && self.generated.conditions.is_empty() {
             return uses;
         }
         for section in template.entries() {
@@ -83,7 +83,7 @@ impl Expander<'_> {
 
     pub(super) fn find(&self, node: &Node, site: Site, guards: &mut Guards, uses: &mut Uses) -> Result {
         if let Some(id) = intrinsic::argument(node, "Fn::GetAtt").and_then(intrinsic::attribute_owner)
-            && let Some(index) = self.generated.index(id)
+            && let Some(&index) = self.generated.indexes.get(id)
         {
             if self.needs_resource(index, node.span, site)? {
                 // Sorted and without repeats, so that equal guards make one condition.
@@ -92,7 +92,7 @@ impl Expander<'_> {
             return Ok(());
         }
         if let Some([name, yes, no]) = intrinsic::argument(node, "Fn::If").map(Node::items) {
-            if let Some(name) = name.as_str().filter(|name| self.generated.condition(name).is_some()) {
+            if let Some(name) = name.as_str().filter(|name| self.generated.conditions.contains_key(*name)) {
                 if let Site::Nothing(place) = site {
                     return Err(self.unavailable(name, node.span, place));
                 }

@@ -35,7 +35,11 @@ impl<'a> Expander<'a> {
         let Entry { key, value, .. } = entry;
         self.step(Step::Key(key.raw.clone()), |this| {
             if let Some(name) = intrinsic::loop_name(&key.raw, value) {
-                this.check_loop_name(name, value.span)?;
+                if this.variables.has(name) {
+                    let message =
+                        format!("{name} collides with the variable of that name. Rename one of them.");
+                    return Err(this.error(value.span, message));
+                }
                 this.place.loops.push(name.to_owned());
                 let result = this.walk(value);
                 this.place.loops.pop();
@@ -80,7 +84,7 @@ impl<'a> Expander<'a> {
         self.walk(&mut own)?;
         self.refuse_secrets(&own)?;
         let outer = self.place.locals.len();
-        self.place.locals.extend_from_slice(own.get("Parameters").map_or(&[], Node::entries));
+        self.place.locals.extend_from_slice(own.entries_of("Parameters"));
         let result = self.map(node);
         self.place.locals.truncate(outer);
         result

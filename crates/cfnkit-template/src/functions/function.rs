@@ -13,7 +13,7 @@ pub struct Function {
     /// The name, without `Custom::` or `Kit::`.
     pub name: &'static str,
     pub(crate) positional: Positional,
-    body: &'static dyn Body,
+    pub(crate) body: &'static dyn Body,
 }
 
 /// How a `Kit::` call may give its arguments without naming them. Every function also takes a map of its properties.
@@ -48,17 +48,7 @@ impl Function {
     ///
     /// `owner` seeds `RandomStr` and `Uuid`; the other functions ignore it.
     pub fn call(&self, properties: &Value, owner: &str) -> Result<Value, Problems> {
-        self.call_with(&self.properties(), properties, owner)
-    }
-
-    /// As [`call`](Self::call), for a caller that keeps the [shape](Self::properties), which is slow to make.
-    pub(crate) fn call_with(
-        &self,
-        shape: &Shape,
-        properties: &Value,
-        owner: &str,
-    ) -> Result<Value, Problems> {
-        self.body.call(shape, properties, owner)
+        self.body.call(&self.properties(), properties, owner)
     }
 
     /// Whether the result depends on the owner, so that only a resource can compute it.
@@ -67,65 +57,42 @@ impl Function {
     }
 }
 
-/// A function whose result depends on its own properties alone.
-pub(super) struct Pure<P, R>(pub fn(P) -> Result<R, Problems>);
-
-/// A function whose result also depends on the owner and on `Refresh`.
-pub(super) struct Seeded<P, R>(pub fn(P, Seed) -> Result<R, Problems>);
-
-pub(super) trait Typed: Sync {
-    type Properties: DeserializeOwned + JsonSchema;
-    type Output: Serialize + JsonSchema;
-    const IS_SEEDED: bool;
-
-    fn run(&self, properties: Self::Properties, seed: Seed) -> Result<Self::Output, Problems>;
-}
-
-impl<P: DeserializeOwned + JsonSchema, R: Serialize + JsonSchema> Typed for Pure<P, R> {
-    type Properties = P;
-    type Output = R;
-    const IS_SEEDED: bool = false;
-
-    fn run(&self, properties: P, _: Seed) -> Result<R, Problems> {
-        self.0(properties)
-    }
-}
-
-impl<P: DeserializeOwned + JsonSchema, R: Serialize + JsonSchema> Typed for Seeded<P, R> {
-    type Properties = P;
-    type Output = R;
-    const IS_SEEDED: bool = true;
-
-    fn run(&self, properties: P, seed: Seed) -> Result<R, Problems> {
-        self.0(properties, seed)
-    }
+/// A function from its own properties `P` to its result `R`.
+pub(super) enum Typed<P, R> {
+    /// The result depends on those properties alone.
+    Pure(fn(P) -> Result<R, Problems>),
+    /// The result also depends on the owner and on `Refresh`.
+    Seeded(fn(P, Seed) -> Result<R, Problems>),
 }
 
 /// [`Typed`] with its types erased, so that all functions fit one table.
-pub(super) trait Body: Sync {
+pub(crate) trait Body: Sync {
     fn properties(&self) -> Shape;
     fn attributes(&self) -> Shape;
     fn is_seeded(&self) -> bool;
+    /// The caller gives the `shape` of the properties, as it is slow to make.
     fn call(&self, shape: &Shape, properties: &Value, owner: &str) -> Result<Value, Problems>;
 }
 
-impl<F: Typed> Body for F {
+impl<P: DeserializeOwned + JsonSchema, R: Serialize + JsonSchema> Body for Typed<P, R> {
     fn properties(&self) -> Shape {
-        Shape::of::<Properties<F::Properties>>()
+        Shape::of::<Properties<P>>()
     }
 
     fn attributes(&self) -> Shape {
-        Shape::of::<Attributes<F::Output>>()
+        Shape::of::<Attributes<R>>()
     }
 
     fn is_seeded(&self) -> bool {
-        F::IS_SEEDED
+        matches!(self, Self::Seeded(_))
     }
 
     fn call(&self, shape: &Shape, properties: &Value, owner: &str) -> Result<Value, Problems> {
         let Properties { own, refresh } = shape.parse(properties)?;
-        let seed = Seed { owner, refresh: &refresh.unwrap_or_default() };
-        Ok(json!(self.run(own, seed)?))
+        Ok(json!(match self {
+            Self::Pure(run) => run(own)?,
+            Self::Seeded(run) => run(own, Seed { owner, refresh: &refresh.unwrap_or_default() })?,
+        }))
     }
 }
 

@@ -22,7 +22,7 @@ mod text;
 pub use function::Function;
 pub(crate) use function::Positional;
 use function::Positional::{Never, Nothing, One, Two};
-use function::{Pure, Seeded};
+use function::Typed::{Pure, Seeded};
 
 /// Every function, in the order of the reference.
 pub static FUNCTIONS: &[Function] = &[

@@ -63,11 +63,10 @@ pub(super) fn sanitize(Sanitize { value, kind, max_length }: Sanitize) -> Result
     let problem = if limit < min_length {
         Problem::new("MaxLength", format!("must be at least {min_length} for this kind of name"))
     } else {
-        let advice = "add letters (a-z) or digits at its start";
-        Problem::new(
-            "Value",
-            format!("leaves too few characters for a name, which needs {min_length}: {advice}"),
-        )
+        let message = format!(
+            "leaves too few characters for a name, which needs {min_length}: add letters (a-z) or digits at its start"
+        );
+        Problem::new("Value", message)
     };
     Err(problem.into())
 }

@@ -83,12 +83,9 @@ impl<'t> Model<'t> {
         if name.contains("::") {
             return Vec::new();
         }
+        let is_parameter = || self.template.at(&["Parameters", name]).is_some();
         let parents = prefixes(name).filter_map(|id| self.by_id.get(id).copied());
-        parents.filter(|it| has_family(self.resources[*it].node) && !self.is_parameter(name)).collect()
-    }
-
-    fn is_parameter(&self, name: &str) -> bool {
-        self.template.at(&["Parameters", name]).is_some()
+        parents.filter(|it| has_family(self.resources[*it].node) && !is_parameter()).collect()
     }
 
     fn certain_waits(&self, resource: &Resource<'t>, growth: &mut Growth) -> Vec<usize> {

@@ -119,12 +119,11 @@ impl<'t> Model<'t> {
 
     /// Whether the stack may have resources that the template does not show.
     pub fn has_hidden_resources(&self) -> bool {
+        let connects =
+            |it: &Resource| it.node.get("Connectors").is_some() || it.kind.ends_with("::Connector");
         self.template.get("Resources").is_some_and(is_opaque)
             || self.has_other_macros()
-            || self
-                .resources
-                .iter()
-                .any(|it| it.node.get("Connectors").is_some() || it.kind.ends_with("::Connector"))
+            || self.resources.iter().any(connects)
     }
 
     /// One text for a bucket, whether `text` is its name or its ARN: a `Ref` if it is in the template.

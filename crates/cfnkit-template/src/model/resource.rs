@@ -87,11 +87,8 @@ impl<'t> Resource<'t> {
 
     /// The property `name`, if it is given and the same in every stack.
     pub fn text(&self, name: &str) -> Option<Text> {
-        if let [Case { value: Some(value), .. }] = self.cases(&[name])[..] {
-            Some(Text::of(value))
-        } else {
-            None
-        }
+        let [Case { value: Some(value), .. }] = self.cases(&[name])[..] else { return None };
+        Some(Text::of(value))
     }
 
     /// When the flag `name` is sure to be off, on top of `when`.

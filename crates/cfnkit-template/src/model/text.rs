@@ -18,8 +18,7 @@ pub struct Text(String);
 impl Text {
     /// The text that `node` evaluates to.
     pub fn of(node: &Node) -> Self {
-        if let Some(scalar) = node.as_scalar() {
-            let text = scalar.canonical();
+        if let Some(text) = node.canonical() {
             return if text.contains(DYNAMIC_REFERENCE) { Self::unknown(&text) } else { Self(text.into()) };
         }
         let known = node.as_call().and_then(|call| match (call.key(), call.value.items()) {

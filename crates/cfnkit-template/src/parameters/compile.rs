@@ -61,12 +61,10 @@ fn rewrite<'a>(
     if needs_macro {
         name_transform(template);
     }
-    let add_check = language
-        .types
-        .iter()
-        .find_map(|it| it.extension.check_parameters)
-        .filter(|_| !constraints.is_empty());
-    add_check.map_or(Ok(()), |add_check| add_check(template, constraints))
+    match language.types.iter().find_map(|it| it.extension.check_parameters) {
+        Some(add_check) if !constraints.is_empty() => add_check(template, constraints),
+        _ => Ok(()),
+    }
 }
 
 /// Gives `false` if the parameter needs a rule for its value, and no rule can say its condition.
@@ -190,11 +188,9 @@ fn put<'a>(
     }
     let map = path.iter().try_fold(template, |node, key| node.get_or_add(key));
     let map = map.filter(|map| map.as_map().is_some()).ok_or_else(|| {
-        Diagnostic::new(
-            path.join("."),
-            span,
-            format!("{} must be a map, so that the parameters' constraints fit in it.", path.join(".")),
-        )
+        let path = path.join(".");
+        let message = format!("{path} must be a map, so that the parameters' constraints fit in it.");
+        Diagnostic::new(path, span, message)
     })?;
     map.remove(&key);
     map.extend([Entry::new(key, value)]);

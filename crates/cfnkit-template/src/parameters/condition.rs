@@ -72,10 +72,8 @@ pub(super) fn read<'a>(
         let mut path = vec![entry.key()];
         if !reported.contains(entry.key()) && comes_round(&conditions, &mut path, &mut HashSet::new()) {
             let cycle = path.join(" -> ");
-            errors.push(refuse(
-                entry,
-                format!("These parameters' conditions make a cycle: {cycle}. Break one link."),
-            ));
+            let message = format!("These parameters' conditions make a cycle: {cycle}. Break one link.");
+            errors.push(refuse(entry, message));
             reported.extend(path.into_iter().map(str::to_owned));
         }
     }
@@ -112,7 +110,7 @@ fn extract<'a>(language: Language, template: &Node<'a>, name: &str, all: &[Param
         if let Some(node) = definitions.get(&key).filter(|_| !used.contains(&key)) {
             // A parameter is read as a variable is, and no name is both.
             references::names(node, &mut |name| pending.push(("Variables", name)));
-            named_in(node, &mut pending);
+            node.visit(&mut |it| pending.extend(named_by(it)));
         }
         used.insert(key);
     }
@@ -142,14 +140,13 @@ fn extract<'a>(language: Language, template: &Node<'a>, name: &str, all: &[Param
     }
 }
 
-/// The conditions and variables that `node` names other than by a reference.
-fn named_in<'n>(node: &'n Node, found: &mut Vec<(&'static str, &'n str)>) {
-    let named = node.as_call().and_then(|call| match call.key() {
+/// The condition or the variable that `node` names other than by a reference.
+fn named_by<'n>(node: &'n Node) -> Option<(&'static str, &'n str)> {
+    let call = node.as_call()?;
+    match call.key() {
         "Condition" => Some(("Conditions", call.value.as_str()?)),
         "Fn::If" => Some(("Conditions", call.value.items().first()?.as_str()?)),
         "Variable" | "Fn::Variable" => Some(("Variables", call.value.as_str()?)),
         _ => None,
-    });
-    found.extend(named);
-    node.children().for_each(|child| named_in(child, found));
+    }
 }

@@ -22,7 +22,7 @@ pub(super) fn written<'n, 'a>(template: &'n Node<'a>, entry: &'n Entry<'a>) -> &
 
 pub(super) fn is_extended(declaration: &Node) -> bool {
     EXTENSIONS.iter().any(|key| declaration.get(key).is_some())
-        || kind(declaration).item == Item::InstanceType
+        || Type::named(declaration.type_name()).item == Item::InstanceType
 }
 
 /// Whether `key` is unknown, and nearly the name of an extension or of `NoEcho`.
@@ -42,12 +42,8 @@ fn keys<'k>() -> impl Iterator<Item = &'k str> {
     EXTENSIONS.into_iter().chain(CONSTRAINTS).chain(OTHERS)
 }
 
-fn kind(declaration: &Node) -> Type {
-    Type::named(declaration.type_name())
-}
-
 fn text(node: &Node) -> Option<String> {
-    node.as_scalar().map(|scalar| scalar.canonical().into_owned())
+    node.canonical().map(String::from)
 }
 
 pub(super) fn read(template: &Node, entry: &Entry, errors: &mut Vec<Diagnostic>) -> Parameter {
@@ -57,15 +53,10 @@ pub(super) fn read(template: &Node, entry: &Entry, errors: &mut Vec<Diagnostic>)
         name: entry.key().into(),
         span: entry.span,
         description: own.get("Description").and_then(text),
-        kind: kind(written),
+        kind: Type::named(written.type_name()),
         default: own.get("Default").and_then(text),
         no_echo: own.is_secret(),
-        allowed_values: written
-            .get("AllowedValues")
-            .into_iter()
-            .flat_map(Node::items)
-            .filter_map(text)
-            .collect(),
+        allowed_values: written.items_of("AllowedValues").iter().filter_map(text).collect(),
         condition: written.get("Condition").map(|name| name.as_str().unwrap_or_default().into()),
         allow_empty: reader.flag("AllowEmpty") == Some(true),
         required: reader.flag("Required") == Some(true) || reader.flag("AllowEmpty") == Some(false),
@@ -86,10 +77,8 @@ pub(super) fn read(template: &Node, entry: &Entry, errors: &mut Vec<Diagnostic>)
         && let Some(fault) = parameter.default.as_ref().and_then(|default| parameter.fault(default))
     {
         let name = &parameter.name;
-        reader.refuse(
-            "Default",
-            format!("The default breaks its own constraint: {name} {fault}. Change or remove it."),
-        );
+        let message = format!("The default breaks its own constraint: {name} {fault}. Change or remove it.");
+        reader.refuse("Default", message);
     }
     // What CloudFormation makes of a plain declaration is its own business.
     if !parameter.is_extended {
@@ -209,10 +198,9 @@ impl Reader<'_, '_> {
             self.refuse("AllowedPattern", message);
         }
         if self.entry.value.get("Default").is_some_and(|default| default.as_scalar().is_none()) {
-            self.refuse(
-                "Default",
-                "Default must be one value. Join a list's items by commas, and write a blank as ''.",
-            );
+            let message =
+                "Default must be one value. Join a list's items by commas, and write a blank as ''.";
+            self.refuse("Default", message);
         }
         if self.written.get("AllowedValues").is_some_and(|values| values.as_list().is_none()) {
             self.refuse("AllowedValues", "AllowedValues must be a list.");
@@ -230,10 +218,9 @@ impl Reader<'_, '_> {
         }
         if parameter.kind.item == Item::SsmName && parameter.may_be_left_blank() {
             let key = if parameter.allow_empty { "AllowEmpty" } else { "Condition" };
-            self.refuse(
-                key,
-                "CloudFormation cannot read SSM under a blank name. Give a Default, and no AllowEmpty.",
-            );
+            let message =
+                "CloudFormation cannot read SSM under a blank name. Give a Default, and no AllowEmpty.";
+            self.refuse(key, message);
         }
         if parameter.kind.item == Item::InstanceType && parameter.no_echo {
             self.refuse("NoEcho", "An instance type is named in the preflight's messages. Remove NoEcho.");
@@ -241,13 +228,11 @@ impl Reader<'_, '_> {
     }
 
     fn check_keys(&mut self, is_extended: bool) {
-        for key in
-            self.entry.value.entries().iter().map(Entry::key).filter(|key| !keys().any(|it| it == *key))
-        {
-            if is_extended || is_misspelt(key) {
-                let fix = meant_by(key).map_or("Remove it.".into(), |near| format!("Did you mean {near}?"));
-                self.refuse(key, format!("A parameter has no {key}. {fix}"));
-            }
+        let unknown =
+            self.entry.value.entries().iter().map(Entry::key).filter(|key| keys().all(|it| it != *key));
+        for key in unknown.filter(|key| is_extended || is_misspelt(key)) {
+            let fix = meant_by(key).map_or("Remove it.".into(), |near| format!("Did you mean {near}?"));
+            self.refuse(key, format!("A parameter has no {key}. {fix}"));
         }
     }
 }

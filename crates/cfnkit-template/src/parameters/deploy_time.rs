@@ -11,7 +11,7 @@ use super::{Item, Parameter, Type, Widget};
 #[serde(rename_all = "PascalCase")]
 pub struct DeployTimeConstraint {
     /// The parameter's name, for messages.
-    name: String,
+    pub name: String,
     /// Its type. The region must offer an `AWS::EC2::InstanceType`.
     r#type: String,
     /// Its value. A list is joined by commas.
@@ -53,11 +53,6 @@ impl DeployTimeConstraint {
             constraint_description: parameter.advice.clone(),
             ..Self::default()
         }
-    }
-
-    /// The parameter's name.
-    pub fn name(&self) -> &str {
-        &self.name
     }
 
     /// Checks the value as [`Parameter::check`] does.

@@ -35,8 +35,7 @@ pub(super) fn arrange(template: &Node, mut rest: Vec<Parameter>, errors: &mut Ve
     for (index, group) in interface("ParameterGroups").map_or(&[][..], Node::items).iter().enumerate() {
         let take =
             |name: &Node| Some(rest.remove(rest.iter().position(|it| name.as_str() == Some(&it.name))?));
-        let parameters: Vec<_> =
-            group.get("Parameters").into_iter().flat_map(Node::items).filter_map(take).collect();
+        let parameters: Vec<_> = group.items_of("Parameters").iter().filter_map(take).collect();
         if let Some(section) = group.entry("Section").filter(|it| it.value.as_str().is_none()) {
             let path = format!("Metadata.{INTERFACE}.ParameterGroups[{index}].Section");
             errors.push(Diagnostic::new(path, section.span, "Section must be a name, such as Advanced."));

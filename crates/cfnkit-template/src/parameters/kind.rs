@@ -43,7 +43,7 @@ pub struct Type {
 }
 
 /// What one value is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Item {
     /// Any text.
     #[default]

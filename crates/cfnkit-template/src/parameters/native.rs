@@ -35,7 +35,7 @@ impl Parameter {
             declaration.set("Default", text(""));
         }
         // As written, so that they are read as the Default is.
-        let mut allowed = declaration.get("AllowedValues").map_or(&[][..], Node::items).to_vec();
+        let mut allowed = declaration.items_of("AllowedValues").to_vec();
         if is_open && !allowed.is_empty() && !allowed.contains(&text("")) {
             allowed.push(text(""));
             declaration.set("AllowedValues", Node::list(allowed, span));

@@ -34,7 +34,7 @@ fn find(node: &Node, all: &[Parameter]) -> Option<Diagnostic> {
 
 /// Whether `node` says yes or no in another way than a checkbox does.
 fn is_other_yes_or_no(node: &Node) -> bool {
-    node.as_scalar().map(|scalar| scalar.canonical()).is_some_and(|text| {
+    node.canonical().is_some_and(|text| {
         !matches!(&*text, "yes" | "no")
             && matches!(&*text.to_ascii_lowercase(), "yes" | "no" | "true" | "false")
     })

@@ -10,7 +10,7 @@ use crate::{Diagnostic, Entry, Kind, Node, Scalar, Span, Value};
 
 const BAD_ESCAPE: &str = r"The text is not valid JSON: a string has a bad escape. Write a backslash as \\.";
 
-pub(crate) fn read(source: &str) -> Result<Node<'_>, Diagnostic> {
+pub(super) fn read(source: &str) -> Result<Node<'_>, Diagnostic> {
     let mut reader = Reader { source, at: source.len() - source.trim_start_matches('\u{feff}').len() };
     let node = reader.node(0)?;
     if reader.peek().is_some() { Err(reader.expected("the end of the file")) } else { Ok(node) }

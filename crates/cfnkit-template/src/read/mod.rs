@@ -1,6 +1,6 @@
 //! JSON or YAML to a tree.
 
-pub(crate) mod json;
+mod json;
 mod yaml;
 
 use std::collections::HashSet;
@@ -82,7 +82,7 @@ fn is_invisible(c: char) -> bool {
     !c.is_ascii() && (c.is_whitespace() || matches!(c, '\u{200b}' | '\u{2060}' | '\u{feff}'))
 }
 
-pub(crate) fn check_size(source: &str) -> Result<(), Diagnostic> {
+fn check_size(source: &str) -> Result<(), Diagnostic> {
     if source.len() <= MAX_BYTES {
         return Ok(());
     }

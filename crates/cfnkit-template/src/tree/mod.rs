@@ -102,6 +102,11 @@ impl<'a> Node<'a> {
         self.as_scalar().map(|scalar| &*scalar.raw)
     }
 
+    /// Text, a number or a boolean, in its [canonical](Scalar::canonical) spelling.
+    pub fn canonical(&self) -> Option<Cow<'_, str>> {
+        self.as_scalar().map(Scalar::canonical)
+    }
+
     /// Whether this is null.
     pub fn is_null(&self) -> bool {
         matches!(self.value, Value::Scalar(Scalar { kind: Kind::Null, .. }))
@@ -109,7 +114,7 @@ impl<'a> Node<'a> {
 
     /// Whether this is a true boolean, or the text `true`.
     pub fn is_true(&self) -> bool {
-        self.as_scalar().is_some_and(|scalar| scalar.canonical().eq_ignore_ascii_case("true"))
+        self.canonical().is_some_and(|it| it.eq_ignore_ascii_case("true"))
     }
 
     /// The items, if this is a list.
@@ -142,6 +147,11 @@ impl<'a> Node<'a> {
         self.get(key).map_or(&[], Self::entries)
     }
 
+    /// The items of the list at `key`.
+    pub fn items_of(&self, key: &str) -> &[Self] {
+        self.get(key).map_or(&[], Self::items)
+    }
+
     /// The items of a list, or else this alone, as `DependsOn` and `Transform` are read.
     pub fn one_or_many(&self) -> &[Self] {
         self.as_list().unwrap_or(std::slice::from_ref(self))
@@ -154,8 +164,7 @@ impl<'a> Node<'a> {
 
     /// Whether this parameter is meant to be secret. A `NoEcho` that is misspelt, or anything but `false`, counts.
     pub fn is_secret(&self) -> bool {
-        let is_false =
-            |it: &Self| it.as_scalar().is_some_and(|it| it.canonical().eq_ignore_ascii_case("false"));
+        let is_false = |it: &Self| it.canonical().is_some_and(|it| it.eq_ignore_ascii_case("false"));
         self.entries().iter().any(|it| Entry::means_no_echo(it.key()) && !is_false(&it.value))
     }
 
@@ -164,9 +173,20 @@ impl<'a> Node<'a> {
         self.items().iter().chain(self.entries().iter().map(|entry| &entry.value))
     }
 
+    /// Calls `found` with this node, and then with each one at any depth inside it.
+    pub fn visit<'n>(&'n self, found: &mut impl FnMut(&'n Self)) {
+        found(self);
+        self.children().for_each(|child| child.visit(found));
+    }
+
+    /// Whether `test` holds for this node, or for one at any depth inside it.
+    pub fn any<'n>(&'n self, test: &impl Fn(&'n Self) -> bool) -> bool {
+        test(self) || self.children().any(|child| child.any(test))
+    }
+
     /// Whether `test` holds for a scalar at any depth. Keys do not count.
     pub fn any_text(&self, test: &impl Fn(&str) -> bool) -> bool {
-        self.as_str().is_some_and(test) || self.children().any(|child| child.any_text(test))
+        self.any(&|it| it.as_str().is_some_and(test))
     }
 
     /// The entry for `key`. This is a linear search: index a large map that you ask often.
@@ -232,7 +252,7 @@ impl<'a> Node<'a> {
     /// As CloudFormation sends it to a custom resource: with every number and boolean as text.
     pub fn to_properties(&self) -> serde_json::Value {
         match &self.value {
-            Value::Scalar(_) => self.as_scalar().map(Scalar::canonical).into(),
+            Value::Scalar(_) => self.canonical().into(),
             Value::List(items) => items.iter().map(Self::to_properties).collect(),
             Value::Map(entries) => {
                 entries.iter().map(|entry| (entry.key.canonical(), entry.value.to_properties())).collect()

@@ -25,7 +25,7 @@ fn shorten(report: &mut Report) {
 fn parameters(all: &[DeployTimeConstraint], not_offered: &[String]) -> Report {
     let problem = |parameter: &DeployTimeConstraint| {
         let is_missing = parameter.instance_types().iter().any(|name| not_offered.contains(name));
-        let missing = || format!("{} must be an instance type that the region offers.", parameter.name());
+        let missing = || format!("{} must be an instance type that the region offers.", parameter.name);
         parameter.check().err().or_else(|| is_missing.then(missing))
     };
     Report { problems: all.iter().filter_map(problem).collect(), ..Report::default() }

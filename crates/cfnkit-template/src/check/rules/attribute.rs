@@ -1,7 +1,6 @@
 use cfnkit_schema::nearest;
 
 use crate::Diagnostic;
-use crate::check::context::KnownType;
 use crate::check::{Context, Rule};
 use crate::model::Resource;
 use crate::references::{self, Reference, Wanted};
@@ -15,7 +14,7 @@ impl Rule for Attribute {
         the reverse.";
 
     fn check(cx: &Context) -> Vec<Diagnostic> {
-        each_read(cx, |resource, attribute, wanted| fault(resource, cx.type_of(resource)?, attribute, wanted))
+        each_read(cx, |resource, attribute, wanted| fault(cx, resource, attribute, wanted))
     }
 }
 
@@ -52,12 +51,8 @@ fn each_read(cx: &Context, fault: impl Fn(&Resource, &str, Wanted) -> Option<Str
     found
 }
 
-fn fault(
-    Resource { id, kind, .. }: &Resource,
-    known: &KnownType,
-    attribute: &str,
-    wanted: Wanted,
-) -> Option<String> {
+fn fault(cx: &Context, resource: &Resource, attribute: &str, wanted: Wanted) -> Option<String> {
+    let (Resource { id, kind, .. }, known) = (resource, cx.type_of(resource)?);
     let Some(found) = known.attributes.iter().find(|it| it.answers_to(attribute)) else {
         let names = || known.attributes.iter().map(|it| it.name.as_str());
         let advice = match nearest(attribute, names()) {

@@ -56,19 +56,11 @@ fn in_calls(
     inspect: &impl Fn(&Entry) -> Option<String>,
 ) -> Vec<Diagnostic> {
     let mut found = Vec::from_iter(node.as_call().and_then(|it| Some(Diagnostic::at(it.span, inspect(it)?))));
-    for (index, item) in node.items().iter().enumerate() {
-        if item.as_scalar().is_none() {
-            for diagnostic in in_calls(item, enters, inspect) {
-                found.push(diagnostic.in_item(index));
-            }
-        }
+    for (index, item) in node.items().iter().enumerate().filter(|(_, it)| it.as_scalar().is_none()) {
+        found.extend(in_calls(item, enters, inspect).into_iter().map(|it| it.in_item(index)));
     }
-    for entry in node.entries() {
-        if entry.value.as_scalar().is_none() && enters(entry) {
-            for diagnostic in in_calls(&entry.value, enters, inspect) {
-                found.push(diagnostic.under(entry.key()));
-            }
-        }
+    for entry in node.entries().iter().filter(|it| it.value.as_scalar().is_none() && enters(it)) {
+        found.extend(in_calls(&entry.value, enters, inspect).into_iter().map(|it| it.under(entry.key())));
     }
     found
 }

@@ -45,9 +45,8 @@ impl Rule for OpaqueRef {
         // What another provider's properties are for is not known.
         let is_understood = |it: &&Resource| !is_custom(it.node) || cx.is_ready(it);
         for resource in model.with_patterns().filter(is_understood) {
-            for property in
-                resource.node.entries_of("Properties").iter().filter(|it| !FREE.contains(&it.key()))
-            {
+            let properties = resource.node.entries_of("Properties");
+            for property in properties.iter().filter(|it| !FREE.contains(&it.key())) {
                 let path = format!("Resources.{}.Properties.{}", resource.id, property.key());
                 find(&property.value, &sources, &path, &mut found);
             }

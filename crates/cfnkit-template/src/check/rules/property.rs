@@ -19,14 +19,14 @@ impl Rule for Property {
     fn check(cx: &Context) -> Vec<Diagnostic> {
         let mut found = missing_tokens(cx);
         for (resource, known) in cx.expanded.with_patterns().filter_map(|it| Some((it, cx.type_of(it)?))) {
-            let mut own = against_schema(known, resource);
+            let refused = against_schema(known, resource);
             // Validation would report a misspelt property a second time, as a missing one.
-            if own.is_empty() {
-                own.extend(
+            if refused.is_empty() {
+                found.extend(
                     validation::problems(cx, known, resource).iter().map(|it| diagnostic(resource, it)),
                 );
             }
-            found.extend(own);
+            found.extend(refused);
         }
         found
     }
@@ -58,10 +58,10 @@ fn diagnostic(resource: &Resource, problem: &Problem) -> Diagnostic {
 /// Expansion adds a token to cfnkit's types, which hides that a plain template would have none.
 fn missing_tokens(cx: &Context) -> Vec<Diagnostic> {
     let model = &cx.written;
+    let is_ours = |it: &Entry| it.key() == MACRO || cx.language.function_name(it.key()).is_some();
+    let uses_language = || model.template.any(&|node| node.entries().iter().any(is_ours));
     let is_expanded = LazyCell::new(|| {
-        model.has_own_macro()
-            || model.template.get("Variables").is_some()
-            || uses_language(cx, model.template)
+        model.has_own_macro() || model.template.get("Variables").is_some() || uses_language()
     });
     let lacks_token = |it: &&Resource| {
         it.kind.starts_with("Custom::") && it.given("ServiceToken").next().is_none() && !it.is_partial()
@@ -75,9 +75,4 @@ fn missing_tokens(cx: &Context) -> Vec<Diagnostic> {
         Some(resource.diagnostic_at("ServiceToken", format!("ServiceToken is required. {advice}.")))
     };
     model.with_patterns().filter(lacks_token).filter_map(diagnostic).collect()
-}
-
-fn uses_language(cx: &Context, node: &Node) -> bool {
-    let is_ours = |entry: &Entry| entry.key() == MACRO || cx.language.function_name(entry.key()).is_some();
-    node.entries().iter().any(is_ours) || node.children().any(|child| uses_language(cx, child))
 }

@@ -64,9 +64,10 @@ impl Variables<'_> {
         let properties = BUILD_PROPERTIES
             .into_iter()
             .filter(|name| resource.given(name).any(|(_, it)| self.are_needed_by(it)));
+        let metadata_path = format!("Resources.{}.Metadata", resource.id);
         let metadata = (resource.node.entries_of("Metadata").iter())
             .filter(|entry| BUILD_METADATA.contains(&entry.key()) && self.are_needed_by(&entry.value))
-            .map(|entry| at_entry(&format!("{}.Metadata", resource.id), entry, entry.key()));
+            .map(|it| Diagnostic::new(it.key(), it.span, message(it.key())).under(&metadata_path));
         properties.map(at_property).chain(metadata).collect()
     }
 
@@ -74,7 +75,8 @@ impl Variables<'_> {
         for member in members.iter().filter(|it| intrinsic::loop_name(it.key(), &it.value).is_some()) {
             let [_, collection, body] = member.value.items() else { continue };
             if self.are_needed_by(collection) {
-                findings.push(at_entry("", member, "the collection of an Fn::ForEach"));
+                let message = message("the collection of an Fn::ForEach");
+                findings.push(Diagnostic::new(member.key(), member.span, message).under("Resources"));
             }
             self.in_loops(body.entries(), findings);
         }
@@ -90,20 +92,9 @@ impl Variables<'_> {
     fn are_needed_by(&self, value: &Node) -> bool {
         let mut reads_variable = false;
         references::names(value, &mut |name| reads_variable |= self.0.contains_key(name));
-        reads_variable || self.has_call(value)
+        let is_ours = |call: &Entry| self.1.function_name(call.key()).is_some();
+        reads_variable || value.any(&|it| it.as_call().is_some_and(is_ours) || self.named_by(it).is_some())
     }
-
-    fn has_call(&self, value: &Node) -> bool {
-        value.as_call().is_some_and(|call| self.1.function_name(call.key()).is_some())
-            || self.named_by(value).is_some()
-            || value.children().any(|child| self.has_call(child))
-    }
-}
-
-/// A finding at `entry`, which is under `parent` in the `Resources` section.
-fn at_entry(parent: &str, entry: &Entry, subject: &str) -> Diagnostic {
-    let path = ["Resources", parent, entry.key()].into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>();
-    Diagnostic::new(path.join("."), entry.span, message(subject))
 }
 
 fn message(subject: &str) -> String {

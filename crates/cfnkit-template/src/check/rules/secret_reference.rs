@@ -17,9 +17,8 @@ impl Rule for SecretReference {
         let resources = || cx.expanded.with_patterns();
         // Another provider may resolve the reference itself.
         let in_ours = resources().filter(|it| cx.is_ready(it)).flat_map(in_properties);
-        in_ours
-            .chain(resources().filter(|it| it.is_function()).flat_map(|it| in_environment(cx, it)))
-            .collect()
+        let in_functions = resources().filter(|it| it.is_function()).flat_map(|it| in_environment(cx, it));
+        in_ours.chain(in_functions).collect()
     }
 }
 

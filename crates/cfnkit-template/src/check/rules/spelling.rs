@@ -24,11 +24,8 @@ fn transform(item: &Node) -> Option<Diagnostic> {
     // Another macro's name may differ by a letter, but hardly by case, spaces or punctuation alone.
     let is_near = |name: &str| name.replace(|c: char| !c.is_alphanumeric(), "").eq_ignore_ascii_case(MACRO);
     let name = intrinsic::macro_name(item).filter(|name| *name != MACRO && is_near(name))?;
-    Some(Diagnostic::new(
-        "Transform",
-        item.span,
-        format!("\"{name}\" is not the macro's name. Write {MACRO}."),
-    ))
+    let message = format!("\"{name}\" is not the macro's name. Write {MACRO}.");
+    Some(Diagnostic::new("Transform", item.span, message))
 }
 
 fn call(cx: &Context, entry: &Entry) -> Option<String> {

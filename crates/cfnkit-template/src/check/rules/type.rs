@@ -31,7 +31,7 @@ fn untyped<'c, 't>(cx: &'c Context<'t>) -> impl Iterator<Item = &'c Resource<'t>
 /// A type in no catalog is wrong if it is a misspelling, or if it is sent to cfnkit's provider.
 fn unknown(cx: &Context, resource: &Resource) -> Option<Diagnostic> {
     let kind = resource.kind;
-    if kind.contains('{') || cx.has_own_handler(resource) {
+    if kind.contains('{') || cx.own_handlers.contains(&resource.span) {
         return None;
     }
     let message = match meant(cx, resource) {

@@ -11,10 +11,9 @@ impl Rule for YamlAlias {
 
     fn check(cx: &Context) -> Vec<Diagnostic> {
         let first = cx.document.aliases.iter().chain(&cx.document.merge_keys).min();
+        let first = first.filter(|_| reaches_macro_as_written(&cx.written));
         let message = "CloudFormation refuses YAML aliases and merge keys before any macro runs. Put the shared \
                        value in Variables, or deploy the output of `cfnkit expand`.";
-        Vec::from_iter(
-            first.filter(|_| reaches_macro_as_written(&cx.written)).map(|it| Diagnostic::at(*it, message)),
-        )
+        Vec::from_iter(first.map(|it| Diagnostic::at(*it, message)))
     }
 }

@@ -190,16 +190,13 @@ fn syntax_error(source: &str, error: &ScanError) -> Diagnostic {
     // A missing separator joins a line to the next one, so the parser may give up a line later.
     let start = before.rmatch_indices('\n').nth(1).map_or(0, |(at, _)| at);
     let lines = &source[start..before.len() + after.find('\n').unwrap_or(after.len())];
-    match lines.match_indices(is_invisible).find(|(at, _)| lines[..*at].ends_with([':', '-', '\n'])) {
-        Some((at, text)) => Diagnostic::at(Span::new(start + at, start + at + text.len()), plain::INVISIBLE),
-        None if after.starts_with("```") => {
-            Diagnostic::at(span, format!("The file is not valid YAML: {CODE_FENCE}."))
-        }
-        None => Diagnostic::at(
-            span,
-            format!("The file is not valid YAML: {}.", error.info().trim_end_matches('.')),
-        ),
+    let mut invisible = lines.match_indices(is_invisible);
+    if let Some((at, text)) = invisible.find(|(at, _)| lines[..*at].ends_with([':', '-', '\n'])) {
+        return Diagnostic::at(Span::new(start + at, start + at + text.len()), plain::INVISIBLE);
     }
+    let info = error.info();
+    let cause = if after.starts_with("```") { CODE_FENCE } else { info.trim_end_matches('.') };
+    Diagnostic::at(span, format!("The file is not valid YAML: {cause}."))
 }
 
 fn between(start: &Marker, end: &Marker) -> Span {

@@ -56,10 +56,8 @@ impl<'s, 't> Deployments<'s, 't> {
         let (model, mut by_function) = (&cx.expanded, HashMap::<_, Vec<_>>::new());
         for deployment in cx.all(DEPLOYMENT) {
             for (when, name) in deployment.given("FunctionName") {
-                by_function
-                    .entry(model.lambda(Text::of(name)).function)
-                    .or_default()
-                    .push((when, deployment));
+                let function = model.lambda(Text::of(name)).function;
+                by_function.entry(function).or_default().push((when, deployment));
             }
         }
         let deployments = Self { model, by_function };

@@ -34,9 +34,8 @@ fn wrong_identifiers(cx: &Context) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     for notification in cx.ready(NOTIFICATION) {
         for name in DESTINATIONS.into_iter().chain(["BucketName"]) {
-            let message = notification
-                .given(name)
-                .find_map(|(_, it)| wrong_identifier(&cx.expanded, name, &Text::of(it)));
+            let mut values = notification.given(name).map(|(_, it)| Text::of(it));
+            let message = values.find_map(|it| wrong_identifier(&cx.expanded, name, &it));
             found.extend(message.map(|message| notification.diagnostic_at(name, message)));
         }
     }

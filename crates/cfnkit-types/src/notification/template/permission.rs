@@ -3,7 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use cfnkit_template::check::{Context, Rule};
-use cfnkit_template::model::{Case, Lambda, Model, Resource, SAM_FUNCTION, Text, When, depends_on};
+use cfnkit_template::model::{
+    Case, Lambda, Model, Resource, SAM_FUNCTION, Text, When, depends_on, is_custom,
+};
 use cfnkit_template::references::Reference;
 use cfnkit_template::{Diagnostic, Node};
 
@@ -75,11 +77,8 @@ impl<'t> Permissions<'_, 't> {
             return None;
         }
         // A name that is not in the template is one that a macro or a loop makes.
-        let waits_for_unseen = !self.shows_everything
-            && depends_on(notification.node)
-                .iter()
-                .filter_map(Node::as_str)
-                .any(|id| model.get(id).is_none());
+        let mut awaited = depends_on(notification.node).iter().filter_map(Node::as_str);
+        let waits_for_unseen = !self.shows_everything && awaited.any(|id| model.get(id).is_none());
         if waits_for_unseen || !is_validated(&When::new()) {
             return None;
         }
@@ -121,12 +120,12 @@ fn may_grant(model: &Model, resource: &Resource) -> bool {
             };
             !is_plain(&function) || !is_plain(&qualifier)
         }),
-        "AWS::CloudFormation::CustomResource" => true,
-        kind => kind.starts_with("Custom::") && !LANGUAGE.serves(kind),
+        kind => is_custom(resource.node) && !LANGUAGE.serves(kind),
     }
 }
 
 fn grants<'t>(model: &Model<'t>) -> HashMap<Lambda, Vec<Grant<'t>>> {
+    let names_s3 = |policy: &Node| policy.any_text(&|text| text.starts_with("s3."));
     let mut grants: HashMap<_, Vec<_>> = HashMap::new();
     for resource in &model.resources {
         let mut add = |target, id: String, when, bucket| {
@@ -145,12 +144,8 @@ fn grants<'t>(model: &Model<'t>) -> HashMap<Lambda, Vec<Grant<'t>>> {
                 for (event, _) in sam_s3_events(resource) {
                     let target =
                         Lambda { function: Text::unknown(resource.id), qualifier: qualifier.clone() };
-                    add(
-                        target,
-                        format!("{}{event}Permission", resource.id),
-                        resource.when.clone(),
-                        Text::default(),
-                    );
+                    let id = format!("{}{event}Permission", resource.id);
+                    add(target, id, resource.when.clone(), Text::default());
                 }
             }
             "AWS::SQS::QueuePolicy"
@@ -159,10 +154,8 @@ fn grants<'t>(model: &Model<'t>) -> HashMap<Lambda, Vec<Grant<'t>>> {
             | "AWS::SNS::TopicInlinePolicy"
                 if resource.node.at(&["Properties", "PolicyDocument"]).is_some_and(names_s3) =>
             {
-                let lists = ["Queues", "Queue", "Topics", "TopicArn"]
-                    .into_iter()
-                    .flat_map(|it| resource.cases(&[it]));
-                for case in lists.flat_map(Case::items) {
+                let lists = ["Queues", "Queue", "Topics", "TopicArn"].map(|it| resource.cases(&[it]));
+                for case in lists.into_iter().flatten().flat_map(Case::items) {
                     add(destination(model, case.text()), resource.id.into(), case.when, Text::default());
                 }
             }
@@ -174,8 +167,4 @@ fn grants<'t>(model: &Model<'t>) -> HashMap<Lambda, Vec<Grant<'t>>> {
 
 fn may_be_s3(principal: Option<Text>) -> bool {
     principal.is_none_or(|it| it.as_str().starts_with("s3.") || matches!(&*it.known_parts(), "" | "*"))
-}
-
-fn names_s3(policy: &Node) -> bool {
-    policy.as_str().is_some_and(|text| text.starts_with("s3.")) || policy.children().any(names_s3)
 }

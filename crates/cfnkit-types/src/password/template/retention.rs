@@ -9,6 +9,7 @@ use cfnkit_template::model::{
 use cfnkit_template::{Diagnostic, Guards, Node, Rewriter, Span, intrinsic, references};
 
 use super::PASSWORD;
+use crate::NESTED_STACKS;
 
 /// A replica, or an instance of a cluster, has the password of the database that one of these names.
 const DATABASE_SOURCES: [&str; 4] = [
@@ -131,11 +132,8 @@ impl<'t> Finder<'_, 't> {
         if node.as_str().is_some() || node.get("Fn::Sub").or(node.get("Fn::Join")).is_some() {
             for rest in Text::of(node).as_str().split(PREFIX).skip(1) {
                 let is_whole = |after: &str| after.is_empty() || after.starts_with([':', '}']);
-                let named = self
-                    .named
-                    .iter()
-                    .filter(|(name, _)| rest.strip_prefix(name.as_str()).is_some_and(is_whole));
-                ids.extend(named.map(|(_, id)| id));
+                let is_named = |name: &Text| rest.strip_prefix(name.as_str()).is_some_and(is_whole);
+                ids.extend(self.named.iter().filter(|(name, _)| is_named(name)).map(|(_, id)| id));
             }
         }
         node.children().for_each(|child| self.add_named(child, ids));
@@ -218,10 +216,8 @@ fn default_deletion_policy(resource: &Node) -> &'static str {
 fn leaves_data_behind(resource: &Node) -> bool {
     let property = |name| resource.at(&["Properties", name]).filter(|it| !intrinsic::is_no_value(it));
     let kind = resource.type_name();
-    matches!(
-        kind,
-        "AWS::CloudFormation::Stack" | "AWS::CloudFormation::StackSet" | "AWS::Serverless::Application"
-    ) || kind.ends_with("::MODULE")
+    NESTED_STACKS.contains(&kind)
+        || kind.ends_with("::MODULE")
         || property("FinalSnapshotName").is_some()
         || property("DeleteAutomatedBackups").is_some_and(|it| !it.is_true())
 }

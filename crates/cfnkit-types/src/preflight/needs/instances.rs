@@ -87,16 +87,11 @@ impl Needs {
             return Err("The cheapest of the group's overrides is not known.".into());
         }
         // Any other strategy tries the overrides in order.
-        match overrides.into_iter().next() {
-            Some((name, first)) => {
-                let weight = launch.count(first, &["WeightedCapacity"])?.unwrap_or(1).max(1);
-                self.start(name, units.div_ceil(weight))?;
-            }
-            None => {
-                let name = self.offered(launch, settings)?;
-                self.start(name, units)?;
-            }
-        }
+        let (name, weight) = match overrides.into_iter().next() {
+            Some((name, first)) => (name, launch.count(first, &["WeightedCapacity"])?.unwrap_or(1).max(1)),
+            None => (self.offered(launch, settings)?, 1),
+        };
+        self.start(name, units.div_ceil(weight))?;
         Ok(grows_on_demand)
     }
 
@@ -135,10 +130,9 @@ fn is_on_demand(launch: &Launch, settings: Option<&Node>) -> Known<bool> {
     let is_on_host = launch.at(placement, &["HostId"])?.is_some()
         || launch.at(placement, &["HostResourceGroupArn"])?.is_some()
         || launch.text(placement, &["Tenancy"])?.as_deref() == Some("host");
+    let market = || launch.text(settings, &["InstanceMarketOptions", "MarketType"]);
     Ok(!is_on_host
-        && launch
-            .text(settings, &["InstanceMarketOptions", "MarketType"])?
-            .is_none_or(|it| it == "on-demand")
+        && market()?.is_none_or(|it| it == "on-demand")
         && launch.text(settings, &["SpotPrice"])?.is_none_or(|price| price.is_empty()))
 }
 

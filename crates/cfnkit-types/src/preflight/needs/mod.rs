@@ -20,7 +20,7 @@ use cfnkit_template::parameters::is_instance_type;
 use cfnkit_template::{Diagnostic, Entry, Node, intrinsic};
 
 use self::launch::{Known, Launch};
-use crate::LANGUAGE;
+use crate::{LANGUAGE, NESTED_STACKS};
 
 /// The type that each of SAM's is sure to become.
 const SAM_TYPES: [(&str, &str); 7] = [
@@ -114,14 +114,11 @@ impl Needs {
     }
 
     fn add_type(&mut self, kind: &str) -> Known<()> {
-        match kind {
-            "AWS::CloudFormation::Stack"
-            | "AWS::CloudFormation::StackSet"
-            | "AWS::Serverless::Application" => {
-                return Err("The resource is a nested stack. Run the preflight on its own template.".into());
-            }
-            _ if kind.ends_with("::MODULE") => return Err("The resources in a module are not known.".into()),
-            _ => {}
+        if NESTED_STACKS.contains(&kind) {
+            return Err("The resource is a nested stack. Run the preflight on its own template.".into());
+        }
+        if kind.ends_with("::MODULE") {
+            return Err("The resources in a module are not known.".into());
         }
         let Some(short) = kind.strip_prefix("AWS::Serverless::") else {
             self.resource_types.insert(kind.into());

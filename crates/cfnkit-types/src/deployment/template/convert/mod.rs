@@ -173,11 +173,10 @@ fn refusals(resource: &Node) -> Vec<Diagnostic> {
             "Events" | "AutoPublishAlias" | "DeploymentPreference" | "ProvisionedConcurrencyConfig" => {
                 "Declare an AWS::Lambda::Alias for the deployment's Version, and use that.".into()
             }
-            _ => suggestion(
-                name,
-                VERSION_SETTINGS.into_iter().chain(CONVERTED).filter(|known| !known.contains(name)),
-            )
-            .unwrap_or_else(|| "Set it on the function that DeploymentOf names.".into()),
+            _ => {
+                let known = VERSION_SETTINGS.into_iter().chain(CONVERTED).filter(|it| !it.contains(name));
+                suggestion(name, known).unwrap_or("Set it on the function that DeploymentOf names.".into())
+            }
         };
         let message = format!("A deployment is one version of a function, and cannot honour {name}. {fix}");
         Diagnostic::new(format!("{within}{name}"), entry.span, message)
