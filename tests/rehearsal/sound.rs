@@ -110,7 +110,7 @@ async fn an_observer_finds_orphans_on_another_aws() {
     let report = rehearsal.run().await.unwrap();
 
     assert_eq!(with_verdict(&report, Verdict::Failed), [Scenario::OvertakenCreate], "{report}");
-    assert_eq!(with_verdict(&report, Verdict::Passed).len(), Scenario::ALL.len() - 1);
+    assert_eq!(with_verdict(&report, Verdict::Passed).len(), Scenario::all().len() - 1);
     assert!(report.rows.iter().flat_map(|row| &row.findings).all(|finding| finding.harm == Harm::Orphan));
     assert!(!aws.objects("records").is_empty());
 }

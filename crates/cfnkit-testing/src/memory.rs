@@ -7,7 +7,7 @@ use cfnkit::aws::Aws;
 use cfnkit::{Invocation, Provider};
 use serde_json::{Value, json};
 
-use crate::{Event, PROVIDER_ARN, Reply, STATE_BUCKET, Sandbox, TestStack};
+use crate::{Event, PROVIDER_ARN, Reply, STATE_BUCKET, Sandbox, TestStack, succeeded};
 
 /// A provider and a sandbox, joined without a socket, so that a test can run on tokio's paused clock.
 ///
@@ -69,9 +69,7 @@ impl InMemory {
 
     /// Delivers `event`, which must succeed, and returns the physical id.
     pub async fn ok(&self, event: Event) -> String {
-        let reply = self.send(&event).await;
-        assert!(reply.is_success(), "failed: {}", reply.reason);
-        reply.physical_id
+        succeeded(self.send(&event).await).physical_id
     }
 
     /// Everything in the state bucket as one text, in which a test can look for a secret.

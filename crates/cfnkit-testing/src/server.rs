@@ -60,18 +60,9 @@ impl Drop for Server {
     }
 }
 
+/// What a [`Server`] gives its requests to.
 pub(crate) trait Handler: Clone + Send + Sync + 'static {
     fn handle(&self, request: Request<Bytes>) -> impl Future<Output = Result<Response<Bytes>, Reset>> + Send;
-}
-
-impl<H, F> Handler for H
-where
-    H: Fn(Request<Bytes>) -> F + Clone + Send + Sync + 'static,
-    F: Future<Output = Result<Response<Bytes>, Reset>> + Send,
-{
-    fn handle(&self, request: Request<Bytes>) -> impl Future<Output = Result<Response<Bytes>, Reset>> + Send {
-        self(request)
-    }
 }
 
 async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, handler: impl Handler) {

@@ -110,6 +110,6 @@ fn show_logs(report: &Report) -> Result<()> {
 }
 
 fn scenario() -> impl TypedValueParser<Value = Scenario> {
-    PossibleValuesParser::new(Scenario::ALL.map(Scenario::name))
-        .try_map(|name| Scenario::ALL.into_iter().find(|it| it.name() == name).ok_or("no such scenario"))
+    PossibleValuesParser::new(Scenario::all().map(Scenario::name))
+        .try_map(|name| Scenario::all().into_iter().find(|it| it.name() == name).ok_or("no such scenario"))
 }

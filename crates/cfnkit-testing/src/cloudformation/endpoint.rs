@@ -71,10 +71,8 @@ impl Endpoint {
     }
 
     pub(super) fn admit(&mut self, target: &str, request: &Value, expires: Option<SystemTime>) {
-        self.issued.insert(
-            target.into(),
-            Issued { logical_id: field(request, "LogicalResourceId").into(), expires },
-        );
+        let logical_id = field(request, "LogicalResourceId").into();
+        self.issued.insert(target.into(), Issued { logical_id, expires });
     }
 
     /// Notes an attempt. Gives the call for faults to match, and the number to [`store`](Self::store) it by.
@@ -121,24 +119,18 @@ fn check_put(request: &Request<Bytes>) -> Result<(), ServiceError> {
     } else if headers.contains_key("authorization") {
         Err(ServiceError::invalid_argument("Only one auth mechanism allowed"))
     } else if headers.contains_key("transfer-encoding") {
-        Err(ServiceError::new(
-            501,
-            "NotImplemented",
-            "Transfer-Encoding is not implemented: send a Content-Length",
-        ))
+        let message = "Transfer-Encoding is not implemented: send a Content-Length";
+        Err(ServiceError::new(501, "NotImplemented", message))
     } else if header(request, "content-length")
         .is_some_and(|length| length.parse() != Ok(request.body().len()))
     {
-        Err(ServiceError::new(
-            400,
-            "IncompleteBody",
-            "The Content-Length is not the number of bytes in the body",
-        ))
+        let message = "The Content-Length is not the number of bytes in the body";
+        Err(ServiceError::new(400, "IncompleteBody", message))
     } else {
         Ok(())
     }
 }
 
 fn bad_signature(cause: &str) -> ServiceError {
-    ServiceError::new(403, "SignatureDoesNotMatch", &format!("The request signature does not match: {cause}"))
+    ServiceError::new(403, "SignatureDoesNotMatch", format!("The request signature does not match: {cause}"))
 }

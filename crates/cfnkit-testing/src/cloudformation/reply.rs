@@ -40,32 +40,24 @@ pub enum Status {
 /// How a provider broke the protocol.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "each message says what its variant means")]
 pub enum Violation {
-    /// Nothing was stored at the URL.
     #[error("no reply reached the ResponseURL, so the stack would wait until its ServiceTimeout")]
     NoReply,
-    /// The body has this many bytes.
     #[error("the reply has {0} bytes, and CloudFormation takes at most {MAX_BODY_BYTES}")]
     TooLong(usize),
-    /// The body does not parse, for this reason.
     #[error("the reply is not a JSON object: {0}")]
     NotJson(String),
-    /// `Status` is missing or misspelt.
     #[error("Status is neither SUCCESS nor FAILED")]
     BadStatus,
-    /// `PhysicalResourceId` is missing, empty or too long.
     #[error("PhysicalResourceId must be text of 1 to {MAX_ID_BYTES} bytes")]
     BadPhysicalId,
-    /// This field differs from the request's.
     #[error("{0} is not the one in the request")]
     NotEchoed(&'static str),
-    /// A failure does not say why.
     #[error("a FAILED reply has no Reason")]
     NoReason,
-    /// `Data` is a list or a scalar.
     #[error("Data is not an object")]
     BadData,
-    /// `NoEcho` is neither true nor false.
     #[error("NoEcho is not a boolean")]
     BadNoEcho,
 }

@@ -1,6 +1,6 @@
 //! Writes the events for one resource of one stack.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::{Event, Signing, stacks};
 use crate::{PROVIDER_ARN, Sandbox};
@@ -91,9 +91,7 @@ fn stringify(value: Value) -> Value {
     match value {
         Value::Bool(_) | Value::Number(_) => value.to_string().into(),
         Value::Array(items) => items.into_iter().map(stringify).collect(),
-        Value::Object(fields) => {
-            fields.into_iter().map(|(name, value)| (name, stringify(value))).collect::<Map<_, _>>().into()
-        }
+        Value::Object(fields) => fields.into_iter().map(|(name, value)| (name, stringify(value))).collect(),
         Value::Null | Value::String(_) => value,
     }
 }

@@ -17,6 +17,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::Environment;
 use super::runtime_api::{self, Message};
+use crate::Server;
 
 /// As on Lambda, starting up has its own allowance.
 pub(crate) const INIT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -115,9 +116,9 @@ impl Function {
             Some(inbox) => Some(self.run(inbox, &payload, timeout).await?),
             None => None,
         };
-        let Ending { outcome, event_taken } = match warm {
+        let (outcome, event_taken) = match warm {
             // A warm process may leave after its last response, without seeing this event.
-            None | Some(Ending { outcome: Outcome::Exited(_), event_taken: false }) => {
+            None | Some((Outcome::Exited(_), false)) => {
                 self.run(inbox.insert(self.start().await?), &payload, timeout).await?
             }
             Some(ending) => ending,
@@ -147,7 +148,7 @@ impl Function {
     async fn start(&self) -> io::Result<Inbox> {
         // Each process has a port of its own, so a dead one's last request cannot take an event.
         let (messages, inbox) = mpsc::unbounded_channel();
-        let api = runtime_api::serve(messages.clone()).await?;
+        let api = Server::start(0, None, messages.clone()).await?;
         let mut child = Command::new(&self.program)
             .args(&self.args)
             .env_clear()
@@ -177,7 +178,13 @@ impl Function {
         Ok(inbox)
     }
 
-    async fn run(&self, inbox: &mut Inbox, payload: &Bytes, timeout: Duration) -> io::Result<Ending> {
+    /// Gives the outcome, and whether the process took the event. Only a process that answers is kept.
+    async fn run(
+        &self,
+        inbox: &mut Inbox,
+        payload: &Bytes,
+        timeout: Duration,
+    ) -> io::Result<(Outcome, bool)> {
         let id = uuid::Uuid::new_v4().to_string();
         let mut deadline = Instant::now() + INIT_TIMEOUT;
         let mut event_taken = false;
@@ -191,23 +198,15 @@ impl Function {
                         deadline = Instant::now() + timeout;
                     }
                 }
-                Ok(Some(Message::Finished(finished, outcome))) if finished == id => break outcome,
+                Ok(Some(Message::Finished(it, outcome))) if it == id => return Ok((outcome, event_taken)),
                 Ok(Some(Message::Finished(..))) => {}
-                Ok(Some(Message::Exited(status))) => {
-                    self.kill().await;
-                    break Outcome::Exited(status?);
-                }
-                Ok(Some(Message::InitFailed(error))) => {
-                    self.kill().await;
-                    break Outcome::Error(error);
-                }
-                Ok(None) | Err(_) => {
-                    self.kill().await;
-                    break Outcome::TimedOut;
-                }
+                Ok(Some(Message::Exited(status))) => break status.map(Outcome::Exited),
+                Ok(Some(Message::InitFailed(error))) => break Ok(Outcome::Error(error)),
+                Ok(None) | Err(_) => break Ok(Outcome::TimedOut),
             }
         };
-        Ok(Ending { outcome, event_taken })
+        self.kill().await;
+        Ok((outcome?, event_taken))
     }
 
     fn logs_from(&self, offset: u64) -> io::Result<String> {
@@ -221,9 +220,4 @@ impl Function {
     fn process(&self) -> MutexGuard<'_, Option<Process>> {
         self.process.lock().expect("nothing panics under this lock")
     }
-}
-
-struct Ending {
-    outcome: Outcome,
-    event_taken: bool,
 }

@@ -9,8 +9,9 @@ use http::{Method, Request, Response};
 use tokio::sync::{mpsc, oneshot};
 
 use super::Outcome;
+use crate::server::Handler;
 use crate::wire::response;
-use crate::{PROVIDER_ARN, Reset, Server};
+use crate::{PROVIDER_ARN, Reset};
 
 const JSON: &str = "application/json";
 
@@ -25,31 +26,28 @@ pub(super) enum Message {
     Exited(io::Result<ExitStatus>),
 }
 
-pub(super) async fn serve(messages: mpsc::UnboundedSender<Message>) -> io::Result<Server> {
-    Server::start(0, None, move |request| handle(request, messages.clone())).await
-}
-
-async fn handle(
-    request: Request<Bytes>,
-    messages: mpsc::UnboundedSender<Message>,
-) -> Result<Response<Bytes>, Reset> {
-    let path = request.uri().path().strip_prefix("/2018-06-01/runtime/").unwrap_or_default();
-    let body = request.body().clone();
-    let message = match (request.method(), &path.split('/').collect::<Vec<_>>()[..]) {
-        (&Method::GET, ["invocation", "next"]) => {
-            let (sender, event) = oneshot::channel();
-            messages.send(Message::Ready(sender)).map_err(|_| Reset)?;
-            return event.await.map_err(|_| Reset);
-        }
-        (&Method::POST, &["invocation", id, "response"]) => {
-            Message::Finished(id.into(), Outcome::Response(body))
-        }
-        (&Method::POST, &["invocation", id, "error"]) => Message::Finished(id.into(), Outcome::Error(body)),
-        (&Method::POST, ["init", "error"]) => Message::InitFailed(body),
-        _ => return Ok(response(404, JSON, r#"{"errorType":"NotFound"}"#)),
-    };
-    messages.send(message).map_err(|_| Reset)?;
-    Ok(response(202, JSON, r#"{"status":"OK"}"#))
+impl Handler for mpsc::UnboundedSender<Message> {
+    async fn handle(&self, request: Request<Bytes>) -> Result<Response<Bytes>, Reset> {
+        let path = request.uri().path().strip_prefix("/2018-06-01/runtime/").unwrap_or_default();
+        let body = request.body().clone();
+        let message = match (request.method(), &path.split('/').collect::<Vec<_>>()[..]) {
+            (&Method::GET, ["invocation", "next"]) => {
+                let (sender, event) = oneshot::channel();
+                self.send(Message::Ready(sender)).map_err(|_| Reset)?;
+                return event.await.map_err(|_| Reset);
+            }
+            (&Method::POST, &["invocation", id, "response"]) => {
+                Message::Finished(id.into(), Outcome::Response(body))
+            }
+            (&Method::POST, &["invocation", id, "error"]) => {
+                Message::Finished(id.into(), Outcome::Error(body))
+            }
+            (&Method::POST, ["init", "error"]) => Message::InitFailed(body),
+            _ => return Ok(response(404, JSON, r#"{"errorType":"NotFound"}"#)),
+        };
+        self.send(message).map_err(|_| Reset)?;
+        Ok(response(202, JSON, r#"{"status":"OK"}"#))
+    }
 }
 
 pub(super) fn event(id: &str, deadline: SystemTime, payload: Bytes) -> Response<Bytes> {

@@ -12,8 +12,9 @@ use tokio::net::TcpStream;
 use tokio::sync::Notify;
 
 use super::stack::NAME_PREFIX;
+use crate::server::Handler;
 use crate::wire::{action, call_name, form, header, json_body};
-use crate::{PROVIDER_ARN, Reset, Sandbox, Server, client};
+use crate::{PROVIDER_ARN, Rehearsal, Reset, Sandbox, client};
 
 /// Where a cfnkit state record says when its lease ends.
 const LEASE_EXPIRY: &str = "/lease/expires";
@@ -61,12 +62,8 @@ pub(super) struct Traffic {
 }
 
 impl Gateway {
-    pub(super) async fn new(
-        sandbox: &Sandbox,
-        endpoint: Option<&str>,
-        state_bucket: &str,
-    ) -> io::Result<Self> {
-        let upstream = match endpoint {
+    pub(super) async fn new(rehearsal: &Rehearsal<'_>, sandbox: &Sandbox) -> io::Result<Self> {
+        let upstream = match &rehearsal.endpoint {
             Some(url) => Some(reach(url).await.map_err(|error| {
                 io::Error::new(error.kind(), format!("cannot use the endpoint {url}: {error}"))
             })?),
@@ -75,15 +72,10 @@ impl Gateway {
         Ok(Self {
             sandbox: sandbox.clone(),
             upstream,
-            state_bucket: state_bucket.into(),
+            state_bucket: rehearsal.state_bucket.clone(),
             traffic: Arc::default(),
             crash: Arc::default(),
         })
-    }
-
-    pub(super) async fn serve(&self) -> io::Result<Server> {
-        let gateway = self.clone();
-        Server::start(0, None, move |request| gateway.clone().answer(request)).await
     }
 
     pub(super) fn traffic(&self) -> MutexGuard<'_, Traffic> {
@@ -121,7 +113,16 @@ impl Gateway {
         self.forward(request).await.map_err(io::Error::other)
     }
 
-    async fn answer(self, request: Request<Bytes>) -> Result<Response<Bytes>, Reset> {
+    async fn forward(&self, request: Request<Bytes>) -> Result<Response<Bytes>, Reset> {
+        match self.upstream.as_ref().filter(|_| !describes_our_stack(&request)) {
+            Some(address) => client::send(address, request).await.map_err(|_| Reset),
+            None => self.sandbox.handle(request).await,
+        }
+    }
+}
+
+impl Handler for Gateway {
+    async fn handle(&self, request: Request<Bytes>) -> Result<Response<Bytes>, Reset> {
         if is_self_invocation(&request) {
             self.traffic().handed_on.push(json_body(&request));
             let mut accepted = Response::default();
@@ -147,13 +148,6 @@ impl Gateway {
             tokio::time::sleep(latency).await;
         }
         response
-    }
-
-    async fn forward(&self, request: Request<Bytes>) -> Result<Response<Bytes>, Reset> {
-        match self.upstream.as_ref().filter(|_| !describes_our_stack(&request)) {
-            Some(address) => client::send(address, request).await.map_err(|_| Reset),
-            None => self.sandbox.handle(request).await,
-        }
     }
 }
 

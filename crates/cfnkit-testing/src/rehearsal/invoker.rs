@@ -39,9 +39,9 @@ pub(super) struct Invoker<'a> {
 
 impl<'a> Invoker<'a> {
     pub(super) async fn new(rehearsal: &'a Rehearsal<'a>, sandbox: &Sandbox) -> io::Result<Self> {
-        let gateway = Gateway::new(sandbox, rehearsal.endpoint.as_deref(), &rehearsal.state_bucket).await?;
+        let gateway = Gateway::new(rehearsal, sandbox).await?;
         // Some libraries speak HTTPS to the ResponseURL whatever its scheme.
-        let (aws, responses) = (gateway.serve().await?, sandbox.serve_https().await?);
+        let (aws, responses) = (Server::start(0, None, gateway.clone()).await?, sandbox.serve_https().await?);
         let mut authority = NamedTempFile::with_prefix("cfnkit-authority-")?;
         authority.write_all(responses.ca_pem().unwrap_or_default().as_bytes())?;
         let environment = Environment::sandbox(aws.url())

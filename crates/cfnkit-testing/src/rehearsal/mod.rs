@@ -99,7 +99,7 @@ impl<'a> Rehearsal<'a> {
             args: Vec::new(),
             environment: Environment::default(),
             script: None,
-            scenarios: Scenario::ALL.into(),
+            scenarios: Scenario::all().into(),
             timeout: DEFAULT_TIMEOUT,
             endpoint: None,
             moto: None,

@@ -7,7 +7,7 @@ use futures_util::stream::{self, StreamExt, TryStreamExt};
 use super::scenario::Variations;
 use super::script::Script;
 use super::stack::{self, Stack};
-use super::{Finding, Rehearsal, Row, Scenario, Verdict};
+use super::{Rehearsal, Row, Scenario, Verdict};
 
 /// A provider that polls can make any number of calls.
 const MAX_INTERRUPTED_CALLS: usize = 50;
@@ -16,13 +16,9 @@ const PARALLEL_PLAYS: usize = 4;
 
 /// What one stack went through.
 pub(super) struct Play {
-    pub(super) findings: Vec<Finding>,
-    pub(super) notes: Vec<String>,
+    pub(super) row: Row,
     /// Why the provider's effects could not all be seen.
     pub(super) blind_spot: Option<String>,
-    pub(super) logs: String,
-    pub(super) leaked_url: bool,
-    pub(super) changed_world: bool,
     /// The most calls that any one request could have been interrupted at.
     pub(super) max_calls: usize,
 }
@@ -30,16 +26,17 @@ pub(super) struct Play {
 impl Rehearsal<'_> {
     pub(super) async fn row(&self, scenario: Scenario, script: &Script) -> io::Result<Row> {
         if let Some(key) = scenario.lacks(script) {
-            return Ok(Row::skipped(scenario, &format!("the script has no {key}")));
+            let notes = vec![format!("the script has no {key}")];
+            return Ok(Row { notes, ..Row::new(scenario, Verdict::Skipped) });
         }
         let mut first = self.play(scenario, script, 0).await?;
         let last = match scenario.variations(script) {
             Variations::Count(count) => count - 1,
             // Each interruption would only repeat what the undisturbed play found.
-            Variations::EachCall if !first.findings.is_empty() => 0,
+            Variations::EachCall if !first.row.findings.is_empty() => 0,
             Variations::EachCall if first.max_calls > MAX_INTERRUPTED_CALLS => {
                 let calls = first.max_calls;
-                first.notes.push(format!(
+                first.row.note(&format!(
                     "only the first {MAX_INTERRUPTED_CALLS} of {calls} calls were interrupted"
                 ));
                 MAX_INTERRUPTED_CALLS
@@ -63,25 +60,15 @@ impl Rehearsal<'_> {
     }
 }
 
-/// Keeps the first finding of each harm, and each note once.
 fn sum_up(scenario: Scenario, plays: Vec<Play>) -> Row {
-    let mut row = Row::new(scenario, Verdict::Passed);
-    for play in plays {
-        if play.blind_spot.is_some() {
-            row.verdict = Verdict::Unobserved;
-        }
-        for finding in play.findings {
-            if row.findings.iter().all(|earlier| earlier.harm != finding.harm) {
-                row.findings.push(finding);
-            }
-        }
-        play.notes.iter().chain(&play.blind_spot).for_each(|note| row.note(note));
-        row.logs += &play.logs;
-        row.leaked_url |= play.leaked_url;
-        row.changed_world |= play.changed_world;
+    let is_observed = plays.iter().all(|play| play.blind_spot.is_none());
+    let mut sum = Row::new(scenario, if is_observed { Verdict::Passed } else { Verdict::Unobserved });
+    for Play { row, blind_spot, .. } in plays {
+        row.findings.into_iter().for_each(|finding| sum.find(finding));
+        row.notes.iter().chain(&blind_spot).for_each(|note| sum.note(note));
+        sum.logs += &row.logs;
+        sum.leaked_url |= row.leaked_url;
+        sum.changed_world |= row.changed_world;
     }
-    if !row.findings.is_empty() {
-        row.verdict = Verdict::Failed;
-    }
-    row
+    sum
 }

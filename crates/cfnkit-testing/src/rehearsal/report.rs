@@ -139,8 +139,12 @@ impl Row {
         }
     }
 
-    pub(super) fn skipped(scenario: Scenario, why: &str) -> Self {
-        Self { notes: vec![why.into()], ..Self::new(scenario, Verdict::Skipped) }
+    /// Keeps only the first finding of each harm.
+    pub(super) fn find(&mut self, finding: Finding) {
+        self.verdict = Verdict::Failed;
+        if self.findings.iter().all(|earlier| earlier.harm != finding.harm) {
+            self.findings.push(finding);
+        }
     }
 
     pub(super) fn note(&mut self, note: &str) {

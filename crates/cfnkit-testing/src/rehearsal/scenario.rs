@@ -2,9 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use super::script::{Script, invalid_set_name};
-use super::sequences;
-use super::stack::{Manner, Stack, Step};
+use super::script::Script;
 
 /// One sequence of requests. Each ends with the stack gone, and the world should then be as it began.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,50 +54,35 @@ pub(super) enum Variations {
 }
 
 impl Scenario {
-    /// All of them, in the order of the report.
-    pub const ALL: [Self; 18] = [
-        Self::Lifecycle,
-        Self::NoOpUpdate,
-        Self::Replacement,
-        Self::FailedCreate,
-        Self::FailedUpdate,
-        Self::RolledBackUpdate,
-        Self::RolledBackReplacement,
-        Self::CancelledCreate,
-        Self::OvertakenCreate,
-        Self::DuplicatesInSequence,
-        Self::DuplicatesTogether,
-        Self::RenamedLogicalId,
-        Self::RolledBackRename,
-        Self::SecondStack,
-        Self::ForeignPhysicalId,
-        Self::FlakyResponseEndpoint,
-        Self::CrashAtEachCall,
-        Self::ShortDeadline,
+    const NAMES: [(Self, &'static str); 18] = [
+        (Self::Lifecycle, "lifecycle"),
+        (Self::NoOpUpdate, "no-op-update"),
+        (Self::Replacement, "replacement"),
+        (Self::FailedCreate, "failed-create"),
+        (Self::FailedUpdate, "failed-update"),
+        (Self::RolledBackUpdate, "rolled-back-update"),
+        (Self::RolledBackReplacement, "rolled-back-replacement"),
+        (Self::CancelledCreate, "cancelled-create"),
+        (Self::OvertakenCreate, "overtaken-create"),
+        (Self::DuplicatesInSequence, "duplicates-in-sequence"),
+        (Self::DuplicatesTogether, "duplicates-together"),
+        (Self::RenamedLogicalId, "renamed-logical-id"),
+        (Self::RolledBackRename, "rolled-back-rename"),
+        (Self::SecondStack, "second-stack"),
+        (Self::ForeignPhysicalId, "foreign-physical-id"),
+        (Self::FlakyResponseEndpoint, "flaky-response-endpoint"),
+        (Self::CrashAtEachCall, "crash-at-each-call"),
+        (Self::ShortDeadline, "short-deadline"),
     ];
+
+    /// All of them, in the order of the report.
+    pub fn all() -> [Self; 18] {
+        Self::NAMES.map(|(scenario, _)| scenario)
+    }
 
     /// Its name in the table, in JSON and on the command line.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Lifecycle => "lifecycle",
-            Self::NoOpUpdate => "no-op-update",
-            Self::Replacement => "replacement",
-            Self::FailedCreate => "failed-create",
-            Self::FailedUpdate => "failed-update",
-            Self::RolledBackUpdate => "rolled-back-update",
-            Self::RolledBackReplacement => "rolled-back-replacement",
-            Self::CancelledCreate => "cancelled-create",
-            Self::OvertakenCreate => "overtaken-create",
-            Self::DuplicatesInSequence => "duplicates-in-sequence",
-            Self::DuplicatesTogether => "duplicates-together",
-            Self::RenamedLogicalId => "renamed-logical-id",
-            Self::RolledBackRename => "rolled-back-rename",
-            Self::SecondStack => "second-stack",
-            Self::ForeignPhysicalId => "foreign-physical-id",
-            Self::FlakyResponseEndpoint => "flaky-response-endpoint",
-            Self::CrashAtEachCall => "crash-at-each-call",
-            Self::ShortDeadline => "short-deadline",
-        }
+        Self::NAMES.iter().find(|(scenario, _)| *scenario == self).expect("every scenario has a name").1
     }
 
     /// Whether it is played alone, so that the other scenarios cannot make the provider miss a deadline.
@@ -127,44 +110,6 @@ impl Scenario {
             Self::CrashAtEachCall | Self::ShortDeadline => Variations::EachCall,
             _ => Variations::Count(1),
         }
-    }
-
-    pub(super) async fn play(self, stack: &mut Stack<'_>, script: &Script, variation: usize) -> Step {
-        use sequences::*;
-
-        let valid = &script.valid;
-        let changed = script.changed.as_ref().or(script.replacing.as_ref());
-        let (next, replacing) = (changed.unwrap_or(valid), script.replacing.as_ref().unwrap_or(valid));
-        let call = if variation == 0 { NO_CALL } else { variation };
-        if matches!(self, Self::FailedCreate | Self::FailedUpdate) && script.invalid.len() > 1 {
-            stack.circumstance = Some(format!("with {}", invalid_set_name(variation)));
-        }
-        match self {
-            Self::Lifecycle => lifecycle(stack, Manner::Once, valid, changed).await,
-            Self::Replacement => lifecycle(stack, Manner::Once, valid, Some(replacing)).await,
-            Self::NoOpUpdate => lifecycle(stack, Manner::Once, valid, Some(valid)).await,
-            Self::DuplicatesInSequence => lifecycle(stack, Manner::Twice, valid, changed).await,
-            Self::DuplicatesTogether => lifecycle(stack, Manner::Together, valid, changed).await,
-            Self::FlakyResponseEndpoint => lifecycle(stack, Manner::Flaky, valid, None).await,
-            Self::FailedCreate => failed_create(stack, &script.invalid[variation]).await,
-            Self::FailedUpdate => rolled_back(stack, valid, &script.invalid[variation], false).await,
-            Self::RolledBackUpdate => rolled_back(stack, valid, next, true).await,
-            Self::RolledBackReplacement => rolled_back(stack, valid, replacing, true).await,
-            Self::CancelledCreate => cancelled_create(stack, valid).await,
-            Self::OvertakenCreate => overtaken_create(stack, valid).await,
-            Self::RenamedLogicalId => renamed(stack, valid, Ending::Completes).await,
-            Self::RolledBackRename => renamed(stack, valid, Ending::RollsBack).await,
-            Self::SecondStack => second_stack(stack, valid, variation == 1).await,
-            Self::ForeignPhysicalId => match variation {
-                0 => foreign_id(stack, valid, next, Ending::RollsBack).await,
-                1 => foreign_id(stack, valid, next, Ending::Completes).await,
-                _ => foreign_thing(stack, valid, next).await,
-            },
-            Self::CrashAtEachCall => crash(stack, valid, changed, call).await,
-            Self::ShortDeadline => short_deadline(stack, valid, call).await,
-        }?;
-        stack.expect_nothing_left().await;
-        Ok(())
     }
 }
 

@@ -25,7 +25,7 @@ impl Display for Report {
             .map(|row| (row.scenario.name(), row.verdict, lines(&row.findings, &row.notes)))
             .chain([("logs", in_logs, lines(&self.log_findings, &[]))])
             .collect();
-        let name_width = Scenario::ALL.map(|scenario| scenario.name().len()).into_iter().max().unwrap_or(0);
+        let name_width = Scenario::all().map(|scenario| scenario.name().len()).into_iter().max().unwrap_or(0);
         let verdict_width = rows.iter().map(|row| row.1.to_string().len()).max().unwrap_or(0);
 
         writeln!(f, "{}", self.resource_type)?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::Sandbox;
+use crate::{Rehearsal, Sandbox};
 
 /// Each thing's content by its name.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -13,8 +13,13 @@ impl World {
         Self(things.into_iter().map(|(name, content)| (name.to_string(), content.to_string())).collect())
     }
 
-    pub(super) fn of(sandbox: &Sandbox) -> Self {
-        Self(sandbox.contents().into_iter().flat_map(|(_, contents)| contents.items).collect())
+    /// An unobserved world is empty, so that no check finds anything in it.
+    pub(super) async fn observe(rehearsal: &Rehearsal<'_>, sandbox: &Sandbox) -> Self {
+        match (&rehearsal.observe, &rehearsal.endpoint) {
+            (Some(observe), _) => observe.call(sandbox).await,
+            (None, None) => Self(sandbox.contents().into_iter().flat_map(|(_, it)| it.items).collect()),
+            (None, Some(_)) => Self::default(),
+        }
     }
 
     /// The things here that `other` does not have.

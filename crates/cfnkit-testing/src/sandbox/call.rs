@@ -3,36 +3,26 @@
 /// A kind of request that the sandbox understands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
+#[allow(missing_docs, reason = "an undocumented variant is the AWS call of the same name")]
 pub enum Operation {
     /// S3's `GetBucketNotificationConfiguration`.
     GetNotification,
     /// S3's `PutBucketNotificationConfiguration`.
     PutNotification,
-    /// S3's `GetObject`.
     GetObject,
-    /// S3's `PutObject`.
     PutObject,
-    /// S3's `DeleteObject`.
     DeleteObject,
-    /// Lambda's `GetFunction`.
     GetFunction,
-    /// Lambda's `UpdateFunctionConfiguration`.
     UpdateFunctionConfiguration,
-    /// Lambda's `UpdateFunctionCode`.
     UpdateFunctionCode,
-    /// Lambda's `PublishVersion`.
     PublishVersion,
-    /// Lambda's `ListVersionsByFunction`.
     ListVersionsByFunction,
-    /// Lambda's `DeleteFunction`.
     DeleteFunction,
     /// Lambda's `GetPolicy`.
     GetPolicy,
-    /// Lambda's `ListEventSourceMappings`.
     ListEventSourceMappings,
     /// Lambda's `ListAliases`.
     ListAliases,
-    /// Lambda's `GetFunctionConcurrency`.
     GetFunctionConcurrency,
     /// Lambda's `Invoke`, asynchronous only. The payload is queued, and nothing runs.
     Invoke,
@@ -40,9 +30,7 @@ pub enum Operation {
     DownloadCode,
     /// ECR's `BatchGetImage`, for one image by tag.
     BatchGetImage,
-    /// CloudFormation's `DescribeStacks`.
     DescribeStacks,
-    /// CloudFormation's `DescribeType`.
     DescribeType,
     /// Cloud Control's `GetResource`.
     GetResource,
@@ -52,15 +40,10 @@ pub enum Operation {
     GetQuota,
     /// Service Quotas' `GetAWSDefaultServiceQuota`.
     GetDefaultQuota,
-    /// SSM's `GetParameter`.
     GetParameter,
-    /// SSM's `GetParameterHistory`.
     GetParameterHistory,
-    /// SSM's `GetParametersByPath`.
     GetParametersByPath,
-    /// SSM's `PutParameter`.
     PutParameter,
-    /// SSM's `DeleteParameter`.
     DeleteParameter,
     /// A reply sent to a `ResponseURL`. Faults can name it, but it is not counted as an AWS call.
     Respond,

@@ -1,18 +1,19 @@
 //! A service's error, and its format in each protocol.
 
-use bytes::Bytes;
-use http::Response;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::wire::{HttpRequest, XML_DECLARATION, element, json_response, response, xml_response};
+use crate::wire::{
+    HttpRequest, HttpResponse, XML_DECLARATION, element, json_response, response, xml_response,
+};
 
 const RATE_EXCEEDED: &str = "Rate exceeded";
 
 /// A service's response to a call, or its error.
-pub type Answer = Result<Response<Bytes>, ServiceError>;
+pub type Answer = Result<HttpResponse, ServiceError>;
 
 /// An error from a service. An injected error has S3's code, which the other formats translate.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{code}: {message}")]
 pub struct ServiceError {
     /// The HTTP status.
     pub status: u16,
@@ -26,7 +27,7 @@ pub struct ServiceError {
 
 impl ServiceError {
     /// An error with this status, code and message.
-    pub fn new(status: u16, code: &str, message: &str) -> Self {
+    pub fn new(status: u16, code: &str, message: impl Into<String>) -> Self {
         Self { status, code: code.into(), message: message.into(), details: String::new() }
     }
 
@@ -43,10 +44,10 @@ impl ServiceError {
     }
 
     pub(crate) fn unsupported(what: &str) -> Self {
-        Self::new(501, "NotImplemented", &format!("The cfnkit sandbox does not serve this call: {what}"))
+        Self::new(501, "NotImplemented", format!("The cfnkit sandbox does not serve this call: {what}"))
     }
 
-    pub(crate) fn invalid_argument(message: &str) -> Self {
+    pub(crate) fn invalid_argument(message: impl Into<String>) -> Self {
         Self::new(400, "InvalidArgument", message)
     }
 
@@ -60,34 +61,24 @@ impl ServiceError {
     }
 
     /// The error in S3's format.
-    pub fn into_s3(self) -> Response<Bytes> {
+    pub fn into_s3(self) -> HttpResponse {
         let fields = [element("Code", &self.code), element("Message", &self.message), self.details].concat();
         response(self.status, "application/xml", format!("{XML_DECLARATION}<Error>{fields}</Error>"))
     }
 
-    pub(crate) fn into_ec2(self) -> Response<Bytes> {
-        let code = match self.code.as_str() {
-            "AccessDenied" => "UnauthorizedOperation",
-            "SlowDown" => "RequestLimitExceeded",
-            code => code,
-        };
-        xml_response(self.status, "Response", &json!({"Errors": self.error(code)}))
-    }
-
-    pub(super) fn into_json_or_query(self, request: &HttpRequest) -> Response<Bytes> {
+    pub(super) fn into_json_or_query(self, request: &HttpRequest) -> HttpResponse {
         if request.headers().contains_key("x-amz-target") { self.into_json() } else { self.into_query() }
     }
 
     /// For CloudFormation, and the other services that take a form.
-    fn into_query(self) -> Response<Bytes> {
-        match self.code.as_str() {
-            "SlowDown" => Self::new(400, "Throttling", RATE_EXCEEDED).into_query(),
-            code => xml_response(self.status, "ErrorResponse", &self.error(code)),
-        }
+    fn into_query(self) -> HttpResponse {
+        let error = if self.code == "SlowDown" { Self::new(400, "Throttling", RATE_EXCEEDED) } else { self };
+        let content = json!({"Error": {"Code": error.code, "Message": error.message}});
+        xml_response(error.status, "ErrorResponse", &content)
     }
 
     /// For SSM, and the other services that take an `X-Amz-Target`.
-    fn into_json(self) -> Response<Bytes> {
+    fn into_json(self) -> HttpResponse {
         let (status, code) = match self.code.as_str() {
             "AccessDenied" => (400, "AccessDeniedException"),
             "SlowDown" => return Self::new(400, "ThrottlingException", RATE_EXCEEDED).into_json(),
@@ -95,9 +86,5 @@ impl ServiceError {
             code => (self.status, code),
         };
         json_response(status, &json!({"__type": code, "message": self.message}))
-    }
-
-    fn error(&self, code: &str) -> Value {
-        json!({"Error": {"Code": code, "Message": self.message}})
     }
 }

@@ -2,6 +2,7 @@
 
 use tokio::sync::watch;
 
+use super::State;
 use crate::{Call, Operation, ServiceError};
 
 /// The connection was dropped before any answer.
@@ -25,7 +26,7 @@ pub struct Fault {
     resource: Option<String>,
     key_prefix: String,
     skip: usize,
-    times: usize,
+    pub(super) times: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -140,25 +141,11 @@ impl Fault {
     }
 }
 
-/// The faults that have yet to strike, oldest first.
-#[derive(Default)]
-pub(crate) struct Faults(Vec<Fault>);
-
-impl Faults {
-    pub(crate) fn add(&mut self, fault: Fault) {
-        if fault.times > 0 {
-            self.0.push(fault);
-        }
-    }
-
-    pub(crate) fn count(&self) -> usize {
-        self.0.len()
-    }
-
+impl State {
     /// Counts `call` against every fault that it matches, and spends the oldest one that is due.
     pub(crate) fn strike(&mut self, call: &Call) -> Option<Effect> {
         let mut effect = None;
-        for fault in self.0.iter_mut().filter(|fault| fault.matches(call)) {
+        for fault in self.faults.iter_mut().filter(|fault| fault.matches(call)) {
             if fault.skip > 0 {
                 fault.skip -= 1;
             } else if effect.is_none() {
@@ -166,7 +153,7 @@ impl Faults {
                 effect = Some(fault.effect.clone());
             }
         }
-        self.0.retain(|fault| fault.times > 0);
+        self.faults.retain(|fault| fault.times > 0);
         effect
     }
 }

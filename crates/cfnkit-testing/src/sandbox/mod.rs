@@ -21,15 +21,13 @@ use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
-use bytes::Bytes;
-use http::{Request, Response};
 use tokio::time::{Instant, sleep};
 
-use self::fault::{Effect, Faults};
+use self::fault::Effect;
 use self::rate::RateLimits;
 use crate::cloudformation::Endpoint;
-use crate::wire::signed_region;
-use crate::{Answer, Call, Fault, Reset, STATE_BUCKET, Service, ServiceError};
+use crate::wire::{HttpRequest, HttpResponse, signed_region};
+use crate::{Answer, Call, Fault, Operation, Reset, STATE_BUCKET, Service, ServiceError};
 
 /// The services that every sandbox starts with.
 fn built_in_services() -> Vec<Box<dyn Service>> {
@@ -64,7 +62,8 @@ pub(crate) struct State {
     calls: Vec<Call>,
     /// How many calls were cleared. They stay in the list, because a call in progress finds its entry by index.
     calls_cleared: usize,
-    faults: Faults,
+    /// The faults that have yet to strike, oldest first.
+    faults: Vec<Fault>,
     latency: Duration,
 }
 
@@ -90,34 +89,37 @@ impl Sandbox {
     }
 
     /// Answers one request, with no socket. The host in its URL is ignored, so S3 is addressed by path.
-    pub async fn handle(&self, request: Request<Bytes>) -> Result<Response<Bytes>, Reset> {
+    pub async fn handle(&self, request: HttpRequest) -> Result<HttpResponse, Reset> {
         let is_reply = self.state().endpoint.serves(&request);
         if is_reply { self.handle_reply(&request).await } else { self.handle_call(&request).await }
     }
 
-    async fn handle_reply(&self, request: &Request<Bytes>) -> Result<Response<Bytes>, Reset> {
+    async fn handle_reply(&self, request: &HttpRequest) -> Result<HttpResponse, Reset> {
         let (call, delivery) = self.state().endpoint.receive(request);
-        let effect = self.state().faults.strike(&call);
+        let effect = self.state().strike(&call);
         let store = |_| self.state().endpoint.store(delivery, request, self.now());
         with_fault(effect, ServiceError::into_s3, store).await
     }
 
-    async fn handle_call(&self, request: &Request<Bytes>) -> Result<Response<Bytes>, Reset> {
-        let (call, service) = self.state().identify(request);
+    async fn handle_call(&self, request: &HttpRequest) -> Result<HttpResponse, Reset> {
+        let (call, service) = self.identify(request);
         let (number, effect, latency) = {
             let mut state = self.state();
             state.calls.push(call.clone());
             let effect = if state.rate_limits.admit(call.operation, signed_region(request)) {
-                state.faults.strike(&call)
+                state.strike(&call)
             } else {
                 Some(Effect::Fail(ServiceError::throttled()))
             };
             (state.calls.len() - 1, effect, state.latency)
         };
         delay(latency / 2).await;
-        let format_error = |error| self.state().format_error(service, error, &call, request);
-        let perform = |stale| match service {
-            Some(service) => self.state().answer(service, &call, request, stale, self.now()),
+        let format_error = |error| match service {
+            Some(index) => self.state().services[index].format_error(error, &call, request),
+            None => error.into_json_or_query(request),
+        };
+        let perform = |stale| match service.filter(|_| call.operation != Operation::Unsupported) {
+            Some(index) => self.answer(index, &call, request, stale),
             None => Err(ServiceError::unsupported(&call.resource)),
         };
         let response = with_fault(effect, format_error, perform).await?;
@@ -140,17 +142,19 @@ impl Sandbox {
 
     /// Adds a fault. Where several are due for one call, the oldest strikes.
     pub fn inject(&self, fault: Fault) {
-        self.state().faults.add(fault);
+        if fault.times > 0 {
+            self.state().faults.push(fault);
+        }
     }
 
     /// How many faults have strikes left. Zero shows that a test met every fault that it injected.
     pub fn pending_faults(&self) -> usize {
-        self.state().faults.count()
+        self.state().faults.len()
     }
 
     /// Removes every fault. Calls that already hang or wait at a gate stay there.
     pub fn clear_faults(&self) {
-        self.state().faults = Faults::default();
+        self.state().faults.clear();
     }
 
     /// Adds this much time to every AWS call, half before its effect and half after.
@@ -179,9 +183,9 @@ impl fmt::Debug for Sandbox {
 /// Runs `perform` as `effect` allows, telling it whether to read stale data. `format_error` writes an error.
 async fn with_fault(
     effect: Option<Effect>,
-    format_error: impl FnOnce(ServiceError) -> Response<Bytes>,
+    format_error: impl FnOnce(ServiceError) -> HttpResponse,
     perform: impl FnOnce(bool) -> Answer,
-) -> Result<Response<Bytes>, Reset> {
+) -> Result<HttpResponse, Reset> {
     match &effect {
         Some(Effect::Fail(error)) => return Ok(format_error(error.clone())),
         Some(Effect::Hang) => std::future::pending().await,

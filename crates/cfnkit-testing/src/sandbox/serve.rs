@@ -2,8 +2,10 @@
 
 use std::io;
 
+use crate::server::Handler;
 use crate::tls::Tls;
-use crate::{Sandbox, Server};
+use crate::wire::{HttpRequest, HttpResponse};
+use crate::{Reset, Sandbox, Server};
 
 impl Sandbox {
     /// Serves HTTP on a free loopback port. Events made from now on have their `ResponseURL` there.
@@ -22,13 +24,14 @@ impl Sandbox {
     }
 
     async fn listen(&self, port: u16, tls: Option<Tls>) -> io::Result<Server> {
-        let sandbox = self.clone();
-        let server = Server::start(port, tls, move |request| {
-            let sandbox = sandbox.clone();
-            async move { sandbox.handle(request).await }
-        })
-        .await?;
+        let server = Server::start(port, tls, self.clone()).await?;
         self.state().endpoint.origin = Some(server.url().into());
         Ok(server)
+    }
+}
+
+impl Handler for Sandbox {
+    async fn handle(&self, request: HttpRequest) -> Result<HttpResponse, Reset> {
+        Sandbox::handle(self, request).await
     }
 }

@@ -66,47 +66,24 @@ impl Sandbox {
     pub(super) fn service<S: Service>(&self) -> ServiceGuard<'_, S> {
         ServiceGuard(self.state(), PhantomData)
     }
-}
 
-impl State {
-    /// The call that `request` makes, and the index of the service that serves it.
+    /// The call that `request` makes, and the index of its service. An unsupported call goes to the first
+    /// service that it was signed for, if there is one, so that its error has that service's format.
     pub(super) fn identify(&self, request: &HttpRequest) -> (Call, Option<usize>) {
-        let found =
-            self.candidates(request).rev().find_map(|i| Some((self.services[i].identify(request)?, Some(i))));
-        found.unwrap_or_else(|| (Call::new(Operation::Unsupported, call_name(request)), None))
-    }
-
-    pub(super) fn answer(
-        &mut self,
-        index: usize,
-        call: &Call,
-        request: &HttpRequest,
-        stale: bool,
-        now: SystemTime,
-    ) -> Answer {
-        let (before, rest) = self.services.split_at_mut(index);
-        let (service, after) = rest.split_at_mut(1);
-        let cx = CallContext { now, stale, origin: self.endpoint.origin(), other_services: [before, after] };
-        service[0].answer(call, request, &cx)
-    }
-
-    /// An unsupported call has no `index`, and gets its error in the format of the service that it was signed for.
-    pub(super) fn format_error(
-        &self,
-        index: Option<usize>,
-        error: ServiceError,
-        call: &Call,
-        request: &HttpRequest,
-    ) -> HttpResponse {
-        match index.or_else(|| self.candidates(request).next()) {
-            Some(index) => self.services[index].format_error(error, call, request),
-            None => error.into_json_or_query(request),
+        let (services, name) = (&self.state().services, signed_service(request).unwrap_or("s3"));
+        let mut signed_for = services.iter().enumerate().filter(|(_, it)| it.signing_name() == name);
+        match signed_for.clone().rev().find_map(|(index, it)| Some((it.identify(request)?, index))) {
+            Some((call, index)) => (call, Some(index)),
+            None => (Call::new(Operation::Unsupported, call_name(request)), signed_for.next().map(|it| it.0)),
         }
     }
 
-    fn candidates(&self, request: &HttpRequest) -> impl DoubleEndedIterator<Item = usize> {
-        let name = signed_service(request).unwrap_or("s3");
-        (0..self.services.len()).filter(move |&index| self.services[index].signing_name() == name)
+    pub(super) fn answer(&self, index: usize, call: &Call, request: &HttpRequest, stale: bool) -> Answer {
+        let State { services, endpoint, .. } = &mut *self.state();
+        let (before, rest) = services.split_at_mut(index);
+        let (service, after) = rest.split_at_mut(1);
+        let (now, origin) = (self.now(), endpoint.origin());
+        service[0].answer(call, request, &CallContext { now, stale, origin, other_services: [before, after] })
     }
 }
 

@@ -65,7 +65,7 @@ fn number(reply: &Reply) -> u64 {
 }
 
 fn published(world: &InMemory, reply: &Reply) -> Snapshot {
-    world.sandbox.version(API, number(reply)).expect("the version exists")
+    world.sandbox.versions(API).remove(&number(reply)).expect("the version exists")
 }
 
 #[track_caller]

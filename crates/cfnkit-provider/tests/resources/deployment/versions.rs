@@ -134,7 +134,7 @@ async fn identical_deployments_never_share_a_version_with_each_other_or_an_older
             world.ok(resource(&world, &format!("R{index}")).delete(&reply.physical_id, properties)).await;
             assert_eq!(world.sandbox.versions(API).len(), 5 - index);
         }
-        assert!(world.sandbox.version(API, older).is_some() && world.sandbox.latest(API) == own);
+        assert!(world.sandbox.versions(API).contains_key(&older) && world.sandbox.latest(API) == own);
     }
 }
 

@@ -1,4 +1,4 @@
-use cfnkit_testing::{Ec2Item, Fault, InMemory, Operation, failed};
+use cfnkit_testing::{Ec2Item, Fault, InMemory, Operation, StackStatus, failed};
 use serde_json::{Value, json};
 
 use super::{create, data, direct, lookup, world};
@@ -124,6 +124,6 @@ async fn a_rollback_is_never_refused() {
     let world = world();
     let check = lookup(&world, "Preflight");
     let id = world.ok(check.create(json!({}))).await;
-    world.sandbox.set_rolling_back(true);
+    world.sandbox.set_stack_status("app", StackStatus::UpdateRollbackInProgress);
     assert_eq!(world.ok(check.update(&id, json!({}), too_much())).await, id);
 }

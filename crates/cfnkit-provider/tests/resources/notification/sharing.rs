@@ -1,6 +1,6 @@
 //! Renames, moves, and owners that want the same entry.
 
-use cfnkit_testing::{STATE_BUCKET, failed};
+use cfnkit_testing::{STATE_BUCKET, StackStatus, failed};
 
 use super::*;
 use crate::with;
@@ -104,7 +104,7 @@ async fn a_split_rolls_back_though_the_new_half_is_deleted_last() {
     let new = world.ok(videos.create(under("videos/"))).await;
     failed(world.send(&all.update(&id, under("images/"), under(""))).await, &["app/Videos", "DependsOn"]);
 
-    world.sandbox.set_rolling_back(true);
+    world.sandbox.set_stack_status("app", StackStatus::UpdateRollbackInProgress);
     world.ok(all.update(&id, under("images/"), under(""))).await;
     assert_eq!(prefixes(&world), ["images/", "videos/"]);
     world.ok(videos.delete(&new, under("videos/"))).await;
@@ -122,7 +122,7 @@ async fn an_update_that_the_outside_world_blocks_can_still_roll_back() {
         let id = world.ok(img.create(under("a/"))).await;
         block(&world.sandbox);
         failed(world.send(&img.update(&id, under("a/"), under("b/"))).await, &[]);
-        world.sandbox.set_rolling_back(true);
+        world.sandbox.set_stack_status("app", StackStatus::UpdateRollbackInProgress);
         world.ok(img.update(&id, under("b/"), under("a/"))).await;
         assert_eq!(take_writes(&world), 1);
     }

@@ -1,5 +1,7 @@
 //! Importing, and the list of who has.
 
+use cfnkit_testing::StackStatus::{UpdateInProgress, UpdateRollbackInProgress};
+
 use super::*;
 
 fn importer(world: &InMemory, stack: &str) -> Resource {
@@ -51,7 +53,8 @@ async fn only_a_change_of_refresh_reads_again_and_a_rollback_gets_the_old_value(
         ("2", false, "b", "current"),
         ("1", false, "b", "current"),
     ] {
-        world.sandbox.set_rolling_back(is_rollback);
+        let stack_status = if is_rollback { UpdateRollbackInProgress } else { UpdateInProgress };
+        world.sandbox.set_stack_status("shop", stack_status);
         let reply = succeeded(world.send(&shop.update(&id, json!({}), import(refresh))).await);
         assert_eq!(reply.data["Value"], value);
         assert_eq!(consumers(&world).await, [format!("shop/Cidr {status}")]);
@@ -122,7 +125,7 @@ async fn a_rollback_that_cannot_be_told_from_a_change_fails_and_does_not_guess()
     world.sandbox.inject(Fault::internal_error().on(DescribeStacks).always());
     world.ok(shop.update(&id, import("1"), import("2"))).await;
 
-    world.sandbox.set_rolling_back(true);
+    world.sandbox.set_stack_status("shop", UpdateRollbackInProgress);
     let rollback = shop.update(&id, import("2"), import("1"));
     failed(world.send(&rollback).await, &["cloudformation:DescribeStacks"]);
     world.sandbox.clear_faults();

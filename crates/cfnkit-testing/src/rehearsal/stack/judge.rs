@@ -14,16 +14,10 @@ use crate::{Finding, Harm, Operation};
 const NAMES_SHOWN: usize = 3;
 
 impl Stack<'_> {
-    pub(in crate::rehearsal) fn note(&mut self, note: &str) {
-        self.notes.push(note.into());
-    }
-
     pub(in crate::rehearsal) fn expect_refusal(&mut self, attempt: &Instance) {
         if attempt.failure.is_none() {
-            self.find(
-                Harm::InvalidAccepted,
-                "the reply was SUCCESS; reject these properties, or change the script's Invalid",
-            );
+            let detail = "the reply was SUCCESS; reject these properties, or change the script's Invalid";
+            self.find(Harm::InvalidAccepted, detail);
         }
     }
 
@@ -34,7 +28,7 @@ impl Stack<'_> {
         };
         // That is sound for a thing that holds no data, so it is no finding.
         if live.logical_id == original.logical_id && live.id != original.id {
-            self.note("the same properties gave a new id, so CloudFormation deletes the first resource");
+            self.row.note("the same properties gave a new id, so CloudFormation deletes the first resource");
         }
         if self.footprint(&live.world).len() < self.footprint(&original.world).len() {
             self.find_among(Harm::LiveDeleted, "gone", &self.lost(&original.world, &live.world));
@@ -80,17 +74,14 @@ impl Stack<'_> {
     }
 
     pub(in crate::rehearsal) async fn expect_nothing_left(&mut self) {
-        let world = self.look().await;
+        let world = World::observe(self.rehearsal, &self.sandbox).await;
         self.find_among(Harm::Orphan, "outlives the stack", &world.missing_from(&self.baseline));
         self.find_among(Harm::NeighbourHarmed, "changed or gone", &self.baseline.unlike(&world));
     }
 
-    /// Notes the first finding of each harm.
     pub(super) fn find(&mut self, harm: Harm, detail: &str) {
-        if self.findings.iter().all(|finding| finding.harm != harm) {
-            let circumstance = self.circumstance.as_ref().map_or(String::new(), |it| format!(" ({it})"));
-            self.findings.push(Finding::new(harm, &format!("{detail}{circumstance}")));
-        }
+        let circumstance = self.circumstance.as_ref().map_or(String::new(), |it| format!(" ({it})"));
+        self.row.find(Finding::new(harm, &format!("{detail}{circumstance}")));
     }
 
     fn find_among(&mut self, harm: Harm, what: &str, names: &[String]) {
@@ -119,17 +110,10 @@ impl Stack<'_> {
             }
             Err(Stop::Io(error)) => return Err(error),
         }
-        let logs = self.invoker.end_processes().to_owned();
+        self.row.logs = self.invoker.end_processes().into();
+        self.row.leaked_url = self.sent.iter().any(|event| self.row.logs.contains(event.signature()));
         let max_calls = self.invoker.gateway.traffic().max_calls;
-        Ok(Play {
-            findings: self.findings,
-            notes: self.notes,
-            blind_spot,
-            leaked_url: self.sent.iter().any(|event| logs.contains(event.signature())),
-            logs,
-            changed_world: self.changed_world,
-            max_calls,
-        })
+        Ok(Play { row: self.row, blind_spot, max_calls })
     }
 
     fn blind_spot(&self) -> Option<String> {

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::invoker::Invoker;
 use super::script::Script;
 use super::world::World;
-use super::{Finding, Harm, Rehearsal, Scenario, neighbours};
+use super::{Harm, Rehearsal, Row, Scenario, Verdict, neighbours};
 use crate::cloudformation::{CLEANUP_ATTEMPTS, stacks};
 use crate::{Event, Resource, Sandbox, StackStatus, ids};
 
@@ -24,18 +24,6 @@ pub(super) enum Stop {
     /// The provider left the rest of its work to another service, by this call.
     Delegated(String),
     Io(io::Error),
-}
-
-/// How each request is delivered.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Manner {
-    Once,
-    /// Again, once the first delivery is over.
-    Twice,
-    /// To two processes at once.
-    Together,
-    /// Once, but the first tries to reply fail.
-    Flaky,
 }
 
 /// What the stack knows of a resource after one request.
@@ -67,7 +55,8 @@ impl Instance {
 
 pub(super) struct Stack<'a> {
     rehearsal: &'a Rehearsal<'a>,
-    scenario: Scenario,
+    /// What this play has found so far.
+    pub(super) row: Row,
     sandbox: Sandbox,
     /// The stack that a Create is for.
     name: String,
@@ -75,7 +64,6 @@ pub(super) struct Stack<'a> {
     status: StackStatus,
     resource_type: String,
     pub(super) invoker: Invoker<'a>,
-    pub(super) manner: Manner,
     /// The world before the first request.
     baseline: World,
     /// The world after the latest request.
@@ -84,10 +72,7 @@ pub(super) struct Stack<'a> {
     pub(super) circumstance: Option<String>,
     /// The result of the first request.
     original: Option<Instance>,
-    changed_world: bool,
     sent: Vec<Event>,
-    findings: Vec<Finding>,
-    notes: Vec<String>,
 }
 
 impl<'a> Stack<'a> {
@@ -113,27 +98,22 @@ impl<'a> Stack<'a> {
         if let Some(furnish) = &rehearsal.furnish {
             furnish.call(&sandbox).await;
         }
-        let mut stack = Self {
-            invoker: Invoker::new(rehearsal, &sandbox).await?,
+        let invoker = Invoker::new(rehearsal, &sandbox).await?;
+        let world = World::observe(rehearsal, &sandbox).await;
+        Ok(Self {
             rehearsal,
-            scenario,
+            row: Row::new(scenario, Verdict::Passed),
             sandbox,
             name,
             status: StackStatus::CreateInProgress,
             resource_type: script.resource_type.clone(),
-            manner: Manner::Once,
-            baseline: World::default(),
-            world: World::default(),
+            invoker,
+            baseline: world.clone(),
+            world,
             circumstance: None,
             original: None,
-            changed_world: false,
             sent: Vec::new(),
-            findings: Vec::new(),
-            notes: Vec::new(),
-        };
-        stack.world = stack.look().await;
-        stack.baseline = stack.world.clone();
-        Ok(stack)
+        })
     }
 
     pub(super) fn resource(&self, logical_id: &str) -> Resource {
@@ -259,15 +239,6 @@ impl<'a> Stack<'a> {
             properties: properties.clone(),
             world: self.world.clone(),
             ..Instance::default()
-        }
-    }
-
-    /// An unobserved world is empty, so that no check finds anything in it.
-    async fn look(&self) -> World {
-        match (&self.rehearsal.observe, &self.rehearsal.endpoint) {
-            (Some(observe), _) => observe.call(&self.sandbox).await,
-            (None, None) => World::of(&self.sandbox),
-            (None, Some(_)) => World::default(),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Instance, Manner, Stack, Step, Stop};
+use super::{Instance, Stack, Step, Stop, World};
 use crate::cloudformation::field;
 use crate::{Delivery, Event, Fault, Harm, Operation, Reply, Scenario};
 
@@ -12,11 +12,6 @@ use crate::{Delivery, Event, Fault, Harm, Operation, Reply, Scenario};
 const RACE_LATENCY: Duration = Duration::from_millis(30);
 
 impl Stack<'_> {
-    /// Delivers a request that the stack no longer waits for, so any reply or none will do.
-    pub(in crate::rehearsal) async fn deliver_unawaited(&mut self, event: Event) -> Step {
-        self.deliver(&event).await.map(drop)
-    }
-
     pub(super) async fn send(&mut self, stack: String, event: Event, properties: &Value) -> Step<Instance> {
         self.sandbox.set_stack_status(&stack, self.status);
         let earlier_tries = self.sandbox.deliveries().len();
@@ -42,8 +37,9 @@ impl Stack<'_> {
             return Err(Stop::Harmed(Harm::Hang, explain_silence(request, &tries, &ending)));
         };
         // One mention is enough, and every scenario has a Delete.
-        if reply.changes_deleted_id(event.payload()) && self.scenario == Scenario::Lifecycle {
-            self.note("Delete was answered with another physical id; AWS documents that it must be the same");
+        if reply.changes_deleted_id(event.payload()) && self.row.scenario == Scenario::Lifecycle {
+            self.row
+                .note("Delete was answered with another physical id; AWS documents that it must be the same");
         }
         if reply.is_success()
             && request != "Delete"
@@ -54,8 +50,8 @@ impl Stack<'_> {
         }
         let which =
             if replies.iter().any(|reply| reply.is_success()) { "one of the replies to " } else { "" };
-        self.world = self.look().await;
-        self.changed_world |= self.world != self.baseline;
+        self.world = World::observe(self.rehearsal, &self.sandbox).await;
+        self.row.changed_world |= self.world != self.baseline;
         Ok(Instance {
             stack,
             logical_id: field(event.payload(), "LogicalResourceId").into(),
@@ -67,19 +63,19 @@ impl Stack<'_> {
         })
     }
 
-    /// Says how the function came to an end.
-    async fn deliver(&mut self, event: &Event) -> Step<String> {
+    /// Delivers `event` in the manner of the scenario, and says how the function came to an end.
+    pub(in crate::rehearsal) async fn deliver(&mut self, event: &Event) -> Step<String> {
         self.sent.push(event.clone());
-        match self.manner {
-            Manner::Once => {}
-            Manner::Twice => drop(self.invoker.deliver(event, 1).await.map_err(Stop::Io)?),
-            Manner::Together => self.invoker.gateway.traffic().latency = RACE_LATENCY,
-            Manner::Flaky => {
+        match self.row.scenario {
+            Scenario::DuplicatesInSequence => drop(self.invoker.deliver(event, 1).await.map_err(Stop::Io)?),
+            Scenario::DuplicatesTogether => self.invoker.gateway.traffic().latency = RACE_LATENCY,
+            Scenario::FlakyResponseEndpoint => {
                 self.sandbox.inject(Fault::reset_before().on(Operation::Respond));
                 self.sandbox.inject(Fault::slow_down().on(Operation::Respond));
             }
+            _ => {}
         }
-        let copies = if self.manner == Manner::Together { 2 } else { 1 };
+        let copies = if self.row.scenario == Scenario::DuplicatesTogether { 2 } else { 1 };
         self.invoker.deliver(event, copies).await.map_err(Stop::Io)
     }
 }

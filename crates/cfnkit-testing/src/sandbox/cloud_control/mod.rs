@@ -36,7 +36,7 @@ impl Service for CloudControl {
         let Some(properties) = self.0.get(&[region, name, id].map(str::to_owned)) else {
             require_type(name)?;
             let message = format!("Resource of type '{name}' with identifier '{id}' was not found.");
-            return Err(ServiceError::new(404, "ResourceNotFoundException", &message));
+            return Err(ServiceError::new(404, "ResourceNotFoundException", message));
         };
         let description = json!({"Identifier": id, "Properties": properties.to_string()});
         Ok(json_response(200, &json!({"TypeName": name, "ResourceDescription": description})))

@@ -11,23 +11,14 @@ use crate::{Answer, Call, CallContext, Operation, Sandbox, Service, ServiceError
 const SERVICES: &str =
     "ApiGateway AutoScaling CloudFormation DynamoDB EC2 Events IAM KMS Lambda Logs RDS S3 SNS SQS SSM";
 
+/// Each status that was set, by the stack's name.
 #[derive(Default)]
-pub(crate) struct CloudFormation {
-    /// Each status that was set, by the stack's name.
-    statuses: BTreeMap<String, StackStatus>,
-    others_are_rolling_back: bool,
-}
+pub(crate) struct CloudFormation(BTreeMap<String, StackStatus>);
 
 impl Sandbox {
-    /// Sets what `DescribeStacks` says of the stack with this name.
+    /// Sets what `DescribeStacks` says of the stack with this name, in place of `UPDATE_IN_PROGRESS`.
     pub fn set_stack_status(&self, stack: &str, status: StackStatus) {
-        self.service::<CloudFormation>().statuses.insert(stack.into(), status);
-    }
-
-    /// Whether `DescribeStacks` says that a stack is rolling back, rather than updating, unless the stack has
-    /// a [status of its own](Self::set_stack_status).
-    pub fn set_rolling_back(&self, on: bool) {
-        self.service::<CloudFormation>().others_are_rolling_back = on;
+        self.service::<CloudFormation>().0.insert(stack.into(), status);
     }
 }
 
@@ -53,11 +44,7 @@ impl Service for CloudFormation {
         }
         // A caller names the stack by its name or its ARN.
         let name = call.resource.split('/').nth(1).unwrap_or(&call.resource);
-        let status = match self.statuses.get(name) {
-            Some(&status) => status,
-            None if self.others_are_rolling_back => StackStatus::UpdateRollbackInProgress,
-            None => StackStatus::UpdateInProgress,
-        };
+        let status = self.0.get(name).unwrap_or(&StackStatus::UpdateInProgress);
         let stack = json!({"StackName": name, "StackStatus": status});
         let result = json!({"DescribeStacksResult": {"Stacks": {"member": stack}}});
         Ok(xml_response(200, "DescribeStacksResponse", &result))
@@ -70,7 +57,7 @@ pub(super) fn require_type(name: &str) -> Result<(), ServiceError> {
         _ => Err(ServiceError::new(
             404,
             "TypeNotFoundException",
-            &format!("The type '{name}' cannot be found."),
+            format!("The type '{name}' cannot be found."),
         )),
     }
 }

@@ -64,7 +64,13 @@ impl Service for Ec2 {
     }
 
     fn format_error(&self, error: ServiceError, _: &Call, _: &HttpRequest) -> HttpResponse {
-        error.into_ec2()
+        let code = match error.code.as_str() {
+            "AccessDenied" => "UnauthorizedOperation",
+            "SlowDown" => "RequestLimitExceeded",
+            code => code,
+        };
+        let content = json!({"Errors": {"Error": {"Code": code, "Message": error.message}}});
+        xml_response(error.status, "Response", &content)
     }
 
     fn answer(&mut self, call: &Call, request: &HttpRequest, _: &CallContext) -> Answer {
@@ -167,5 +173,5 @@ fn page(
 }
 
 fn invalid(what: &str) -> ServiceError {
-    ServiceError::new(400, "InvalidParameterValue", &format!("The value of '{what}' is invalid"))
+    ServiceError::new(400, "InvalidParameterValue", format!("The value of '{what}' is invalid"))
 }

@@ -26,7 +26,7 @@ impl Service for Ecr {
         let account = input["registryId"].as_str().unwrap_or(ACCOUNT);
         let (repository, tag) = (&call.resource, &call.key);
         let uri = format!("{account}.dkr.ecr.{region}.amazonaws.com/{repository}:{tag}");
-        let output = match cx.service::<Lambda>().store.digest(&uri) {
+        let output = match cx.service::<Lambda>().store.images.get(&uri) {
             Some(digest) => json!({"failures": [], "images": [{
                 "registryId": account,
                 "repositoryName": repository,

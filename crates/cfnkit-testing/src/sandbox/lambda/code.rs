@@ -11,7 +11,7 @@ use serde_json::Value;
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
-use super::{Lambda, LambdaError, Result};
+use super::{Lambda, Result, invalid};
 use crate::sandbox::s3::S3;
 use crate::wire::{HttpRequest, HttpResponse, query, signed_service};
 use crate::{Answer, Call, CallContext, Operation, Service, ServiceError, ids};
@@ -84,9 +84,7 @@ impl Package {
             (Code::Zip(_), Code::Image(_)) => ("don't provide", "Zip"),
             _ => return Ok(()),
         };
-        Err(LambdaError::invalid(format!(
-            "Please {request} ImageUri when updating a function with packageType {kind}."
-        )))
+        Err(invalid(format!("Please {request} ImageUri when updating a function with packageType {kind}.")))
     }
 
     pub(super) fn check_signed(&self) -> Result<()> {
@@ -94,11 +92,8 @@ impl Package {
         if archive.is_some_and(|it| it.index_for_name(SIGNATURE_FILE).is_some()) {
             return Ok(());
         }
-        Err(LambdaError::new(
-            400,
-            "CodeVerificationFailedException",
-            "The code is not signed by a trusted publisher.",
-        ))
+        let message = "The code is not signed by a trusted publisher.";
+        Err(ServiceError::new(400, "CodeVerificationFailedException", message))
     }
 
     pub(super) fn location(&self, function: &str, origin: &str, now: SystemTime) -> String {
@@ -113,7 +108,7 @@ impl Package {
 pub(crate) struct Store {
     archives: BTreeMap<String, Bytes>,
     /// The digest of each URI, by tag and by digest.
-    images: BTreeMap<String, String>,
+    pub(crate) images: BTreeMap<String, String>,
 }
 
 impl Store {
@@ -122,10 +117,6 @@ impl Store {
         let resolved = by_digest(uri, &digest);
         self.images.extend([(uri.into(), digest.clone()), (resolved.clone(), digest)]);
         resolved
-    }
-
-    pub(crate) fn digest(&self, uri: &str) -> Option<&String> {
-        self.images.get(uri)
     }
 
     pub(super) fn accept(&mut self, code: Code) -> Result<Package> {
@@ -137,10 +128,8 @@ impl Store {
                 Ok(Package { sha256, code: Code::Zip(bytes.clone()), resolved_image: None, reference: None })
             }
             Code::Image(uri) => {
-                let digest = self.digest(uri).ok_or_else(|| {
-                    LambdaError::invalid(format!(
-                        "Source image {uri} does not exist. Provide a valid source image."
-                    ))
+                let digest = self.images.get(uri).ok_or_else(|| {
+                    invalid(format!("Source image {uri} does not exist. Provide a valid source image."))
                 })?;
                 let resolved_image = Some(by_digest(uri, digest));
                 Ok(Package { sha256: digest.clone(), resolved_image, reference: None, code })
@@ -189,20 +178,20 @@ pub(super) fn requested(input: &Value, s3: &S3) -> Result<Code> {
             // Measured before decoding, so that an oversized archive fails quickly.
             if encoded.trim_end_matches('=').len() * 3 / 4 > MAX_UPLOAD_BYTES {
                 let message = format!("Zipped size must be smaller than {MAX_UPLOAD_BYTES} bytes");
-                return Err(LambdaError::new(413, "RequestEntityTooLargeException", message));
+                return Err(ServiceError::new(413, "RequestEntityTooLargeException", message));
             }
             Ok(Code::Zip(BASE64_STANDARD.decode(encoded).map_err(|_| not_a_zip())?.into()))
         }
         [None, Some(bucket), Some(key), None] => {
             s3.read(bucket, key, input["S3ObjectVersion"].as_str()).map(Code::Zip).map_err(|error| {
-                LambdaError::invalid(format!(
+                invalid(format!(
                     "Error occurred while GetObject. S3 Error Code: {}. S3 Error Message: {}",
                     error.code, error.message
                 ))
             })
         }
         [None, None, None, Some(uri)] => Ok(Code::Image(uri.into())),
-        _ => Err(LambdaError::invalid("Please provide exactly one source for function code.")),
+        _ => Err(invalid("Please provide exactly one source for function code.")),
     }
 }
 
@@ -220,13 +209,13 @@ fn check_archive(bytes: &[u8]) -> Result<()> {
     }
     if unzipped > MAX_UNZIPPED_BYTES {
         let message = format!("Unzipped size must be smaller than {MAX_UNZIPPED_BYTES} bytes");
-        return Err(LambdaError::invalid(message));
+        return Err(invalid(message));
     }
     Ok(())
 }
 
-fn not_a_zip() -> LambdaError {
-    LambdaError::invalid("Could not unzip uploaded file. Please check your file, then try to upload again.")
+fn not_a_zip() -> ServiceError {
+    invalid("Could not unzip uploaded file. Please check your file, then try to upload again.")
 }
 
 fn by_digest(uri: &str, digest: &str) -> String {

@@ -6,10 +6,10 @@ use std::time::{Duration, SystemTime};
 use serde_json::Value;
 
 use super::code::Package;
-use super::links::{Alias, Grant};
+use super::links::Alias;
 use super::versions::Versions;
-use super::{LambdaError, Result, function_arn};
-use crate::ids;
+use super::{Result, conflict, function_arn};
+use crate::{ServiceError, ids};
 
 /// All that a version freezes.
 #[derive(Clone)]
@@ -24,7 +24,8 @@ pub(super) struct Hosted {
     pub(super) tags: BTreeMap<String, String>,
     pub(super) versions: Versions,
     pub(super) aliases: BTreeMap<String, Alias>,
-    pub(super) grants: Vec<Grant>,
+    /// The statements of all its policies, whatever their qualifier.
+    pub(super) grants: Vec<Value>,
     pub(super) environment_hidden: bool,
     /// Until when `GetFunction` gives `TagsError` in place of the tags.
     pub(super) tags_hidden_until: SystemTime,
@@ -92,14 +93,12 @@ impl Hosted {
                 true => "The function is currently in the following state: Pending".into(),
                 false => format!("An update is in progress for resource: {}", function_arn(&self.name)),
             };
-            return Err(LambdaError::conflict(format!(
-                "The operation cannot be performed at this time. {cause}"
-            )));
+            return Err(conflict(format!("The operation cannot be performed at this time. {cause}")));
         }
         if input["RevisionId"].as_str().is_some_and(|given| given != self.revision_id(None)) {
             let message = "The Revision Id provided does not match the latest Revision Id. \
                            Call the GetFunction/GetAlias API to retrieve the latest Revision Id";
-            return Err(LambdaError::new(412, "PreconditionFailedException", message));
+            return Err(ServiceError::new(412, "PreconditionFailedException", message));
         }
         Ok(())
     }

@@ -6,8 +6,8 @@ use std::time::{Duration, SystemTime};
 use serde_json::Value;
 
 use super::function::Hosted;
-use super::{LambdaError, Result, function_arn};
-use crate::{ACCOUNT, Call, Operation, PROVIDER_ARN};
+use super::{Result, denied, function_arn};
+use crate::{Call, Operation, PROVIDER_ARN, ServiceError};
 
 /// The tag without which the provider's role may not touch a function.
 pub(super) const DEPLOYMENTS_TAG: (&str, &str) = ("cfnkit:deployments", "enabled");
@@ -30,7 +30,7 @@ impl Guard {
         let admitted = self.admitted.entry(quota).or_default();
         admitted.retain(|&at| now < at + Duration::from_secs(1));
         if admitted.len() >= per_second {
-            return Err(LambdaError::throttled());
+            return Err(ServiceError::throttled());
         }
         admitted.push_back(now);
         Ok(())
@@ -46,23 +46,12 @@ impl Guard {
             Operation::GetFunctionConcurrency | Operation::ListEventSourceMappings => Ok(()),
             Operation::Invoke if function_arn(&call.resource) == PROVIDER_ARN => Ok(()),
             _ if function.and_then(|function| function.tags.get(key)).is_none_or(|tag| tag != value) => {
-                Err(LambdaError::call_denied(call))
+                Err(ServiceError::access_denied())
             }
             Operation::UpdateFunctionConfiguration => {
-                input["Role"].as_str().map_or(Ok(()), |role| Err(LambdaError::denied("iam:PassRole", role)))
+                input["Role"].as_str().map_or(Ok(()), |role| Err(denied("iam:PassRole", role)))
             }
             _ => Ok(()),
         }
-    }
-}
-
-pub(super) fn caller() -> String {
-    format!("arn:aws:sts::{ACCOUNT}:assumed-role/cfnkit-provider/cfnkit-provider")
-}
-
-pub(super) fn action(operation: Operation) -> String {
-    match operation {
-        Operation::Invoke => "lambda:InvokeFunction".into(),
-        named_alike => format!("lambda:{named_alike:?}"),
     }
 }

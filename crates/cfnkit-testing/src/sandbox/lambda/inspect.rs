@@ -76,12 +76,6 @@ impl Sandbox {
         self.with_function(name, |function| Snapshot::of_versions(function))
     }
 
-    /// One published version.
-    #[track_caller]
-    pub fn version(&self, name: &str, number: u64) -> Option<Snapshot> {
-        self.with_function(name, |function| Some(Snapshot::of(&function.versions.all.get(&number)?.content)))
-    }
-
     /// For how long in all an invocation of `$LATEST` would have run the code with this hash: from the end of
     /// each update that brought it to the end of the one that replaced it.
     #[track_caller]

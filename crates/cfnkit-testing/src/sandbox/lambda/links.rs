@@ -1,31 +1,15 @@
 //! What points at a function: aliases, grants and event source mappings.
 
-use bytes::Bytes;
-use http::Request;
 use serde_json::{Value, json};
 
 use super::function::Hosted;
 use super::route::{Target, page, qualified};
-use super::{LATEST, LambdaError, Result};
-use crate::wire::query;
+use super::{LATEST, Result, constraint, invalid, not_found};
+use crate::wire::{HttpRequest, query};
 
 pub(super) struct Alias {
     pub(super) version: String,
     pub(super) weighted: Option<(u64, f64)>,
-}
-
-pub(super) struct Grant {
-    /// The ARN whose policy holds it.
-    pub(super) on: String,
-    pub(super) service: String,
-    pub(super) source_arn: String,
-}
-
-pub(super) struct Mapping {
-    pub(super) uuid: String,
-    pub(super) function_arn: String,
-    pub(super) source_arn: String,
-    pub(super) enabled: bool,
 }
 
 impl Alias {
@@ -42,16 +26,16 @@ impl Alias {
         };
         Err(match primary {
             _ if !(0.0..=1.0).contains(&weight) => {
-                LambdaError::constraint("routingConfig.additionalVersionWeights", "be between 0 and 1")
+                constraint("routingConfig.additionalVersionWeights", "be between 0 and 1")
             }
-            None => LambdaError::invalid(format!(
-                "{LATEST} is not supported for an alias pointing to more than 1 version"
-            )),
-            Some(primary) if primary == other => LambdaError::invalid(format!(
+            None => {
+                invalid(format!("{LATEST} is not supported for an alias pointing to more than 1 version"))
+            }
+            Some(primary) if primary == other => invalid(format!(
                 "Invalid function version {other}. \
                  Function version {other} is already included in routing configuration."
             )),
-            Some(primary) if shared(primary) != shared(other) => LambdaError::invalid(
+            Some(primary) if shared(primary) != shared(other) => invalid(
                 "Specified versions must be associated with the same execution role and dead-letter queue",
             ),
             Some(_) => return Ok(()),
@@ -60,7 +44,7 @@ impl Alias {
 }
 
 /// `ListAliases`. Its `FunctionVersion` filter does not look at weights.
-pub(super) fn list_aliases(function: &Hosted, request: &Request<Bytes>) -> Value {
+pub(super) fn list_aliases(function: &Hosted, request: &HttpRequest) -> Value {
     let wanted = query(request, "FunctionVersion");
     let aliases = function.aliases.iter().filter(|(_, alias)| wanted.iter().all(|it| *it == alias.version));
     page(request, "Aliases", aliases, |(name, alias)| {
@@ -76,35 +60,16 @@ pub(super) fn list_aliases(function: &Hosted, request: &Request<Bytes>) -> Value
 /// `GetPolicy`. Each qualifier has a policy of its own, and one with no grants does not exist.
 pub(super) fn policy(function: &Hosted, target: &Target) -> Result<Value> {
     function.resolve(target.qualifier())?;
-    let grants = function.grants.iter().zip(1..).filter(|(grant, _)| grant.on == target.arn());
-    let statements: Vec<_> = grants
-        .map(|(grant, number)| {
-            json!({
-                "Sid": format!("grant-{number}"),
-                "Effect": "Allow",
-                "Principal": {"Service": grant.service},
-                "Action": "lambda:InvokeFunction",
-                "Resource": grant.on,
-                "Condition": {"ArnLike": {"AWS:SourceArn": grant.source_arn}},
-            })
-        })
-        .collect();
+    let statements: Vec<_> = function.grants.iter().filter(|it| it["Resource"] == target.arn()).collect();
     if statements.is_empty() {
-        return Err(LambdaError::not_found("The resource you requested does not exist."));
+        return Err(not_found("The resource you requested does not exist."));
     }
     let policy = json!({"Version": "2012-10-17", "Id": "default", "Statement": statements});
     Ok(json!({"Policy": policy.to_string(), "RevisionId": function.revision_id(None)}))
 }
 
 /// `ListEventSourceMappings`, for exactly the ARN that was named, if any was.
-pub(super) fn list_mappings(mappings: &[Mapping], target: &Target, request: &Request<Bytes>) -> Value {
-    let wanted = mappings.iter().filter(|it| target.name.is_empty() || it.function_arn == target.arn());
-    page(request, "EventSourceMappings", wanted, |mapping| {
-        json!({
-            "UUID": mapping.uuid,
-            "FunctionArn": mapping.function_arn,
-            "EventSourceArn": mapping.source_arn,
-            "State": if mapping.enabled { "Enabled" } else { "Disabled" },
-        })
-    })
+pub(super) fn list_mappings(mappings: &[Value], target: &Target, request: &HttpRequest) -> Value {
+    let wanted = mappings.iter().filter(|it| target.name.is_empty() || it["FunctionArn"] == target.arn());
+    page(request, "EventSourceMappings", wanted, Value::clone)
 }

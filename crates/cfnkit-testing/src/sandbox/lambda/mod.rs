@@ -19,20 +19,20 @@ mod versions;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::{Duration, SystemTime};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::watch;
 
 pub(super) use code::CodeDownloads;
 pub use code::{Code, code_sha256, signed_zip, zip};
-pub use error::LambdaError;
 pub use inspect::Snapshot;
 
 use crate::wire::{HttpRequest, HttpResponse, response};
 use crate::{ACCOUNT, Answer, Call, CallContext, Contents, Operation, REGION, Service, ServiceError};
+use error::{conflict, constraint, denied, invalid, no_function, not_found};
 use function::{Content, Hosted};
 use route::Target;
 
-type Result<T> = std::result::Result<T, LambdaError>;
+type Result<T> = std::result::Result<T, ServiceError>;
 
 const LATEST: &str = "$LATEST";
 const MAX_ASYNC_PAYLOAD_BYTES: usize = 1 << 20;
@@ -48,7 +48,8 @@ pub(crate) struct Lambda {
     functions_created: u64,
     pub(crate) store: code::Store,
     layers: BTreeSet<String>,
-    mappings: Vec<links::Mapping>,
+    /// The event source mappings, as Lambda lists them.
+    mappings: Vec<Value>,
     guard: guard::Guard,
     behaviour: Behaviour,
     invocations: watch::Sender<VecDeque<Value>>,
@@ -80,11 +81,69 @@ impl Service for Lambda {
     }
 
     fn answer(&mut self, call: &Call, request: &HttpRequest, cx: &CallContext) -> Answer {
-        Ok(self.perform(call, request, cx).unwrap_or_else(LambdaError::into_response))
+        let CallContext { origin, now, stale, .. } = *cx;
+        let target = Target::of(request);
+        self.guard.throttle(call.operation, now)?;
+        target.check_reachable()?;
+        let input = route::input(request)?;
+        self.guard.authorize(call, &input, self.functions.get(&target.name))?;
+
+        let (name, qualifier) = (&target.name, target.qualifier());
+        if matches!(call.operation, Operation::UpdateFunctionCode | Operation::UpdateFunctionConfiguration) {
+            let function = existing(&mut self.functions, name, now)?;
+            function.before_update = read::get_function(function, None, origin, now)?;
+        }
+        let function = existing(&mut self.functions, name, now);
+        let (status, output) = match call.operation {
+            Operation::GetFunction => match function? {
+                it if stale && qualifier.is_none() && !it.before_update.is_null() => {
+                    (200, it.before_update.clone())
+                }
+                function => (200, read::get_function(function, qualifier, origin, now)?),
+            },
+            Operation::GetFunctionConcurrency => (200, function.and(Ok(json!({})))?),
+            Operation::GetPolicy => (200, links::policy(function?, &target)?),
+            Operation::ListAliases => (200, links::list_aliases(function?, request)),
+            Operation::ListEventSourceMappings => {
+                (200, links::list_mappings(&self.mappings, &target, request))
+            }
+            Operation::ListVersionsByFunction => (200, read::list_versions(function?, request, now)),
+            Operation::UpdateFunctionConfiguration => (200, self.update_settings(name, &input, now)?),
+            Operation::UpdateFunctionCode => {
+                let code = code::requested(&input, cx.service());
+                (200, self.update_code(name, code, &input, now)?)
+            }
+            Operation::PublishVersion => {
+                let function = function?;
+                let number = function.publish(&input, &self.behaviour, now)?;
+                (201, read::configuration(function, Some(number), now))
+            }
+            Operation::DeleteFunction => {
+                match (function?, qualifier) {
+                    (function, Some(qualifier)) => function.delete_version(qualifier, now)?,
+                    (_, None) => drop(self.functions.remove(name)),
+                }
+                (204, Value::Null)
+            }
+            Operation::Invoke => {
+                if !target.is_provider() {
+                    function?.resolve(qualifier)?;
+                }
+                if request.body().len() > MAX_ASYNC_PAYLOAD_BYTES {
+                    let message = format!("Request must be smaller than {MAX_ASYNC_PAYLOAD_BYTES} bytes");
+                    return Err(ServiceError::new(413, "RequestTooLargeException", message));
+                }
+                self.invocations.send_modify(|queue| queue.push_back(input));
+                (202, Value::Null)
+            }
+            other => unreachable!("{other:?} is not a Lambda call"),
+        };
+        let body = if output.is_null() { String::new() } else { output.to_string() };
+        Ok(response(status, "application/json", body))
     }
 
     fn format_error(&self, error: ServiceError, call: &Call, _: &HttpRequest) -> HttpResponse {
-        LambdaError::injected(&error, call).into_response()
+        error::format(error, call)
     }
 
     fn contents(&mut self, now: SystemTime) -> Contents {
@@ -93,77 +152,6 @@ impl Service for Lambda {
 }
 
 impl Lambda {
-    fn perform(&mut self, call: &Call, request: &HttpRequest, cx: &CallContext) -> Result<HttpResponse> {
-        let CallContext { origin, now, stale, .. } = *cx;
-        let target = Target::of(request);
-        self.guard.throttle(call.operation, now)?;
-        target.check_reachable()?;
-        let input = route::input(request)?;
-        self.guard.authorize(call, &input, self.functions.get(&target.name))?;
-
-        let name = &target.name;
-        if matches!(call.operation, Operation::UpdateFunctionCode | Operation::UpdateFunctionConfiguration) {
-            let function = existing(&mut self.functions, name, now)?;
-            function.before_update = read::get_function(function, None, origin, now)?;
-        }
-        let (status, output) = match call.operation {
-            Operation::ListEventSourceMappings => {
-                (200, links::list_mappings(&self.mappings, &target, request))
-            }
-            Operation::Invoke => {
-                self.queue_invocation(&target, input, request.body().len(), now)?;
-                (202, Value::Null)
-            }
-            Operation::UpdateFunctionConfiguration => (200, self.update_settings(name, &input, now)?),
-            Operation::UpdateFunctionCode => {
-                let code = code::requested(&input, cx.service());
-                (200, self.update_code(name, code, &input, now)?)
-            }
-            Operation::PublishVersion => {
-                let function = existing(&mut self.functions, name, now)?;
-                let number = function.publish(&input, &self.behaviour, now)?;
-                (201, read::configuration(function, Some(number), now))
-            }
-            Operation::DeleteFunction => {
-                let function = existing(&mut self.functions, name, now)?;
-                match target.qualifier() {
-                    Some(qualifier) => function.delete_version(qualifier, now)?,
-                    None => drop(self.functions.remove(name)),
-                }
-                (204, Value::Null)
-            }
-            reading => {
-                let function = existing(&mut self.functions, name, now)?;
-                let is_of_latest = reading == Operation::GetFunction && target.qualifier().is_none();
-                if stale && is_of_latest && !function.before_update.is_null() {
-                    (200, function.before_update.clone())
-                } else {
-                    (200, read::output(reading, function, &target, request, origin, now)?)
-                }
-            }
-        };
-        let body = if output.is_null() { String::new() } else { output.to_string() };
-        Ok(response(status, "application/json", body))
-    }
-
-    fn queue_invocation(
-        &mut self,
-        target: &Target,
-        payload: Value,
-        bytes: usize,
-        now: SystemTime,
-    ) -> Result<()> {
-        if !target.is_provider() {
-            existing(&mut self.functions, &target.name, now)?.resolve(target.qualifier())?;
-        }
-        if bytes > MAX_ASYNC_PAYLOAD_BYTES {
-            let message = format!("Request must be smaller than {MAX_ASYNC_PAYLOAD_BYTES} bytes");
-            return Err(LambdaError::new(413, "RequestTooLargeException", message));
-        }
-        self.invocations.send_modify(|queue| queue.push_back(payload));
-        Ok(())
-    }
-
     fn update_settings(&mut self, name: &str, input: &Value, now: SystemTime) -> Result<Value> {
         let function = existing(&mut self.functions, name, now)?;
         function.check_writable(input)?;
@@ -207,7 +195,7 @@ fn existing<'a>(
     name: &str,
     now: SystemTime,
 ) -> Result<&'a mut Hosted> {
-    let function = functions.get_mut(name).ok_or_else(|| LambdaError::no_function(&function_arn(name)))?;
+    let function = functions.get_mut(name).ok_or_else(|| no_function(&function_arn(name)))?;
     function.settle(now);
     Ok(function)
 }

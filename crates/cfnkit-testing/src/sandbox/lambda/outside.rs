@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::function::Hosted;
 use super::guard::DEPLOYMENTS_TAG;
-use super::links::{Alias, Grant, Mapping};
+use super::links::Alias;
 use super::route::Target;
 use super::{Code, Lambda, Result, code, existing, settings};
 use crate::{Sandbox, ids};
@@ -100,16 +100,25 @@ impl Sandbox {
     #[track_caller]
     pub fn add_grant(&self, target: &str, service: &str, source_arn: &str) {
         let target = Target::parse(target);
-        let grant = Grant { on: target.arn(), service: service.into(), source_arn: source_arn.into() };
-        self.with_function(&target.name, |function| function.grants.push(grant));
+        self.with_function(&target.name, |function| {
+            function.grants.push(json!({
+                "Sid": format!("grant-{}", function.grants.len() + 1),
+                "Effect": "Allow",
+                "Principal": {"Service": service},
+                "Action": "lambda:InvokeFunction",
+                "Resource": target.arn(),
+                "Condition": {"ArnLike": {"AWS:SourceArn": source_arn}},
+            }));
+        });
     }
 
     /// Maps a queue or stream to `target`, which is `name` or `name:qualifier`, and gives the mapping's UUID.
     pub fn add_event_source_mapping(&self, target: &str, source_arn: &str, enabled: bool) -> String {
         let mappings = &mut self.service::<Lambda>().mappings;
         let uuid = ids::uuid(format!("mapping {}", mappings.len()));
-        let function_arn = Target::parse(target).arn();
-        mappings.push(Mapping { uuid: uuid.clone(), function_arn, source_arn: source_arn.into(), enabled });
+        let (arn, state) = (Target::parse(target).arn(), if enabled { "Enabled" } else { "Disabled" });
+        mappings
+            .push(json!({"UUID": uuid, "FunctionArn": arn, "EventSourceArn": source_arn, "State": state}));
         uuid
     }
 

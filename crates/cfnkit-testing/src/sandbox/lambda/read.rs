@@ -4,35 +4,15 @@ use std::iter::once;
 use std::time::SystemTime;
 
 use bytes::Bytes;
-use http::Request;
 use serde_json::{Value, json};
 
 use super::code::Code;
 use super::function::{Content, Hosted};
-use super::route::{Target, page, qualified};
+use super::route::{page, qualified};
 use super::settings::{self, fields, is_blank};
-use super::versions::State;
-use super::{LATEST, Result, links};
-use crate::Operation;
-
-/// The answer to a call that only reads one function.
-pub(super) fn output(
-    operation: Operation,
-    function: &Hosted,
-    target: &Target,
-    request: &Request<Bytes>,
-    origin: &str,
-    now: SystemTime,
-) -> Result<Value> {
-    match operation {
-        Operation::GetFunction => get_function(function, target.qualifier(), origin, now),
-        Operation::ListVersionsByFunction => Ok(list_versions(function, request, now)),
-        Operation::GetPolicy => links::policy(function, target),
-        Operation::ListAliases => Ok(links::list_aliases(function, request)),
-        Operation::GetFunctionConcurrency => Ok(json!({})),
-        other => unreachable!("{other:?} does not read a function"),
-    }
-}
+use super::versions::Version;
+use super::{LATEST, Result};
+use crate::wire::HttpRequest;
 
 pub(super) fn get_function(
     function: &Hosted,
@@ -42,14 +22,12 @@ pub(super) fn get_function(
 ) -> Result<Value> {
     let version = function.resolve(qualifier)?;
     let Content { package, settings } = content(function, version);
-    let mut code = match &package.code {
-        Code::Zip(_) => match &package.reference {
-            Some(object) => json!({"RepositoryType": "S3", "ResolvedS3Object": object}),
-            None => {
-                json!({"RepositoryType": "S3", "Location": package.location(&function.name, origin, now)})
-            }
-        },
-        Code::Image(uri) => {
+    let mut code = match (&package.code, &package.reference) {
+        (Code::Zip(_), Some(object)) => json!({"RepositoryType": "S3", "ResolvedS3Object": object}),
+        (Code::Zip(_), None) => {
+            json!({"RepositoryType": "S3", "Location": package.location(&function.name, origin, now)})
+        }
+        (Code::Image(uri), _) => {
             json!({"RepositoryType": "ECR", "ImageUri": uri, "ResolvedImageUri": package.resolved_image})
         }
     };
@@ -67,7 +45,7 @@ pub(super) fn get_function(
 }
 
 /// `ListVersionsByFunction`, which starts with `$LATEST` and tells no states.
-fn list_versions(function: &Hosted, request: &Request<Bytes>, now: SystemTime) -> Value {
+pub(super) fn list_versions(function: &Hosted, request: &HttpRequest, now: SystemTime) -> Value {
     let all = once(None).chain(function.versions.all.keys().copied().map(Some));
     page(request, "Versions", all, |version| {
         let mut shown = configuration(function, version, now);
@@ -94,10 +72,7 @@ pub(super) fn configuration(function: &Hosted, version: Option<u64>, now: System
             "Lambda was unable to decrypt your environment variables because KMS access was denied.";
         shown["Environment"] = json!({"Error": {"ErrorCode": "AccessDeniedException", "Message": message}});
     }
-    let mut state = match version {
-        Some(number) => version_state(function.versions.all[&number].state(now)),
-        None => latest_state(function),
-    };
+    let mut state = state(function, version, now);
     let optimized = version.is_some() && state["State"] == "Active" && settings::snap_start(settings);
     shown["SnapStart"]["OptimizationStatus"] = if optimized { "On" } else { "Off" }.into();
     fields(&mut shown).append(fields(&mut state));
@@ -122,35 +97,34 @@ fn reshape(mut settings: Value) -> Value {
     settings
 }
 
-fn latest_state(function: &Hosted) -> Value {
-    match (&function.update, &function.failure) {
-        (Some(update), _) if update.pending => version_state(State::Pending),
-        (Some(_), _) => json!({
+/// The fields that tell the state of a version, or of `$LATEST` and its last update.
+fn state(function: &Hosted, version: Option<u64>, now: SystemTime) -> Value {
+    let version = version.map(|number| &function.versions.all[&number]);
+    let is_pending = match version {
+        Some(version) => version.is_pending(now),
+        None => function.update.as_ref().is_some_and(|update| update.pending),
+    };
+    match (version, &function.update, &function.failure) {
+        _ if is_pending => json!({
+            "State": "Pending",
+            "StateReason": "The function is being created.",
+            "StateReasonCode": "Creating",
+        }),
+        (Some(Version { failure: Some(reason), .. }), ..) => {
+            json!({"State": "Failed", "StateReason": reason, "StateReasonCode": "FunctionError"})
+        }
+        (None, Some(_), _) => json!({
             "State": "Active",
             "LastUpdateStatus": "InProgress",
             "LastUpdateStatusReason": "The function is being created.",
             "LastUpdateStatusReasonCode": "Creating",
         }),
-        (None, Some(reason)) => json!({
+        (None, None, Some(reason)) => json!({
             "State": "Active",
             "LastUpdateStatus": "Failed",
             "LastUpdateStatusReason": reason,
             "LastUpdateStatusReasonCode": "InternalError",
         }),
-        (None, None) => version_state(State::Active),
-    }
-}
-
-fn version_state(state: State) -> Value {
-    match state {
-        State::Pending => json!({
-            "State": "Pending",
-            "StateReason": "The function is being created.",
-            "StateReasonCode": "Creating",
-        }),
-        State::Active => json!({"State": "Active", "LastUpdateStatus": "Successful"}),
-        State::Failed(reason) => {
-            json!({"State": "Failed", "StateReason": reason, "StateReasonCode": "FunctionError"})
-        }
+        _ => json!({"State": "Active", "LastUpdateStatus": "Successful"}),
     }
 }

@@ -1,17 +1,15 @@
 //! Reading a request: which call it is, on which function, and which page it wants.
 
-use bytes::Bytes;
-use http::Request;
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
-use super::{LambdaError, Result, function_arn};
-use crate::wire::{header, query};
-use crate::{ACCOUNT, Call, Operation, PROVIDER_ARN, REGION};
+use super::{Result, denied, function_arn, not_found};
+use crate::wire::{HttpRequest, header, query};
+use crate::{ACCOUNT, Call, Operation, PROVIDER_ARN, REGION, ServiceError};
 
 const PAGE_SIZE: usize = 50;
 
-pub(super) fn identify(request: &Request<Bytes>) -> Option<Call> {
+pub(super) fn identify(request: &HttpRequest) -> Option<Call> {
     let path: Vec<_> = request.uri().path().trim_matches('/').split('/').collect();
     let operation = match (request.method().as_str(), &path[..]) {
         ("GET", ["2015-03-31", "event-source-mappings"]) => Operation::ListEventSourceMappings,
@@ -45,7 +43,7 @@ pub(super) struct Target {
 }
 
 impl Target {
-    pub(super) fn of(request: &Request<Bytes>) -> Self {
+    pub(super) fn of(request: &HttpRequest) -> Self {
         let reference = match request.uri().path().split('/').collect::<Vec<_>>()[..] {
             [_, _, "functions", name, ..] => percent_decode_str(name).decode_utf8_lossy().into_owned(),
             _ => query(request, "FunctionName").unwrap_or_default(),
@@ -85,9 +83,9 @@ impl Target {
         let Self { region, account, name, .. } = self;
         if region != REGION {
             let message = format!("Functions from '{region}' are not reachable in this region ('{REGION}')");
-            Err(LambdaError::not_found(message))
+            Err(not_found(message))
         } else if account != ACCOUNT {
-            Err(LambdaError::denied("lambda:*", &function_arn(name).replace(ACCOUNT, account)))
+            Err(denied("lambda:*", &function_arn(name).replace(ACCOUNT, account)))
         } else {
             Ok(())
         }
@@ -98,18 +96,18 @@ pub(super) fn qualified(name: &str, qualifier: Option<&str>) -> String {
     function_arn(name) + &qualifier.map(|qualifier| format!(":{qualifier}")).unwrap_or_default()
 }
 
-pub(super) fn input(request: &Request<Bytes>) -> Result<Value> {
+pub(super) fn input(request: &HttpRequest) -> Result<Value> {
     if request.body().is_empty() {
         return Ok(json!({}));
     }
     serde_json::from_slice(request.body()).map_err(|_| {
-        LambdaError::new(400, "InvalidRequestContentException", "Could not parse request body into json")
+        ServiceError::new(400, "InvalidRequestContentException", "Could not parse request body into json")
     })
 }
 
 /// The part of `items` that the request's `Marker` and `MaxItems` ask for, under the key `list`.
 pub(super) fn page<T>(
-    request: &Request<Bytes>,
+    request: &HttpRequest,
     list: &str,
     items: impl IntoIterator<Item = T>,
     show: impl Fn(T) -> Value,

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::code::Package;
 use super::function::Content;
-use super::{LambdaError, Result};
+use super::{Result, constraint, invalid};
 use crate::ACCOUNT;
 
 const MAX_ENVIRONMENT_BYTES: usize = 4096;
@@ -74,23 +74,21 @@ pub(super) fn update(content: &mut Content, input: &Value, layers: &BTreeSet<Str
         let value = match field.as_str() {
             "RevisionId" => continue,
             "Runtime" | "Handler" | "Layers" if !is_zip && !is_blank(given) => {
-                return Err(LambdaError::invalid(
+                return Err(invalid(
                     "Please don't provide Handler or Runtime or Layer when the intended function \
                      PackageType is Image.",
                 ));
             }
             "ImageConfig" if is_zip && !is_blank(given) => {
-                return Err(LambdaError::invalid(
+                return Err(invalid(
                     "Please don't provide ImageConfig when the intended function PackageType is Zip.",
                 ));
             }
             "Role" | "Handler" | "Runtime" if is_blank(given) => {
-                return Err(LambdaError::constraint(field, "not be empty"));
+                return Err(constraint(field, "not be empty"));
             }
             "DurableConfig" if !settings.contains_key(field) => {
-                return Err(LambdaError::invalid(
-                    "DurableConfig cannot be added after a function is created.",
-                ));
+                return Err(invalid("DurableConfig cannot be added after a function is created."));
             }
             "Environment" => match given["Variables"].as_object() {
                 Some(variables) => check_variables(variables).map(|()| given.clone())?,
@@ -116,7 +114,7 @@ pub(super) fn update(content: &mut Content, input: &Value, layers: &BTreeSet<Str
 pub(super) fn update_with_code(content: &mut Content, input: &Value) -> Result<()> {
     if let Some(architectures) = input.get("Architectures") {
         if *architectures != json!(["x86_64"]) && *architectures != json!(["arm64"]) {
-            return Err(LambdaError::constraint("architectures", "be one of [x86_64], [arm64]"));
+            return Err(constraint("architectures", "be one of [x86_64], [arm64]"));
         }
         content.settings["Architectures"] = architectures.clone();
     }
@@ -154,10 +152,7 @@ pub(super) fn check_limits(input: &Value) -> Result<()> {
     for (path, least, most) in RANGES {
         let within = |value: &Value| value.as_i64().is_some_and(|number| (least..=most).contains(&number));
         if !input.pointer(path).is_none_or(within) {
-            return Err(LambdaError::constraint(
-                &path[1..],
-                &format!("have value between {least} and {most}"),
-            ));
+            return Err(constraint(&path[1..], &format!("have value between {least} and {most}")));
         }
     }
     for (path, most) in LENGTHS {
@@ -168,7 +163,7 @@ pub(super) fn check_limits(input: &Value) -> Result<()> {
         };
         if length > most {
             let rule = format!("have length less than or equal to {most}");
-            return Err(LambdaError::constraint(&path[1..], &rule));
+            return Err(constraint(&path[1..], &rule));
         }
     }
     Ok(())
@@ -176,7 +171,7 @@ pub(super) fn check_limits(input: &Value) -> Result<()> {
 
 fn check_variables(variables: &Map<String, Value>) -> Result<()> {
     let refuse = |cause: String| {
-        Err(LambdaError::invalid(format!(
+        Err(invalid(format!(
             "Lambda was unable to configure your environment variables because the environment variables \
              you have provided {cause}"
         )))
@@ -193,7 +188,7 @@ fn check_variables(variables: &Map<String, Value>) -> Result<()> {
             && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         if !valid {
             let rule = "satisfy regular expression pattern: [a-zA-Z]([a-zA-Z0-9_])+";
-            return Err(LambdaError::constraint("environment.variables", rule));
+            return Err(constraint("environment.variables", rule));
         }
     }
     let measured = json!(variables).to_string();
@@ -206,10 +201,10 @@ fn check_variables(variables: &Map<String, Value>) -> Result<()> {
 fn check_layers(given: &Value, layers: &BTreeSet<String>) -> Result<()> {
     let arns: Vec<_> = given.as_array().into_iter().flatten().filter_map(Value::as_str).collect();
     if arns.len() > MAX_LAYERS {
-        return Err(LambdaError::invalid(format!("Cannot reference more than {MAX_LAYERS} layers.")));
+        return Err(invalid(format!("Cannot reference more than {MAX_LAYERS} layers.")));
     }
     match arns.into_iter().find(|&arn| !layers.contains(arn)) {
-        Some(arn) => Err(LambdaError::invalid(format!("Layer version {arn} does not exist."))),
+        Some(arn) => Err(invalid(format!("Layer version {arn} does not exist."))),
         None => Ok(()),
     }
 }
@@ -222,7 +217,7 @@ fn logging(old: &Value, given: &Value) -> Result<Value> {
         if logging["LogFormat"] == "JSON" {
             logging[level] = given[level].as_str().unwrap_or("INFO").into();
         } else if given.get(level).is_some() {
-            return Err(LambdaError::invalid("LogLevel is not supported when LogFormat is set to 'Text'."));
+            return Err(invalid("LogLevel is not supported when LogFormat is set to 'Text'."));
         }
     }
     Ok(logging)
@@ -232,7 +227,7 @@ fn vpc(given: &Value) -> Result<Value> {
     let [subnets, groups] =
         ["SubnetIds", "SecurityGroupIds"].map(|list| given[list].as_array().cloned().unwrap_or_default());
     if subnets.is_empty() != groups.is_empty() {
-        return Err(LambdaError::invalid("SubnetIds and SecurityIds must coexist or be both empty list."));
+        return Err(invalid("SubnetIds and SecurityIds must coexist or be both empty list."));
     }
     let ipv6 = given["Ipv6AllowedForDualStack"] == true;
     Ok(json!({"SubnetIds": subnets, "SecurityGroupIds": groups, "Ipv6AllowedForDualStack": ipv6}))
@@ -241,7 +236,7 @@ fn vpc(given: &Value) -> Result<Value> {
 fn check_snap_start(settings: &Value) -> Result<()> {
     let storage = settings["EphemeralStorage"]["Size"] != 512 || settings.get("FileSystemConfigs").is_some();
     if snap_start(settings) && storage {
-        return Err(LambdaError::invalid(
+        return Err(invalid(
             "SnapStart is not supported with file systems or with ephemeral storage above 512 MB.",
         ));
     }

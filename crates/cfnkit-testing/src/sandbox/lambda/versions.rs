@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::function::{Content, Hosted};
 use super::route::qualified;
-use super::{Behaviour, LATEST, LambdaError, Result, settings};
+use super::{Behaviour, LATEST, Result, conflict, invalid, no_function, settings};
 
 #[derive(Default)]
 pub(super) struct Versions {
@@ -23,22 +23,12 @@ pub(super) struct Version {
     pub(super) content: Content,
     pub(super) replicated: bool,
     ready: SystemTime,
-    failure: Option<String>,
-}
-
-pub(super) enum State<'a> {
-    Pending,
-    Active,
-    Failed(&'a str),
+    pub(super) failure: Option<String>,
 }
 
 impl Version {
-    pub(super) fn state(&self, now: SystemTime) -> State<'_> {
-        if now < self.ready {
-            State::Pending
-        } else {
-            self.failure.as_deref().map_or(State::Active, State::Failed)
-        }
+    pub(super) fn is_pending(&self, now: SystemTime) -> bool {
+        now < self.ready
     }
 }
 
@@ -48,7 +38,7 @@ impl Hosted {
         self.check_writable(input)?;
         let actual = &self.latest().package.sha256;
         if let Some(given) = input["CodeSha256"].as_str().filter(|given| given != actual) {
-            return Err(LambdaError::invalid(format!(
+            return Err(invalid(format!(
                 "CodeSHA256 ({given}) is different from current CodeSHA256 in $LATEST ({actual}). \
                  Please try again with the CodeSHA256 in $LATEST."
             )));
@@ -90,14 +80,14 @@ impl Hosted {
         match version.parse() {
             _ if version == LATEST => Ok(None),
             Ok(number) if self.versions.all.contains_key(&number) => Ok(Some(number)),
-            _ => Err(LambdaError::no_function(&qualified(&self.name, qualifier))),
+            _ => Err(no_function(&qualified(&self.name, qualifier))),
         }
     }
 
     /// A version that does not exist counts as deleted.
     pub(super) fn delete_version(&mut self, qualifier: &str, now: SystemTime) -> Result<()> {
         let number: u64 = qualifier.parse().map_err(|_| {
-            LambdaError::invalid(match qualifier {
+            invalid(match qualifier {
                 LATEST => "$LATEST version cannot be deleted without deleting the function.",
                 _ => "Deletion of aliases is not currently supported.",
             })
@@ -106,20 +96,20 @@ impl Hosted {
         let users = self.aliases.iter().filter(|(_, alias)| alias.refers_to(number));
         let users: Vec<_> = users.map(|(name, _)| name.as_str()).collect();
         if !users.is_empty() {
-            return Err(LambdaError::conflict(format!(
+            return Err(conflict(format!(
                 "Unable to delete version because the following aliases reference it: [{}]",
                 users.join(", ")
             )));
         }
         if version.replicated {
-            return Err(LambdaError::invalid(format!(
+            return Err(invalid(format!(
                 "Lambda was unable to delete {} because it is a replicated function. Please see our \
                  documentation for Deleting Lambda@Edge Functions and Replicas.",
                 qualified(&self.name, Some(qualifier))
             )));
         }
-        if matches!(version.state(now), State::Pending) {
-            return Err(LambdaError::conflict(
+        if version.is_pending(now) {
+            return Err(conflict(
                 "The operation cannot be performed at this time. \
                  The function is currently in the following state: Pending",
             ));

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use bytes::Bytes;
 
 use super::rules::Access;
-use super::{Bucket, Notification, Object, ObjectVersion, S3};
+use super::{Notification, Object, ObjectVersion, S3};
 use crate::Sandbox;
 
 /// Setting up and inspecting S3. A method that reads or writes in a bucket panics if there is no such bucket.
@@ -18,7 +18,7 @@ impl Sandbox {
     /// Makes a bucket keep its objects' old versions from now on.
     #[track_caller]
     pub fn enable_versioning(&self, bucket: &str) {
-        existing(&mut self.service::<S3>().buckets, bucket).objects.versioned = true;
+        self.service::<S3>().existing(bucket).objects.versioned = true;
     }
 
     /// Deletes a bucket with all that it holds.
@@ -54,7 +54,7 @@ impl Sandbox {
     /// The bucket's notification, with its entries sorted by id.
     #[track_caller]
     pub fn notification(&self, bucket: &str) -> Notification {
-        existing(&mut self.service::<S3>().buckets, bucket).notification.clone()
+        self.service::<S3>().existing(bucket).notification.clone()
     }
 
     /// Overwrites the bucket's notification as an outside writer would, but unchecked.
@@ -66,7 +66,7 @@ impl Sandbox {
         let notification = notification.into();
         let s3 = &mut *self.service::<S3>();
         s3.future_events.extend(notification.entries.iter().flat_map(|entry| entry.events.iter().cloned()));
-        existing(&mut s3.buckets, bucket).replace_notification(notification, &mut s3.entry_ids);
+        s3.replace_notification(bucket, notification);
     }
 
     /// Makes reads of a notification give its entries, events and filter rules in reverse order.
@@ -77,48 +77,35 @@ impl Sandbox {
     /// The bucket's objects by key.
     #[track_caller]
     pub fn objects(&self, bucket: &str) -> BTreeMap<String, Object> {
-        existing(&mut self.service::<S3>().buckets, bucket).objects.current()
+        self.service::<S3>().existing(bucket).objects.current()
     }
 
     /// All that the bucket stores, overwritten and deleted versions included: by key, then oldest first.
     #[track_caller]
     pub fn object_versions(&self, bucket: &str) -> Vec<ObjectVersion> {
-        existing(&mut self.service::<S3>().buckets, bucket).objects.versions()
+        self.service::<S3>().existing(bucket).objects.versions()
     }
 
     /// One object.
     #[track_caller]
     pub fn object(&self, bucket: &str, key: &str) -> Option<Object> {
-        Some(existing(&mut self.service::<S3>().buckets, bucket).objects.get(key, None).ok()?.1.clone())
+        Some(self.service::<S3>().existing(bucket).objects.get(key, None).ok()?.1.clone())
     }
 
     /// Creates or overwrites an object. In a versioned bucket, gives the version's id.
     #[track_caller]
     pub fn put_object(&self, bucket: &str, key: &str, body: impl Into<Bytes>) -> Option<String> {
-        existing(&mut self.service::<S3>().buckets, bucket).objects.write(key, Some(Object::new(body.into())))
+        self.service::<S3>().existing(bucket).objects.write(key, Some(Object::new(body.into())))
     }
 
     /// Like [`put_object`](Self::put_object), with a chosen version id. The bucket becomes versioned.
-    #[track_caller]
-    pub(crate) fn put_object_version(&self, bucket: &str, key: &str, id: &str, body: impl Into<Bytes>) {
-        existing(&mut self.service::<S3>().buckets, bucket).objects.write_version(
-            key,
-            id,
-            Object::new(body.into()),
-        );
+    pub(crate) fn put_object_version(&self, bucket: &str, key: &str, id: &str, body: Bytes) {
+        self.service::<S3>().existing(bucket).objects.write_version(key, id, Object::new(body));
     }
 
     /// Deletes an object, as a lifecycle rule would.
     #[track_caller]
     pub fn delete_object(&self, bucket: &str, key: &str) {
-        existing(&mut self.service::<S3>().buckets, bucket).objects.write(key, None);
+        self.service::<S3>().existing(bucket).objects.write(key, None);
     }
-}
-
-#[track_caller]
-fn existing<'a>(buckets: &'a mut BTreeMap<String, Bucket>, name: &str) -> &'a mut Bucket {
-    let Some(bucket) = buckets.get_mut(name) else {
-        panic!("the sandbox has no bucket {name:?}: call `create_bucket` first");
-    };
-    bucket
 }

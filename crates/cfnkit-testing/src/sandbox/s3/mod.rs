@@ -93,7 +93,7 @@ impl Service for S3 {
                 if !skip.is_some_and(|skip| skip.eq_ignore_ascii_case("true")) {
                     rules::validate_destinations(&notification, &self.destinations)?;
                 }
-                bucket.replace_notification(notification, &mut self.entry_ids);
+                self.replace_notification(&call.resource, notification);
                 Ok(Response::default())
             }
             Operation::GetObject => object::get(&bucket.objects, &call.key, request),
@@ -118,18 +118,26 @@ impl S3 {
         let bucket = self.buckets.get(bucket).ok_or_else(|| no_such_bucket(bucket))?;
         Ok(bucket.objects.get(key, version)?.1.body.clone())
     }
+
+    #[track_caller]
+    fn existing(&mut self, name: &str) -> &mut Bucket {
+        let Some(bucket) = self.buckets.get_mut(name) else {
+            panic!("the sandbox has no bucket {name:?}: call `create_bucket` first");
+        };
+        bucket
+    }
+
+    #[track_caller]
+    fn replace_notification(&mut self, bucket: &str, mut notification: Notification) {
+        for entry in notification.entries.iter_mut().filter(|entry| entry.id.is_empty()) {
+            entry.id = BASE64_STANDARD.encode(self.entry_ids.next());
+        }
+        notification.entries.sort();
+        let bucket = self.existing(bucket);
+        bucket.previous_notification = std::mem::replace(&mut bucket.notification, notification);
+    }
 }
 
 fn no_such_bucket(name: &str) -> ServiceError {
     ServiceError::new(404, "NoSuchBucket", "The specified bucket does not exist").with("BucketName", name)
-}
-
-impl Bucket {
-    fn replace_notification(&mut self, mut notification: Notification, ids: &mut ids::Sequence) {
-        for entry in notification.entries.iter_mut().filter(|entry| entry.id.is_empty()) {
-            entry.id = BASE64_STANDARD.encode(ids.next());
-        }
-        notification.entries.sort();
-        self.previous_notification = std::mem::replace(&mut self.notification, notification);
-    }
 }

@@ -12,13 +12,6 @@ pub struct Notification {
     pub event_bridge: bool,
 }
 
-impl Notification {
-    /// The entry with this id.
-    pub fn entry(&self, id: &str) -> Option<&Entry> {
-        self.entries.iter().find(|entry| entry.id == id)
-    }
-}
-
 impl<T: IntoIterator<Item = Entry>> From<T> for Notification {
     fn from(entries: T) -> Self {
         Self { entries: entries.into_iter().collect(), event_bridge: false }

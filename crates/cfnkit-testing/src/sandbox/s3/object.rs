@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use bytes::Bytes;
+use http::Response;
 use http::response::Builder;
-use http::{Request, Response};
 
 use super::history::Objects;
-use crate::wire::{header, query};
+use crate::wire::{HttpRequest, header, query};
 use crate::{Answer, ServiceError, ids};
 
 /// An object in a bucket.
@@ -41,13 +41,13 @@ fn head(status: u16, version: Option<&str>) -> Builder {
 }
 
 /// Copies and streamed uploads look like plain calls, and would be quietly misread as them.
-pub(super) fn needs_more_than_is_served(request: &Request<Bytes>) -> bool {
+pub(super) fn needs_more_than_is_served(request: &HttpRequest) -> bool {
     ["x-amz-copy-source", "x-amz-decoded-content-length"]
         .iter()
         .any(|&name| request.headers().contains_key(name))
 }
 
-pub(super) fn get(objects: &Objects, key: &str, request: &Request<Bytes>) -> Answer {
+pub(super) fn get(objects: &Objects, key: &str, request: &HttpRequest) -> Answer {
     let (version, object) = objects.get(key, query(request, "versionId").as_deref())?;
     if header(request, "if-match").is_some_and(|condition| !object.matches(condition)) {
         return Err(precondition_failed("If-Match"));
@@ -72,7 +72,7 @@ fn part(body: &Bytes, range: &str) -> Result<Bytes, ServiceError> {
     }
 }
 
-pub(super) fn put(objects: &mut Objects, key: &str, request: &Request<Bytes>) -> Answer {
+pub(super) fn put(objects: &mut Objects, key: &str, request: &HttpRequest) -> Answer {
     check_if_match(objects, key, request)?;
     match header(request, "if-none-match") {
         Some("*") if objects.get(key, None).is_ok() => return Err(precondition_failed("If-None-Match")),
@@ -90,7 +90,7 @@ pub(super) fn put(objects: &mut Objects, key: &str, request: &Request<Bytes>) ->
 }
 
 /// In a versioned bucket, only a delete that names a version removes anything.
-pub(super) fn delete(objects: &mut Objects, key: &str, request: &Request<Bytes>) -> Answer {
+pub(super) fn delete(objects: &mut Objects, key: &str, request: &HttpRequest) -> Answer {
     check_if_match(objects, key, request)?;
     let named = query(request, "versionId").inspect(|id| objects.remove_version(key, id));
     let version = named.or_else(|| objects.write(key, None));
@@ -99,7 +99,7 @@ pub(super) fn delete(objects: &mut Objects, key: &str, request: &Request<Bytes>)
         .map_err(|_| ServiceError::invalid_argument("Invalid version id specified"))
 }
 
-fn check_if_match(objects: &Objects, key: &str, request: &Request<Bytes>) -> Result<(), ServiceError> {
+fn check_if_match(objects: &Objects, key: &str, request: &HttpRequest) -> Result<(), ServiceError> {
     match header(request, "if-match") {
         Some(condition) if !objects.get(key, None)?.1.matches(condition) => {
             Err(precondition_failed("If-Match"))
@@ -109,10 +109,6 @@ fn check_if_match(objects: &Objects, key: &str, request: &Request<Bytes>) -> Res
 }
 
 fn precondition_failed(condition: &str) -> ServiceError {
-    ServiceError::new(
-        412,
-        "PreconditionFailed",
-        "At least one of the pre-conditions you specified did not hold",
-    )
-    .with("Condition", condition)
+    let message = "At least one of the pre-conditions you specified did not hold";
+    ServiceError::new(412, "PreconditionFailed", message).with("Condition", condition)
 }

@@ -84,7 +84,7 @@ pub(super) fn check(
     let entries = &notification.entries;
     if entries.len() > MAX_ENTRIES {
         let message = format!("A bucket can have at most {MAX_ENTRIES} notification configurations.");
-        return Err(ServiceError::new(400, "InvalidRequest", &message));
+        return Err(ServiceError::new(400, "InvalidRequest", message));
     }
     entries.iter().try_for_each(|entry| check_entry(entry, future_events))?;
     if pairs(entries).any(|(a, b)| a.id == b.id && !a.id.is_empty()) {
@@ -97,7 +97,7 @@ pub(super) fn check(
 
 fn check_entry(entry: &Entry, future_events: &BTreeSet<String>) -> Result<(), ServiceError> {
     if entry.id.chars().count() > MAX_ID_CHARS {
-        return Err(ServiceError::invalid_argument(&format!(
+        return Err(ServiceError::invalid_argument(format!(
             "ID length exceeded allowed limit of {MAX_ID_CHARS}"
         )));
     }
@@ -110,7 +110,7 @@ fn check_entry(entry: &Entry, future_events: &BTreeSet<String>) -> Result<(), Se
         return Err(overlapping(entry, entry));
     }
     if entry.prefix.iter().chain(&entry.suffix).any(|value| value.chars().count() > MAX_FILTER_CHARS) {
-        return Err(ServiceError::invalid_argument(&format!(
+        return Err(ServiceError::invalid_argument(format!(
             "A filter rule value cannot exceed {MAX_FILTER_CHARS} characters"
         )));
     }

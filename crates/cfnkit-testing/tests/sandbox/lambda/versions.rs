@@ -32,7 +32,7 @@ async fn a_publish_checks_the_hash() {
     );
     assert!(sandbox.versions("f").is_empty());
     publish(&sandbox, json!({"CodeSha256": sandbox.latest("f").code_sha256})).await;
-    assert_eq!(sandbox.version("f", 1), Some(sandbox.latest("f")));
+    assert_eq!(sandbox.versions("f")[&1], sandbox.latest("f"));
 }
 
 #[tokio::test]
