@@ -1,5 +1,6 @@
 //! Rehearsals of the ready resources, and of the rehearsal itself.
 
+mod added_service;
 mod flaws;
 mod moto;
 mod ownership;
