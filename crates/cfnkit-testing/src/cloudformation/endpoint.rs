@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
-use http::{Method, Request, Response};
+use http::{Method, Response};
 use serde_json::Value;
 use tokio::sync::watch;
 use tokio::time::Instant;
 
 use super::field;
 use super::presign::{self, Signing};
-use crate::wire::header;
+use crate::wire::{HttpRequest, header};
 use crate::{Answer, Call, Operation, ServiceError, ids};
 
 /// Nothing can listen on port 0, so a URL from a sandbox that is not served leads nowhere.
@@ -51,7 +51,7 @@ struct Issued {
 
 impl Endpoint {
     /// Whether this is a reply. One to a mangled URL is known by the stack's ARN, which is no bucket's name.
-    pub(crate) fn serves(&self, request: &Request<Bytes>) -> bool {
+    pub(crate) fn serves(&self, request: &HttpRequest) -> bool {
         let target = target(request);
         self.issued.contains_key(target)
             || ["/arn%3", "/arn:", "/arn%25"].iter().any(|it| target.starts_with(it))
@@ -76,7 +76,7 @@ impl Endpoint {
     }
 
     /// Notes an attempt. Gives the call for faults to match, and the number to [`store`](Self::store) it by.
-    pub(crate) fn receive(&mut self, request: &Request<Bytes>) -> (Call, usize) {
+    pub(crate) fn receive(&mut self, request: &HttpRequest) -> (Call, usize) {
         let target = target(request).to_owned();
         let logical_id = self.issued.get(&target).map_or("", |issued| &issued.logical_id);
         let call = Call::new(Operation::Respond, logical_id);
@@ -90,7 +90,7 @@ impl Endpoint {
         (call, self.deliveries.len() - 1)
     }
 
-    pub(crate) fn store(&mut self, number: usize, request: &Request<Bytes>, now: SystemTime) -> Answer {
+    pub(crate) fn store(&mut self, number: usize, request: &HttpRequest, now: SystemTime) -> Answer {
         let delivery = &mut self.deliveries[number];
         let checked = match self.issued.get(&delivery.target) {
             None => Err(bad_signature("the URL is not as it was issued")),
@@ -106,11 +106,11 @@ impl Endpoint {
     }
 }
 
-fn target(request: &Request<Bytes>) -> &str {
+fn target(request: &HttpRequest) -> &str {
     request.uri().path_and_query().map_or("", |target| target.as_str())
 }
 
-fn check_put(request: &Request<Bytes>) -> Result<(), ServiceError> {
+fn check_put(request: &HttpRequest) -> Result<(), ServiceError> {
     let headers = request.headers();
     if request.method() != Method::PUT {
         Err(bad_signature("the method is not PUT"))

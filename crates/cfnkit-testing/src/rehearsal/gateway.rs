@@ -5,15 +5,14 @@ use std::io;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use bytes::Bytes;
-use http::{Method, Request, Response, StatusCode, Uri};
+use http::{Method, Response, StatusCode, Uri};
 use serde_json::Value;
 use tokio::net::TcpStream;
 use tokio::sync::Notify;
 
 use super::stack::NAME_PREFIX;
 use crate::server::Handler;
-use crate::wire::{action, call_name, form, header, json_body};
+use crate::wire::{HttpRequest, HttpResponse, action, call_name, form, header, json_body};
 use crate::{PROVIDER_ARN, Rehearsal, Reset, Sandbox, client};
 
 /// Where a cfnkit state record says when its lease ends.
@@ -108,12 +107,12 @@ impl Gateway {
         Ok(())
     }
 
-    async fn call_s3(&self, method: Method, path: &str, body: String) -> io::Result<Response<Bytes>> {
+    async fn call_s3(&self, method: Method, path: &str, body: String) -> io::Result<HttpResponse> {
         let request = client::request("s3", method, path).body(body.into()).map_err(io::Error::other)?;
         self.forward(request).await.map_err(io::Error::other)
     }
 
-    async fn forward(&self, request: Request<Bytes>) -> Result<Response<Bytes>, Reset> {
+    async fn forward(&self, request: HttpRequest) -> Result<HttpResponse, Reset> {
         match self.upstream.as_ref().filter(|_| !describes_our_stack(&request)) {
             Some(address) => client::send(address, request).await.map_err(|_| Reset),
             None => self.sandbox.handle(request).await,
@@ -122,7 +121,7 @@ impl Gateway {
 }
 
 impl Handler for Gateway {
-    async fn handle(&self, request: Request<Bytes>) -> Result<Response<Bytes>, Reset> {
+    async fn handle(&self, request: HttpRequest) -> Result<HttpResponse, Reset> {
         if is_self_invocation(&request) {
             self.traffic().handed_on.push(json_body(&request));
             let mut accepted = Response::default();
@@ -156,7 +155,7 @@ impl Traffic {
         (self.calls, self.delegation, self.interrupted) = (0, None, None);
     }
 
-    fn note_success(&mut self, request: &Request<Bytes>, is_state: bool) {
+    fn note_success(&mut self, request: &HttpRequest, is_state: bool) {
         let (name, path) = (call_name(request), request.uri().path());
         if DELEGATIONS.contains(&name.as_str()) {
             self.delegation = Some(name);
@@ -171,7 +170,7 @@ impl Traffic {
     }
 
     /// Counts a call, and returns the interruption if it applies to that call.
-    fn count(&mut self, request: &Request<Bytes>, is_state: bool) -> Option<Interruption> {
+    fn count(&mut self, request: &HttpRequest, is_state: bool) -> Option<Interruption> {
         let (number, is_lasting) = match self.interruption? {
             Interruption::Crash(number) => (number, false),
             Interruption::Stall(_) if is_state => return None,
@@ -194,7 +193,7 @@ async fn reach(url: &str) -> io::Result<String> {
     Ok(address)
 }
 
-fn is_self_invocation(request: &Request<Bytes>) -> bool {
+fn is_self_invocation(request: &HttpRequest) -> bool {
     let path = percent_encoding::percent_decode_str(request.uri().path()).decode_utf8_lossy();
     let function = path.strip_prefix("/2015-03-31/functions/").and_then(|it| it.strip_suffix("/invocations"));
     let own_name = PROVIDER_ARN.rsplit(':').next();
@@ -203,7 +202,7 @@ fn is_self_invocation(request: &Request<Bytes>) -> bool {
 }
 
 /// The other AWS has never heard of the stack that is being rehearsed.
-fn describes_our_stack(request: &Request<Bytes>) -> bool {
+fn describes_our_stack(request: &HttpRequest) -> bool {
     action(request).as_deref() == Some("DescribeStacks")
         && form(request).get("StackName").is_some_and(|stack| stack.contains(NAME_PREFIX))
 }

@@ -11,7 +11,7 @@ use serde_json::Value;
 use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
-use super::{Lambda, Result, invalid};
+use super::{Lambda, Result, Snapshot, invalid};
 use crate::sandbox::s3::S3;
 use crate::wire::{HttpRequest, HttpResponse, query, signed_service};
 use crate::{Answer, Call, CallContext, Operation, Service, ServiceError, ids};
@@ -60,35 +60,18 @@ pub fn code_sha256(zip: &[u8]) -> String {
     ids::base64_digest(zip)
 }
 
-/// Code that Lambda has accepted.
-#[derive(Clone)]
-pub(super) struct Package {
-    pub(super) sha256: String,
-    pub(super) code: Code,
-    pub(super) resolved_image: Option<String>,
-    /// The S3 object that Lambda reads the zip from, if it keeps no copy.
-    pub(super) reference: Option<Value>,
-}
-
-impl Package {
-    pub(super) fn zip(&self) -> Option<&Bytes> {
-        match &self.code {
-            Code::Zip(bytes) => Some(bytes),
-            Code::Image(_) => None,
-        }
-    }
-
+impl Snapshot {
     pub(super) fn check_same_kind(&self, new: &Code) -> Result<()> {
-        let (request, kind) = match (&self.code, new) {
-            (Code::Image(_), Code::Zip(_)) => ("provide", "Image"),
-            (Code::Zip(_), Code::Image(_)) => ("don't provide", "Zip"),
+        let (request, kind) = match (&self.zip, new) {
+            (None, Code::Zip(_)) => ("provide", "Image"),
+            (Some(_), Code::Image(_)) => ("don't provide", "Zip"),
             _ => return Ok(()),
         };
         Err(invalid(format!("Please {request} ImageUri when updating a function with packageType {kind}.")))
     }
 
     pub(super) fn check_signed(&self) -> Result<()> {
-        let archive = self.zip().and_then(|bytes| ZipArchive::new(Cursor::new(bytes)).ok());
+        let archive = self.zip.as_ref().and_then(|bytes| ZipArchive::new(Cursor::new(bytes)).ok());
         if archive.is_some_and(|it| it.index_for_name(SIGNATURE_FILE).is_some()) {
             return Ok(());
         }
@@ -97,7 +80,7 @@ impl Package {
     }
 
     pub(super) fn location(&self, function: &str, origin: &str, now: SystemTime) -> String {
-        let path = format!("{DOWNLOADS}{function}/{}", hex::encode(&self.sha256));
+        let path = format!("{DOWNLOADS}{function}/{}", hex::encode(&self.code_sha256));
         let expires = unix_millis(now + LOCATION_LIFETIME);
         format!("{origin}{path}?Expires={expires}&X-Amz-Signature={}", signature(&path, expires))
     }
@@ -119,22 +102,23 @@ impl Store {
         resolved
     }
 
-    pub(super) fn accept(&mut self, code: Code) -> Result<Package> {
-        match &code {
+    /// Checks `code`, and joins it to `settings`.
+    pub(super) fn accept(&mut self, code: Code, settings: Value) -> Result<Snapshot> {
+        let (code_sha256, zip, image, image_uri) = match code {
             Code::Zip(bytes) => {
-                check_archive(bytes)?;
-                let sha256 = code_sha256(bytes);
-                let bytes = self.archives.entry(hex::encode(&sha256)).or_insert_with(|| bytes.clone());
-                Ok(Package { sha256, code: Code::Zip(bytes.clone()), resolved_image: None, reference: None })
+                check_archive(&bytes)?;
+                let sha256 = code_sha256(&bytes);
+                let zip = self.archives.entry(hex::encode(&sha256)).or_insert(bytes).clone();
+                (sha256, Some(zip), None, None)
             }
             Code::Image(uri) => {
-                let digest = self.images.get(uri).ok_or_else(|| {
+                let digest = self.images.get(&uri).ok_or_else(|| {
                     invalid(format!("Source image {uri} does not exist. Provide a valid source image."))
                 })?;
-                let resolved_image = Some(by_digest(uri, digest));
-                Ok(Package { sha256: digest.clone(), resolved_image, reference: None, code })
+                (digest.clone(), None, Some(by_digest(&uri, digest)), Some(uri))
             }
-        }
+        };
+        Ok(Snapshot { code_sha256, zip, image, image_uri, reference: None, settings })
     }
 }
 

@@ -16,7 +16,7 @@ pub(super) fn of(lambda: &mut Lambda, now: SystemTime) -> Contents {
     let (mut items, mut functions) = (Vec::new(), Functions::new());
     for (name, function) in &mut lambda.functions {
         function.settle(now);
-        let (latest, versions) = (Snapshot::of(function.latest()), Snapshot::of_versions(function));
+        let (latest, versions) = (function.latest().normalised(), function.versions.snapshots());
         items.push((format!("function {name}"), format!("{latest:?}")));
         items.extend(
             versions.iter().map(|(n, it)| (format!("version {n} of function {name}"), format!("{it:?}"))),

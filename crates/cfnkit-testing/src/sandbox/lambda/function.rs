@@ -1,22 +1,49 @@
 //! A function's `$LATEST`, and the life of an update.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::time::{Duration, SystemTime};
 
+use bytes::Bytes;
 use serde_json::Value;
 
-use super::code::Package;
 use super::links::Alias;
+use super::settings::{fields, is_blank};
 use super::versions::Versions;
 use super::{Result, conflict, function_arn};
 use crate::{ServiceError, ids};
 
-/// All that a version freezes.
-#[derive(Clone)]
-pub(super) struct Content {
-    pub(super) package: Package,
-    /// An object in the API's write shape, with defaults filled in.
-    pub(super) settings: Value,
+/// The code and settings of `$LATEST` or of a version. Two are equal if they would run alike.
+#[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Snapshot {
+    /// Base64 for a zip, hex for an image.
+    pub code_sha256: String,
+    /// The archive, unless the code is an image.
+    pub zip: Option<Bytes>,
+    /// The image's URI by digest, unless the code is a zip.
+    pub image: Option<String>,
+    /// The `ResolvedS3Object`, if the zip has the storage mode `REFERENCE`.
+    pub reference: Option<Value>,
+    /// An object in the API's write shape. Defaults are filled in, and a field that was reset is absent.
+    pub settings: Value,
+    /// The image's URI as it was given, which may name a tag.
+    pub(super) image_uri: Option<String>,
+}
+
+impl Snapshot {
+    /// A copy for a test to compare, without the differences that do not affect how the function runs.
+    pub(super) fn normalised(&self) -> Self {
+        let mut copy = Self { image_uri: None, ..self.clone() };
+        fields(&mut copy.settings).retain(|field, it| field != "VpcConfig" || !is_blank(it));
+        copy
+    }
+}
+
+impl fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "code {} with {}", self.code_sha256, self.settings)
+    }
 }
 
 pub(super) struct Hosted {
@@ -41,13 +68,13 @@ pub(super) struct Hosted {
     /// Tells this function from an earlier one of the same name.
     serial: u64,
     /// What an invocation of `$LATEST` runs, and since when.
-    serving: (Content, SystemTime),
+    serving: (Snapshot, SystemTime),
     /// How long each hash was served before that.
     served: BTreeMap<String, Duration>,
 }
 
 pub(super) struct Update {
-    content: Content,
+    content: Snapshot,
     pub(super) due: SystemTime,
     failure: Option<String>,
     /// The whole function is `Pending`, as after its creation.
@@ -55,7 +82,7 @@ pub(super) struct Update {
 }
 
 impl Hosted {
-    pub(super) fn new(name: &str, serial: u64, content: Content, now: SystemTime) -> Self {
+    pub(super) fn new(name: &str, serial: u64, content: Snapshot, now: SystemTime) -> Self {
         Self {
             name: name.into(),
             tags: BTreeMap::new(),
@@ -77,7 +104,7 @@ impl Hosted {
     }
 
     /// What a read of `$LATEST` shows: an update's content from the moment that it is accepted.
-    pub(super) fn latest(&self) -> &Content {
+    pub(super) fn latest(&self) -> &Snapshot {
         self.update.as_ref().map_or(&self.serving.0, |update| &update.content)
     }
 
@@ -103,7 +130,7 @@ impl Hosted {
         Ok(())
     }
 
-    pub(super) fn begin_update(&mut self, content: Content, due: SystemTime) {
+    pub(super) fn begin_update(&mut self, content: Snapshot, due: SystemTime) {
         self.update = Some(Update { content, due, failure: self.next_failure.take(), pending: false });
         self.failure = None;
         self.revision += 1;
@@ -121,14 +148,14 @@ impl Hosted {
         self.failure = update.failure;
         if self.failure.is_none() {
             let (old, since) = std::mem::replace(&mut self.serving, (update.content, update.due));
-            *self.served.entry(old.package.sha256).or_default() +=
+            *self.served.entry(old.code_sha256).or_default() +=
                 update.due.duration_since(since).unwrap_or_default();
         }
     }
 
     pub(super) fn time_serving(&self, sha256: &str, now: SystemTime) -> Duration {
         let (content, since) = &self.serving;
-        let current = now.duration_since(*since).ok().filter(|_| content.package.sha256 == sha256);
+        let current = now.duration_since(*since).ok().filter(|_| content.code_sha256 == sha256);
         self.served.get(sha256).copied().unwrap_or_default() + current.unwrap_or_default()
     }
 }

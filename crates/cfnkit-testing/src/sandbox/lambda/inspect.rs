@@ -1,55 +1,13 @@
 //! Looking at Lambda from the outside.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::time::Duration;
 
-use bytes::Bytes;
 use serde_json::Value;
 
-use super::function::{Content, Hosted};
-use super::{Lambda, existing, settings};
+use super::function::Hosted;
+use super::{Lambda, Snapshot, existing};
 use crate::Sandbox;
-
-/// The code and settings of `$LATEST` or of a version. Two are equal if they would run alike.
-#[derive(Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Snapshot {
-    /// Base64 for a zip, hex for an image.
-    pub code_sha256: String,
-    /// The archive, unless the code is an image.
-    pub zip: Option<Bytes>,
-    /// The image's URI by digest, unless the code is a zip.
-    pub image: Option<String>,
-    /// The `ResolvedS3Object`, if the zip has the storage mode `REFERENCE`.
-    pub reference: Option<Value>,
-    /// An object in the API's write shape. Defaults are filled in, and a field that was reset is absent.
-    pub settings: Value,
-}
-
-impl Snapshot {
-    pub(super) fn of_versions(function: &Hosted) -> BTreeMap<u64, Self> {
-        function.versions.all.iter().map(|(&number, it)| (number, Self::of(&it.content))).collect()
-    }
-
-    pub(super) fn of(Content { package, settings }: &Content) -> Self {
-        let mut settings = settings.clone();
-        settings::fields(&mut settings).retain(|field, it| field != "VpcConfig" || !settings::is_blank(it));
-        Self {
-            code_sha256: package.sha256.clone(),
-            zip: package.zip().cloned(),
-            image: package.resolved_image.clone(),
-            reference: package.reference.clone(),
-            settings,
-        }
-    }
-}
-
-impl fmt::Debug for Snapshot {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "code {} with {}", self.code_sha256, self.settings)
-    }
-}
 
 /// Inspecting Lambda. A method that names a function panics if it is missing.
 impl Sandbox {
@@ -61,7 +19,7 @@ impl Sandbox {
     /// `$LATEST` as a read shows it, which includes an update in progress.
     #[track_caller]
     pub fn latest(&self, name: &str) -> Snapshot {
-        self.with_function(name, |function| Snapshot::of(function.latest()))
+        self.with_function(name, |function| function.latest().normalised())
     }
 
     /// Whether an update of `$LATEST` is in progress.
@@ -73,7 +31,7 @@ impl Sandbox {
     /// The published versions by number.
     #[track_caller]
     pub fn versions(&self, name: &str) -> BTreeMap<u64, Snapshot> {
-        self.with_function(name, |function| Snapshot::of_versions(function))
+        self.with_function(name, |function| function.versions.snapshots())
     }
 
     /// For how long in all an invocation of `$LATEST` would have run the code with this hash: from the end of

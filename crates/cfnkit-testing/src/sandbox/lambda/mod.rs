@@ -24,12 +24,12 @@ use tokio::sync::watch;
 
 pub(super) use code::CodeDownloads;
 pub use code::{Code, code_sha256, signed_zip, zip};
-pub use inspect::Snapshot;
+pub use function::Snapshot;
 
 use crate::wire::{HttpRequest, HttpResponse, response};
 use crate::{ACCOUNT, Answer, Call, CallContext, Contents, Operation, REGION, Service, ServiceError};
 use error::{conflict, constraint, denied, invalid, no_function, not_found};
-use function::{Content, Hosted};
+use function::Hosted;
 use route::Target;
 
 type Result<T> = std::result::Result<T, ServiceError>;
@@ -171,16 +171,16 @@ impl Lambda {
         let function = existing(&mut self.functions, name, now)?;
         function.check_writable(input)?;
         let code = code?;
-        function.latest().package.check_same_kind(&code)?;
-        let mut content = Content { package: self.store.accept(code)?, ..function.latest().clone() };
-        content.package.reference = code::reference(input);
+        function.latest().check_same_kind(&code)?;
+        let mut content = self.store.accept(code, function.latest().settings.clone())?;
+        content.reference = code::reference(input);
         settings::update_with_code(&mut content, input)?;
         if input["DryRun"] == true {
             return Ok(read::configuration(function, None, now));
         }
         // Nothing says that a dry run checks the signature.
         if function.code_signing_enforced {
-            content.package.check_signed()?;
+            content.check_signed()?;
         }
         let due = now + self.behaviour.update_delay;
         function.begin_update(content, due);

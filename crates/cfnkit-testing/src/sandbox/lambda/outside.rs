@@ -18,7 +18,9 @@ impl Sandbox {
     /// named for the function, and a zip runs `index.handler` on Python.
     pub fn create_function(&self, name: &str, code: Code, settings: Value) -> Result<()> {
         let lambda = &mut *self.service::<Lambda>();
-        let content = settings::create(name, lambda.store.accept(code)?, &settings, &lambda.layers)?;
+        let defaults = settings::defaults(name, &code, &settings);
+        let mut content = lambda.store.accept(code, defaults)?;
+        settings::update(&mut content, &settings, &lambda.layers)?;
         lambda.functions_created += 1;
         let mut function = Hosted::new(name, lambda.functions_created, content, self.now());
         function.tags.insert(DEPLOYMENTS_TAG.0.into(), DEPLOYMENTS_TAG.1.into());

@@ -6,8 +6,7 @@ use std::time::SystemTime;
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use super::code::Code;
-use super::function::{Content, Hosted};
+use super::function::{Hosted, Snapshot};
 use super::route::{page, qualified};
 use super::settings::{self, fields, is_blank};
 use super::versions::Version;
@@ -21,17 +20,17 @@ pub(super) fn get_function(
     now: SystemTime,
 ) -> Result<Value> {
     let version = function.resolve(qualifier)?;
-    let Content { package, settings } = content(function, version);
-    let mut code = match (&package.code, &package.reference) {
-        (Code::Zip(_), Some(object)) => json!({"RepositoryType": "S3", "ResolvedS3Object": object}),
-        (Code::Zip(_), None) => {
-            json!({"RepositoryType": "S3", "Location": package.location(&function.name, origin, now)})
+    let content = content(function, version);
+    let mut code = match (&content.image_uri, &content.reference) {
+        (Some(uri), _) => {
+            json!({"RepositoryType": "ECR", "ImageUri": uri, "ResolvedImageUri": content.image})
         }
-        (Code::Image(uri), _) => {
-            json!({"RepositoryType": "ECR", "ImageUri": uri, "ResolvedImageUri": package.resolved_image})
+        (None, Some(object)) => json!({"RepositoryType": "S3", "ResolvedS3Object": object}),
+        (None, None) => {
+            json!({"RepositoryType": "S3", "Location": content.location(&function.name, origin, now)})
         }
     };
-    if let Some(key) = settings.get("SourceKMSKeyArn") {
+    if let Some(key) = content.settings.get("SourceKMSKeyArn") {
         code["SourceKMSKeyArn"] = key.clone();
     }
     let mut output = json!({"Configuration": configuration(function, version, now), "Code": code});
@@ -57,16 +56,16 @@ pub(super) fn list_versions(function: &Hosted, request: &HttpRequest, now: Syste
 
 /// A `FunctionConfiguration`, of a version or of `$LATEST`.
 pub(super) fn configuration(function: &Hosted, version: Option<u64>, now: SystemTime) -> Value {
-    let Content { package, settings } = content(function, version);
+    let Snapshot { code_sha256, zip, settings, .. } = content(function, version);
     let number = version.map(|number| number.to_string());
     let mut shown = reshape(settings.clone());
     shown["FunctionName"] = function.name.as_str().into();
     shown["FunctionArn"] = qualified(&function.name, number.as_deref()).into();
     shown["Version"] = number.as_deref().unwrap_or(LATEST).into();
     shown["RevisionId"] = function.revision_id(version).into();
-    shown["CodeSha256"] = package.sha256.as_str().into();
-    shown["CodeSize"] = package.zip().map_or(0, Bytes::len).into();
-    shown["PackageType"] = if package.zip().is_some() { "Zip" } else { "Image" }.into();
+    shown["CodeSha256"] = code_sha256.as_str().into();
+    shown["CodeSize"] = zip.as_ref().map_or(0, Bytes::len).into();
+    shown["PackageType"] = if zip.is_some() { "Zip" } else { "Image" }.into();
     if function.environment_hidden && settings.get("Environment").is_some() {
         let message =
             "Lambda was unable to decrypt your environment variables because KMS access was denied.";
@@ -79,7 +78,7 @@ pub(super) fn configuration(function: &Hosted, version: Option<u64>, now: System
     shown
 }
 
-fn content(function: &Hosted, version: Option<u64>) -> &Content {
+fn content(function: &Hosted, version: Option<u64>) -> &Snapshot {
     version.map_or(function.latest(), |number| &function.versions.all[&number].content)
 }
 

@@ -4,9 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
 
-use super::code::Package;
-use super::function::Content;
-use super::{Result, constraint, invalid};
+use super::{Code, Result, Snapshot, constraint, invalid};
 use crate::ACCOUNT;
 
 const MAX_ENVIRONMENT_BYTES: usize = 4096;
@@ -35,13 +33,8 @@ const RESERVED_VARIABLES: [&str; 8] = [
     "LAMBDA_TASK_ROOT",
 ];
 
-/// A new function: `given` on top of the defaults.
-pub(super) fn create(
-    name: &str,
-    package: Package,
-    given: &Value,
-    layers: &BTreeSet<String>,
-) -> Result<Content> {
+/// The settings of a new function, before those that it is `given` are applied.
+pub(super) fn defaults(name: &str, code: &Code, given: &Value) -> Value {
     let mut settings = json!({
         "Role": format!("arn:aws:iam::{ACCOUNT}:role/{name}"),
         "Description": "",
@@ -53,22 +46,20 @@ pub(super) fn create(
         "SnapStart": {"ApplyOn": "None"},
         "LoggingConfig": {"LogFormat": "Text", "LogGroup": format!("/aws/lambda/{name}")},
     });
-    if package.zip().is_some() {
+    if matches!(code, Code::Zip(_)) {
         settings["Runtime"] = "python3.13".into();
         settings["Handler"] = "index.handler".into();
     }
     if let Some(durable) = given.get("DurableConfig") {
         settings["DurableConfig"] = durable.clone();
     }
-    let mut content = Content { package, settings };
-    update(&mut content, given, layers)?;
-    Ok(content)
+    settings
 }
 
 /// `UpdateFunctionConfiguration`: an omitted field keeps its value, and an unknown one is stored as given.
-pub(super) fn update(content: &mut Content, input: &Value, layers: &BTreeSet<String>) -> Result<()> {
+pub(super) fn update(content: &mut Snapshot, input: &Value, layers: &BTreeSet<String>) -> Result<()> {
     check_limits(input)?;
-    let is_zip = content.package.zip().is_some();
+    let is_zip = content.zip.is_some();
     let settings = fields(&mut content.settings);
     for (field, given) in input.as_object().into_iter().flatten() {
         let value = match field.as_str() {
@@ -111,7 +102,7 @@ pub(super) fn update(content: &mut Content, input: &Value, layers: &BTreeSet<Str
 }
 
 /// The two settings that belong to `UpdateFunctionCode`. Only the architecture survives being omitted.
-pub(super) fn update_with_code(content: &mut Content, input: &Value) -> Result<()> {
+pub(super) fn update_with_code(content: &mut Snapshot, input: &Value) -> Result<()> {
     if let Some(architectures) = input.get("Architectures") {
         if *architectures != json!(["x86_64"]) && *architectures != json!(["arm64"]) {
             return Err(constraint("architectures", "be one of [x86_64], [arm64]"));

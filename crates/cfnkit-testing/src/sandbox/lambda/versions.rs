@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use serde_json::Value;
 
-use super::function::{Content, Hosted};
+use super::function::{Hosted, Snapshot};
 use super::route::qualified;
 use super::{Behaviour, LATEST, Result, conflict, invalid, no_function, settings};
 
@@ -16,14 +16,20 @@ pub(super) struct Versions {
     /// Why the next SnapStart version is going to fail.
     pub(super) next_failure: Option<String>,
     /// The highest number ever given, and what `$LATEST` held then.
-    newest: Option<(u64, Content)>,
+    newest: Option<(u64, Snapshot)>,
 }
 
 pub(super) struct Version {
-    pub(super) content: Content,
+    pub(super) content: Snapshot,
     pub(super) replicated: bool,
     ready: SystemTime,
     pub(super) failure: Option<String>,
+}
+
+impl Versions {
+    pub(super) fn snapshots(&self) -> BTreeMap<u64, Snapshot> {
+        self.all.iter().map(|(&number, it)| (number, it.content.normalised())).collect()
+    }
 }
 
 impl Version {
@@ -36,7 +42,7 @@ impl Hosted {
     pub(super) fn publish(&mut self, input: &Value, behaviour: &Behaviour, now: SystemTime) -> Result<u64> {
         settings::check_limits(input)?;
         self.check_writable(input)?;
-        let actual = &self.latest().package.sha256;
+        let actual = &self.latest().code_sha256;
         if let Some(given) = input["CodeSha256"].as_str().filter(|given| given != actual) {
             return Err(invalid(format!(
                 "CodeSHA256 ({given}) is different from current CodeSHA256 in $LATEST ({actual}). \
@@ -52,7 +58,7 @@ impl Hosted {
         let versions = &mut self.versions;
         let mut number = 1;
         if let Some((newest, then)) = &versions.newest {
-            let equal = then.package.sha256 == content.package.sha256 && then.settings == content.settings;
+            let equal = then.code_sha256 == content.code_sha256 && then.settings == content.settings;
             let unchanged = !versions.updated_since_publish || (behaviour.publish_compares_content && equal);
             if unchanged && versions.all.contains_key(newest) {
                 return *newest;
