@@ -54,7 +54,7 @@ Parameters:
     Type: CommaDelimitedList
     Default: ""
     Description: >-
-      ARNs of managed policies to add to the provider's role, for lookups of more than network resources.
+      ARNs of managed policies to add to the role for lookups, so that they can read more.
       Whoever may invoke the provider can then read what they allow.
     AllowedPattern: "(arn:[a-z-]+:iam::(aws|[0-9]{12}):policy/.+)?"
     ConstraintDescription: must be policy ARNs separated by commas, such as arn:aws:iam::123456789012:policy/read-queues
@@ -108,6 +108,7 @@ Resources:
       Environment:
         Variables:
           CFNKIT_ALLOW_RETURN_VALUE: !Ref AllowReturnValue
+          CFNKIT_LOOKUP_ROLE_ARN: !GetAtt LookupRole.Arn
           CFNKIT_STATE_BUCKET: !If [MakesStateBucket, !Ref StateBucket, !Ref ExistingStateBucket]
 
   # Whoever may invoke the provider borrows this role, so it is narrow until a parameter widens it.
@@ -121,13 +122,7 @@ Resources:
             Principal:
               Service: lambda.amazonaws.com
             Action: sts:AssumeRole
-      ManagedPolicyArns: !If
-        - HasDeploymentPolicies
-        - !If
-          - HasLookupPolicies
-          - !Split [",", !Join [",", [!Join [",", !Ref DeploymentPolicyArns], !Join [",", !Ref LookupPolicyArns]]]]
-          - !Ref DeploymentPolicyArns
-        - !If [HasLookupPolicies, !Ref LookupPolicyArns, !Ref AWS::NoValue]
+      ManagedPolicyArns: !If [HasDeploymentPolicies, !Ref DeploymentPolicyArns, !Ref AWS::NoValue]
       Policies:
         - PolicyName: Framework
           PolicyDocument:
@@ -165,6 +160,15 @@ Resources:
                 Effect: Allow
                 Action: lambda:InvokeFunction
                 Resource: !GetAtt Responder.Arn
+              - Sid: SeeWhatAStackIsDoing
+                Effect: Allow
+                Action: cloudformation:DescribeStacks
+                Resource: !Sub arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:stack/*
+              # Each of these roles also has to trust this one.
+              - Sid: AssumeRolesMadeForCfnkit
+                Effect: Allow
+                Action: sts:AssumeRole
+                Resource: !Sub arn:${AWS::Partition}:iam::*:role/cfnkit/*
         - PolicyName: BucketNotification
           PolicyDocument:
             Version: "2012-10-17"
@@ -195,48 +199,6 @@ Resources:
                 Resource: !Sub
                   - arn:${AWS::Partition}:s3:::${Bucket}
                   - Bucket: !If [MakesStateBucket, !Ref StateBucket, !Ref ExistingStateBucket]
-              - Sid: RecogniseARollback
-                Effect: Allow
-                Action: cloudformation:DescribeStacks
-                Resource: !Sub arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:stack/*
-        - PolicyName: Lookups
-          PolicyDocument:
-            Version: "2012-10-17"
-            Statement:
-              # Cloud Control reads with its caller's permissions, so alone this reads nothing.
-              - Sid: AskCloudControl
-                Effect: Allow
-                Action: cloudformation:GetResource
-                Resource: "*"
-              - Sid: ReadNetworks
-                Effect: Allow
-                Action:
-                  - ec2:DescribeInternetGateways
-                  - ec2:DescribeManagedPrefixLists
-                  - ec2:DescribeNatGateways
-                  - ec2:DescribeNetworkAcls
-                  - ec2:DescribeRouteTables
-                  - ec2:DescribeSecurityGroups
-                  - ec2:DescribeSubnets
-                  - ec2:DescribeVpcAttribute
-                  - ec2:DescribeVpcEncryptionControls
-                  - ec2:DescribeVpcs
-                  - ec2:GetManagedPrefixListEntries
-                Resource: "*"
-              # Instances and addresses are read only to count them against quotas.
-              - Sid: SeeWhatTheRegionOffers
-                Effect: Allow
-                Action:
-                  - cloudformation:DescribeType
-                  - ec2:DescribeAccountAttributes
-                  - ec2:DescribeAddresses
-                  - ec2:DescribeAvailabilityZones
-                  - ec2:DescribeInstanceTypeOfferings
-                  - ec2:DescribeInstanceTypes
-                  - ec2:DescribeInstances
-                  - servicequotas:GetAWSDefaultServiceQuota
-                  - servicequotas:GetServiceQuota
-                Resource: "*"
         - PolicyName: Parameters
           PolicyDocument:
             Version: "2012-10-17"
@@ -366,6 +328,70 @@ Resources:
                 Resource: !Sub
                   - arn:${AWS::Partition}:s3:::${Bucket}/staging/*
                   - Bucket: !If [MakesStateBucket, !Ref StateBucket, !Ref ExistingStateBucket]
+
+  # Whoever may invoke the provider can read what this role can.
+  LookupRole:
+    Type: AWS::IAM::Role
+    Properties:
+      Path: /cfnkit/
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal:
+              AWS: !GetAtt ProviderRole.Arn
+            Action: sts:AssumeRole
+      ManagedPolicyArns: !If [HasLookupPolicies, !Ref LookupPolicyArns, !Ref AWS::NoValue]
+      Policies:
+        - PolicyName: Lookups
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              # Cloud Control reads with its caller's permissions, so alone this reads nothing.
+              - Sid: AskCloudControl
+                Effect: Allow
+                Action: cloudformation:GetResource
+                Resource: "*"
+              - Sid: ReadNetworks
+                Effect: Allow
+                Action:
+                  - ec2:DescribeInternetGateways
+                  - ec2:DescribeManagedPrefixLists
+                  - ec2:DescribeNatGateways
+                  - ec2:DescribeNetworkAcls
+                  - ec2:DescribeRouteTables
+                  - ec2:DescribeSecurityGroups
+                  - ec2:DescribeSubnets
+                  - ec2:DescribeVpcAttribute
+                  - ec2:DescribeVpcEncryptionControls
+                  - ec2:DescribeVpcs
+                  - ec2:GetManagedPrefixListEntries
+                Resource: "*"
+              # Instances and addresses are read only to count them against quotas.
+              - Sid: SeeWhatTheRegionOffers
+                Effect: Allow
+                Action:
+                  - cloudformation:DescribeType
+                  - ec2:DescribeAccountAttributes
+                  - ec2:DescribeAddresses
+                  - ec2:DescribeAvailabilityZones
+                  - ec2:DescribeInstanceTypeOfferings
+                  - ec2:DescribeInstanceTypes
+                  - ec2:DescribeInstances
+                  - servicequotas:GetAWSDefaultServiceQuota
+                  - servicequotas:GetServiceQuota
+                Resource: "*"
+              - Sid: FindImagesZonesAndCertificates
+                Effect: Allow
+                Action:
+                  - acm:DescribeCertificate
+                  - acm:ListCertificates
+                  - acm:ListTagsForCertificate
+                  - ec2:DescribeImages
+                  - route53:GetHostedZone
+                  - route53:ListHostedZones
+                  - route53:ListHostedZonesByName
+                Resource: "*"
 
   ProviderLogs:
     Type: AWS::Logs::LogGroup
@@ -574,8 +600,10 @@ Outputs:
     Export:
       Name: cfnkit-service-token
   RoleArn:
-    Description: The principal that another account's bucket policy has to allow.
+    Description: The principal that a role's trust policy, or another account's bucket policy, has to allow.
     Value: !GetAtt ProviderRole.Arn
+    Export:
+      Name: cfnkit-role-arn
   StateBucket:
     Description: Where the provider records who owns what. It is kept when this stack is deleted.
     Value: !If [MakesStateBucket, !Ref StateBucket, !Ref ExistingStateBucket]

@@ -43,6 +43,7 @@ resource "aws_lambda_invocation" "properties" {
     Owner              = local.owner
     ResourceProperties = var.properties
     RevealSecrets      = var.reveal_secrets
+    ExternalId         = var.external_id
   })
 
   lifecycle {

@@ -42,6 +42,12 @@ variable "function_name" {
   nullable    = false
 }
 
+variable "external_id" {
+  description = "For a type with a RoleArn. The role's trust policy must require the external id owner: followed by this."
+  type        = string
+  default     = null
+}
+
 variable "reveal_secrets" {
   description = "Whether to fetch attributes that are marked NoEcho. They are then in the state, and in the output of later plans."
   type        = bool

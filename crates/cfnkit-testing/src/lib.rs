@@ -72,5 +72,8 @@ pub const ACCOUNT: &str = "123456789012";
 /// The versioned bucket that every sandbox starts with, for the provider's state.
 pub const STATE_BUCKET: &str = "cfnkit-state";
 
+/// The role that every sandbox starts with, for the provider's lookups.
+pub const LOOKUP_ROLE_ARN: &str = "arn:aws:iam::123456789012:role/cfnkit/lookups";
+
 /// The ARN of the provider: the default `ServiceToken`, and what a [`Function`] is invoked as.
 pub const PROVIDER_ARN: &str = "arn:aws:lambda:us-east-1:123456789012:function:cfnkit-provider";

@@ -7,7 +7,7 @@ use cfnkit::aws::Aws;
 use cfnkit::{Invocation, Provider};
 use serde_json::{Value, json};
 
-use crate::{Event, PROVIDER_ARN, Reply, STATE_BUCKET, Sandbox, TestStack, succeeded};
+use crate::{Event, LOOKUP_ROLE_ARN, PROVIDER_ARN, Reply, STATE_BUCKET, Sandbox, TestStack, succeeded};
 
 /// A provider and a sandbox, joined without a socket, so that a test can run on tokio's paused clock.
 ///
@@ -41,7 +41,8 @@ impl InMemory {
             let aws = aws.clone();
             async move { aws.handle(request).await }
         };
-        let provider = provider.within(Aws::in_memory(state_bucket, move || clock.now(), handle));
+        let aws = Aws::in_memory(state_bucket, move || clock.now(), handle);
+        let provider = provider.within(aws.with_lookup_role(LOOKUP_ROLE_ARN));
         Self { sandbox: sandbox.clone(), timeout: Duration::from_secs(900), provider: provider.into() }
     }
 

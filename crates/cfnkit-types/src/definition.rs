@@ -6,6 +6,8 @@ use serde_json::Value;
 
 /// The IAM action with which the framework asks whether a stack is rolling back.
 pub(crate) const ROLLBACK_ACTION: &str = "cloudformation:DescribeStacks";
+/// The IAM action with which the provider takes on the role for lookups, or one that a template names.
+pub(crate) const ASSUME_ROLE_ACTION: &str = "sts:AssumeRole";
 
 /// Everything about a ready type except its handlers. The type's properties implement this trait.
 pub trait Definition: DeserializeOwned + JsonSchema + 'static {

@@ -2,6 +2,7 @@
 
 use std::any::type_name;
 
+use crate::role::{REGION, ROLE_ARN};
 use crate::{Error, Ownership, Replace, Resource, Result, Shape};
 
 pub(crate) fn check<R: Resource>(properties: &Shape) -> Result<()> {
@@ -32,6 +33,14 @@ pub(crate) fn check<R: Resource>(properties: &Shape) -> Result<()> {
              Replace::OnTargetChange."
                 .to_owned(),
         );
+    }
+    if R::ASSUMES_ROLE && (!properties.has_field(ROLE_ARN) || target.has_field(ROLE_ARN)) {
+        mistakes.push(format!(
+            "It assumes a role, so {ROLE_ARN} must be in its Properties, and not in its Target."
+        ));
+    }
+    if R::ASSUMES_ROLE && properties.has_field(REGION) && !target.has_field(REGION) {
+        mistakes.push(format!("A thing cannot move to another region, so {REGION} must be in its Target."));
     }
     report(R::TYPE, &mistakes)
 }

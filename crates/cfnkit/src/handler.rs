@@ -10,6 +10,7 @@ use serde_json::Value;
 use tokio::sync::OnceCell;
 
 use crate::aws::Aws;
+use crate::role::{ROLE_ARN, RoleChoice};
 use crate::{
     ClaimKey, Context, Done, Error, Ownership, Problems, Replace, Resource, Result, SdkConfig, Shape, Step,
     definition,
@@ -17,7 +18,7 @@ use crate::{
 
 /// Valid properties, reduced to what the lifecycle decides by.
 pub(crate) struct Desired {
-    /// Coerced, so that `1` and `"1"` are the same.
+    /// Coerced, so that `1` and `"1"` are the same. A role that the type assumes is left out.
     pub(crate) properties: Value,
     pub(crate) target: Value,
     /// The values whose change replaces the resource.
@@ -38,6 +39,7 @@ pub(crate) trait Handler: Send + Sync {
     fn name(&self) -> &'static str;
     fn reference(&self) -> Option<&'static str>;
     fn ownership(&self) -> Ownership;
+    fn assumes_role(&self) -> bool;
     /// Whether its physical ids say too little to go by alone.
     fn needs_state(&self) -> bool;
     fn check_definition(&self) -> Result<()>;
@@ -116,8 +118,15 @@ impl<R: Resource> Handler for Lazy<R> {
         R::OWNERSHIP
     }
 
+    fn assumes_role(&self) -> bool {
+        R::ASSUMES_ROLE
+    }
+
     fn needs_state(&self) -> bool {
-        R::REF.is_some() || R::REPLACE == Replace::OnAnyChange || R::OWNERSHIP != Ownership::PerInstance
+        R::REF.is_some()
+            || R::ASSUMES_ROLE
+            || R::REPLACE == Replace::OnAnyChange
+            || R::OWNERSHIP != Ownership::PerInstance
     }
 
     fn check_definition(&self) -> Result<()> {
@@ -130,14 +139,20 @@ impl<R: Resource> Handler for Lazy<R> {
             Replace::OnTargetChange => Shape::of::<R::Target>(),
             Replace::OnAnyChange => properties.clone(),
         };
+        let role_actions =
+            Context::ROLE_ACTIONS.iter().filter(|it| R::ASSUMES_ROLE && !R::ACTIONS.contains(it));
         ResourceType {
             name: R::TYPE.to_owned(),
             kind: Kind::Resource,
             properties,
             attributes: Shape::of::<R::Attributes>(),
             reference: R::REF.map(str::to_owned),
-            replace_on: replacing.names().map(str::to_owned).collect(),
-            actions: R::ACTIONS.iter().map(ToString::to_string).collect(),
+            replace_on: replacing
+                .names()
+                .filter(|name| !(R::ASSUMES_ROLE && *name == ROLE_ARN))
+                .map(str::to_owned)
+                .collect(),
+            actions: R::ACTIONS.iter().chain(role_actions).map(ToString::to_string).collect(),
         }
     }
 
@@ -151,7 +166,13 @@ impl<R: Resource> Handler for Lazy<R> {
     fn parse(&self, properties: &Value) -> Result<Desired> {
         self.properties().parse::<R::Properties>(properties)?;
         let target = self.target(properties)?;
-        let properties = self.properties().coerce(properties)?;
+        let mut properties = self.properties().coerce(properties)?;
+        if R::ASSUMES_ROLE {
+            if RoleChoice::of(&properties, None)?.account().is_none() {
+                return Err(Error::refusal("RoleArn is required: a role whose Path is /cfnkit/."));
+            }
+            properties.as_object_mut().map(|fields| fields.shift_remove(ROLE_ARN));
+        }
         let identity = match R::REPLACE {
             Replace::OnTargetChange => target.clone(),
             Replace::OnAnyChange => properties.clone(),

@@ -20,6 +20,7 @@ mod provider;
 mod query;
 mod request;
 mod resource;
+mod role;
 mod runtime;
 pub mod state;
 
@@ -33,3 +34,4 @@ pub use provider::{Invocation, Provider};
 pub use query::Query;
 pub use resource::Step::Done;
 pub use resource::{Later, Outcome, Replace, Resource, Step};
+pub use role::Role;

@@ -39,6 +39,7 @@ type Answer = dyn for<'a> Fn(&'a Context, &'a Value) -> LocalBoxFuture<'a, Resul
 pub struct Query {
     pub(crate) name: String,
     pub(crate) keeps_answers: bool,
+    pub(crate) assumes_role: bool,
     actions: &'static [&'static str],
     /// The author's mistakes in the properties' type.
     mistakes: fn(&Shape) -> Vec<String>,
@@ -80,6 +81,7 @@ impl Query {
         Self {
             name: name.into(),
             keeps_answers: false,
+            assumes_role: false,
             actions: &[],
             mistakes: |_| Vec::new(),
             shapes: Box::new(shapes),
@@ -106,6 +108,13 @@ impl Query {
         Self { keeps_answers: true, ..self }
     }
 
+    /// Reads under the [role](Context::role) in the property `RoleArn`, and in the region in `Region`. Another role in
+    /// the same account keeps a [kept answer](Self::keep_answers).
+    #[must_use]
+    pub fn assume_role(self) -> Self {
+        Self { assumes_role: true, ..self }
+    }
+
     pub(crate) fn check_definition(&self) -> Result<()> {
         definition::report(&self.name, &(self.mistakes)(&(self.shapes)().0))
     }
@@ -116,8 +125,12 @@ impl Query {
 
     pub(crate) fn describe(&self) -> ResourceType {
         let (properties, attributes) = (self.shapes)();
-        let actions =
-            self.actions.iter().copied().chain(self.keeps_answers.then_some(Context::ROLLBACK_ACTION));
+        let implied: &[&str] = match (self.assumes_role, self.keeps_answers) {
+            (true, _) => &Context::ROLE_ACTIONS,
+            (false, true) => &[Context::ROLLBACK_ACTION],
+            (false, false) => &[],
+        };
+        let actions = self.actions.iter().chain(implied).copied();
         ResourceType {
             name: self.name.clone(),
             kind: Kind::Query,

@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::Error;
 use crate::digest::digest;
 use crate::handler::Desired;
+use crate::role::RoleChoice;
+use crate::{Error, Result};
 
 pub(crate) struct Request {
     pub(crate) resource_type: String,
@@ -23,6 +24,11 @@ pub(crate) struct Request {
 }
 
 impl Request {
+    /// The role that the properties name, for a type that assumes one.
+    pub(crate) fn role_choice(&self) -> Result<RoleChoice> {
+        RoleChoice::of(&self.properties, self.action.external_id())
+    }
+
     /// The properties as they were sent and, if they could be `parsed`, as they were coerced.
     pub(crate) fn property_forms<'a>(&'a self, parsed: Option<&'a Desired>) -> Vec<&'a Value> {
         [&self.properties].into_iter().chain(parsed.map(|desired| &desired.properties)).collect()
@@ -45,6 +51,7 @@ pub(crate) enum Action {
         former_type: Option<String>,
         /// Whether the caller asks for secret attributes.
         reveals: bool,
+        external_id: Option<String>,
     },
 }
 
@@ -77,6 +84,13 @@ impl Action {
         match self {
             Self::Update { id } | Self::Delete { id } => Some(id),
             Self::Create | Self::Direct { .. } => None,
+        }
+    }
+
+    pub(crate) fn external_id(&self) -> Option<&str> {
+        match self {
+            Self::Direct { external_id, .. } => external_id.as_deref(),
+            Self::Create | Self::Update { .. } | Self::Delete { .. } => None,
         }
     }
 

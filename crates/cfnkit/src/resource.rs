@@ -29,6 +29,13 @@ pub trait Resource: Send + Sync + 'static {
     /// Whether two resources can name the same thing. If they can, cfnkit decides who may change or delete it.
     const OWNERSHIP: Ownership = Ownership::PerInstance;
 
+    /// Whether the handlers work under the [role](Context::role) in the property `RoleArn`, and in the region in
+    /// `Region` if the [`Target`](Self::Target) has that property. The provider needs a state bucket.
+    ///
+    /// cfnkit stores the role with the instance, so `delete` gets the one that was last applied. A change of `RoleArn`
+    /// alone calls no handler, unless the attributes are secret. A role in another account is refused.
+    const ASSUMES_ROLE: bool = false;
+
     /// The properties that say which thing this is, and all that `delete` gets.
     ///
     /// They are kept in state, so none may be a secret. A field added in a later release must be an

@@ -9,8 +9,8 @@ mod secrets;
 pub(crate) mod zones;
 
 use aws_sdk_cloudcontrol::error::ProvideErrorMetadata;
-use cfnkit::Error;
 use cfnkit::aws::is_denial;
+use cfnkit::{Error, Role};
 
 const GRANT: &str =
     "Allow the action in a managed policy, and name that policy in the provider stack's LookupPolicyArns.";
@@ -22,7 +22,12 @@ fn distinct<'a>(names: impl IntoIterator<Item = &'a String>) -> Vec<&'a str> {
 }
 
 /// A failed call. A denial says how to grant it.
-fn explain(action: &str, on: &str, error: &(impl ProvideErrorMetadata + std::error::Error)) -> Error {
-    let failure = Error::aws(action, on, error);
+fn explain(
+    role: &Role,
+    action: &str,
+    on: &str,
+    error: &(impl ProvideErrorMetadata + std::error::Error),
+) -> Error {
+    let failure = role.explain(action, on, error);
     if is_denial(error) { failure.advise(GRANT) } else { failure }
 }

@@ -42,7 +42,8 @@ pub(crate) async fn read(cx: &Context, properties: Properties) -> Result<Attribu
 
 async fn fetch(cx: &Context, properties: &Properties) -> Result<Value> {
     let Properties { type_name, identifier, .. } = properties;
-    let aws = cx.aws().await;
+    let role = cx.lookup_role().await?;
+    let aws = role.aws();
     let region = properties.region.clone().map_or_else(|| crate::region(aws), Ok)?;
     let cloud_control = client!(aws_sdk_cloudcontrol, aws, region(Region::new(region.clone())));
     let request = cloud_control.get_resource().type_name(type_name).identifier(identifier);
@@ -51,8 +52,10 @@ async fn fetch(cx: &Context, properties: &Properties) -> Result<Value> {
         // A denial of the type's own calls comes wrapped in an error of Cloud Control's.
         if is_denial(&error) || ["AccessDenied", "not authorized"].iter().any(|sign| message.contains(sign)) {
             let detail = message.trim_end_matches('.');
-            return Error::new(format!("The provider's role may not read {type_name}: {detail}."))
-                .advise(GRANT);
+            return Error::new(format!(
+                "The provider's role for lookups may not read {type_name}: {detail}."
+            ))
+            .advise(GRANT);
         }
         match error.code() {
             Some("ResourceNotFoundException") => Error::new(format!(

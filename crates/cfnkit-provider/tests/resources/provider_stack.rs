@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
+use cfnkit::Context;
 use cfnkit_template::evaluate::{Evaluator, Inputs};
 use serde_json::{Value, json};
 
@@ -14,6 +15,16 @@ const LOGGING: [&str; 2] = ["logs:CreateLogStream", "logs:PutLogEvents"];
 /// What state, long work and the report of a death need, whatever the types.
 const FRAMEWORK: [&str; 5] =
     ["lambda:InvokeFunction", "s3:GetObject", "s3:ListBucket", "s3:PutObject", "s3:PutObjectTagging"];
+/// What a lookup of an image, a hosted zone or a certificate needs.
+const FOR_API_LOOKUPS: [&str; 7] = [
+    "acm:DescribeCertificate",
+    "acm:ListCertificates",
+    "acm:ListTagsForCertificate",
+    "ec2:DescribeImages",
+    "route53:GetHostedZone",
+    "route53:ListHostedZones",
+    "route53:ListHostedZonesByName",
+];
 
 /// The template's resources. What only a deployment could tell stands as its name, such as `Responder.Arn`.
 fn resources(parameters: &[(&str, &str)]) -> Value {
@@ -66,15 +77,41 @@ fn reach(stack: &Value, effect: &str, action: &str) -> Vec<String> {
 fn the_default_roles_have_every_action_that_is_needed_and_no_other() {
     let catalog = Command::new(PROVIDER).arg("--describe").env_clear().output().unwrap();
     let catalog: Value = serde_json::from_slice(&catalog.stdout).unwrap();
-    let declared = each(&catalog["Types"]).flat_map(|it| texts(&it["Actions"]));
-    let needed: BTreeSet<_> = declared.chain(FRAMEWORK).chain(LOGGING).collect();
+    let (mut needed, mut for_lookups): (BTreeSet<_>, BTreeSet<_>) =
+        (FRAMEWORK.into_iter().chain(LOGGING).collect(), FOR_API_LOOKUPS.into());
+    for resource_type in each(&catalog["Types"]) {
+        let assumes_role = texts(&resource_type["Actions"]).any(|it| it == Context::ROLE_ACTIONS[0]);
+        for action in texts(&resource_type["Actions"]) {
+            match assumes_role && !Context::ROLE_ACTIONS.contains(&action) {
+                false => _ = needed.insert(action),
+                true if resource_type["Kind"] == "Query" => _ = for_lookups.insert(action),
+                // The role that a template names has to allow it.
+                true => {}
+            }
+        }
+    }
     let stack = resources(&[]);
     let granted = actions(&stack["ProviderRole"]);
 
     assert_eq!(&needed - &granted, BTreeSet::new(), "missing from the role");
     assert_eq!(&granted - &needed, BTreeSet::new(), "unused in the role");
+    assert_eq!(actions(&stack["LookupRole"]), for_lookups);
     assert_eq!(actions(&stack["ResponderRole"]), LOGGING.into());
     assert!(!granted.contains("iam:PassRole") && !granted.contains("logs:CreateLogGroup"));
+}
+
+#[test]
+fn only_roles_under_one_path_are_assumed_and_each_parameter_widens_one_role() {
+    let stack = resources(&[("LookupPolicyArns", "reads"), ("DeploymentPolicyArns", "keys")]);
+    assert_eq!(reach(&stack, "Allow", "sts:AssumeRole"), ["arn:aws:iam::*:role/cfnkit/*"]);
+    assert_eq!(stack["ProviderRole"]["Properties"]["ManagedPolicyArns"], json!(["keys"]));
+
+    let lookups = &stack["LookupRole"]["Properties"];
+    assert_eq!((&lookups["Path"], &lookups["ManagedPolicyArns"]), (&json!("/cfnkit/"), &json!(["reads"])));
+    let trusted = each(&lookups["AssumeRolePolicyDocument"]["Statement"]).map(|it| &it["Principal"]);
+    assert_eq!(Vec::from_iter(trusted), [&json!({"AWS": "ProviderRole.Arn"})]);
+    let variables = &stack["Provider"]["Properties"]["Environment"]["Variables"];
+    assert_eq!(variables["CFNKIT_LOOKUP_ROLE_ARN"], "LookupRole.Arn");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, btree_map};
 
-use crate::{REGION, STATE_BUCKET};
+use crate::{LOOKUP_ROLE_ARN, REGION, STATE_BUCKET};
 
 /// A set of environment variables. A [`Function`](crate::Function) gets these and no others.
 ///
@@ -12,10 +12,11 @@ use crate::{REGION, STATE_BUCKET};
 pub struct Environment(BTreeMap<String, String>);
 
 impl Environment {
-    /// For a provider on a local AWS at `endpoint`: [`lambda`](Self::lambda), [`loopback`](Self::loopback)
-    /// and the state bucket.
+    /// For a provider on a local AWS at `endpoint`: [`lambda`](Self::lambda), [`loopback`](Self::loopback),
+    /// the state bucket and the role for lookups.
     pub fn sandbox(endpoint: &str) -> Self {
-        Self::lambda().extend(Self::loopback(endpoint)).state_bucket(STATE_BUCKET)
+        let local = Self::lambda().extend(Self::loopback(endpoint));
+        local.state_bucket(STATE_BUCKET).set("CFNKIT_LOOKUP_ROLE_ARN", LOOKUP_ROLE_ARN)
     }
 
     /// Keeps any AWS client at `endpoint`: dummy credentials, and no profile, instance metadata or telemetry.

@@ -45,6 +45,8 @@ pub enum Operation {
     GetParametersByPath,
     PutParameter,
     DeleteParameter,
+    /// STS's. The call's resource is the role, and its key is the external id.
+    AssumeRole,
     /// A reply sent to a `ResponseURL`. Faults can name it, but it is not counted as an AWS call.
     Respond,
     /// A call of an added [`Service`](crate::Service), by a name such as `sqs:CreateQueue`.
@@ -64,6 +66,8 @@ pub struct Call {
     pub resource: String,
     /// The object's key, the function's qualifier, the parameter's region, or empty.
     pub key: String,
+    /// The assumed role that made the call, if any.
+    pub role: Option<String>,
     /// The HTTP status, or `None` if the caller has been given no answer.
     pub status: Option<u16>,
 }
@@ -71,6 +75,6 @@ pub struct Call {
 impl Call {
     /// A call on `resource`, with an empty key.
     pub fn new(operation: Operation, resource: impl Into<String>) -> Self {
-        Self { operation, resource: resource.into(), key: String::new(), status: None }
+        Self { operation, resource: resource.into(), key: String::new(), role: None, status: None }
     }
 }

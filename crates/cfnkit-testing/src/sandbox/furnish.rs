@@ -10,7 +10,7 @@ use crate::{Code, REGION, Sandbox, zip};
 const LAMBDA_DELAY: Duration = Duration::from_millis(200);
 
 impl Sandbox {
-    /// A sandbox that holds the buckets, functions, code and destinations that these properties name.
+    /// A sandbox that holds the buckets, functions, code, roles and destinations that these properties name.
     ///
     /// Goes by the names and values of properties, not by resource type, so that it serves any provider.
     pub fn furnished_for<'a>(properties: impl IntoIterator<Item = &'a Value>) -> Self {
@@ -32,6 +32,7 @@ fn visit(sandbox: &Sandbox, name: &str, value: &Value) {
         }
         Value::Array(items) => items.iter().for_each(|item| visit(sandbox, name, item)),
         Value::String(arn) if name == "Layers" => sandbox.create_layer(arn),
+        Value::String(arn) if name == "RoleArn" => sandbox.create_role(arn, None),
         Value::String(uri) if name == "ImageUri" => drop(sandbox.push_image(uri, uri)),
         Value::String(arn) if arn.starts_with("arn:") => sandbox.allow_destination(arn),
         Value::String(bucket) if name.ends_with("Bucket") || name.ends_with("BucketName") => {

@@ -16,6 +16,7 @@ mod serve;
 pub(crate) mod service;
 mod service_quotas;
 pub(crate) mod ssm;
+mod sts;
 
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -41,6 +42,7 @@ fn built_in_services() -> Vec<Box<dyn Service>> {
         Box::<ec2::Ec2>::default(),
         Box::new(ecr::Ecr),
         Box::<service_quotas::ServiceQuotas>::default(),
+        Box::<sts::Sts>::default(),
     ]
 }
 
@@ -105,7 +107,7 @@ impl Sandbox {
         let (call, service) = self.identify(request);
         let (number, effect, latency) = {
             let mut state = self.state();
-            state.calls.push(call.clone());
+            state.calls.push(Call { role: sts::assumed_role(request), ..call.clone() });
             let effect = if state.rate_limits.admit(call.operation, signed_region(request)) {
                 state.strike(&call)
             } else {

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Refresh;
+use crate::definition::ASSUME_ROLE_ACTION;
 use crate::{Definition, Lifecycle};
 
 /// The account's EC2 settings in this region.
@@ -26,7 +27,7 @@ pub struct Attributes {
 impl Definition for Properties {
     const TYPE: &str = "Custom::Account";
     const LIFECYCLE: Lifecycle = Lifecycle::Lookup;
-    const ACTIONS: &[&str] = &["ec2:DescribeAccountAttributes"];
+    const ACTIONS: &[&str] = &[ASSUME_ROLE_ACTION, "ec2:DescribeAccountAttributes"];
     const EXTENSION: Extension = Extension::giving("Platforms");
     type Target = ();
     type Attributes = Attributes;

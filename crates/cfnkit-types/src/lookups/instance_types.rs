@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Refresh;
+use crate::definition::ASSUME_ROLE_ACTION;
 use crate::{Definition, Lifecycle};
 
 /// Which of some instance types the region offers. It fails if it offers none of them.
@@ -34,7 +35,7 @@ pub struct Attributes {
 impl Definition for Properties {
     const TYPE: &str = "Custom::InstanceTypes";
     const LIFECYCLE: Lifecycle = Lifecycle::Lookup;
-    const ACTIONS: &[&str] = &["ec2:DescribeInstanceTypeOfferings"];
+    const ACTIONS: &[&str] = &[ASSUME_ROLE_ACTION, "ec2:DescribeInstanceTypeOfferings"];
     const EXTENSION: Extension = Extension::giving("Available");
     type Target = ();
     type Attributes = Attributes;

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Refresh, Selection};
+use crate::definition::ASSUME_ROLE_ACTION;
 use crate::{Definition, Facts, Lifecycle};
 
 const MAX_SELECTIONS: usize = 50;
@@ -50,6 +51,7 @@ impl Definition for Properties {
     const LIFECYCLE: Lifecycle = Lifecycle::Lookup;
     /// Cloud Control's own action, then those with which it reads the network types.
     const ACTIONS: &[&str] = &[
+        ASSUME_ROLE_ACTION,
         "cloudformation:GetResource",
         "ec2:DescribeInternetGateways",
         "ec2:DescribeManagedPrefixLists",

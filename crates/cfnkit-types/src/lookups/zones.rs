@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{InstanceType, Refresh};
+use crate::definition::ASSUME_ROLE_ACTION;
 use crate::{Definition, Lifecycle};
 
 /// The region's usable Availability Zones, at first in order of name. A zone that has been chosen keeps its
@@ -37,7 +38,8 @@ pub struct Attributes {
 impl Definition for Properties {
     const TYPE: &str = "Custom::AvailabilityZones";
     const LIFECYCLE: Lifecycle = Lifecycle::Lookup;
-    const ACTIONS: &[&str] = &["ec2:DescribeAvailabilityZones", "ec2:DescribeInstanceTypeOfferings"];
+    const ACTIONS: &[&str] =
+        &[ASSUME_ROLE_ACTION, "ec2:DescribeAvailabilityZones", "ec2:DescribeInstanceTypeOfferings"];
     const EXTENSION: Extension = Extension::giving("Names");
     type Target = ();
     type Attributes = Attributes;

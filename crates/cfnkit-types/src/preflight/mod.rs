@@ -8,7 +8,7 @@ use cfnkit_template::parameters::DeployTimeConstraint;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::definition::ROLLBACK_ACTION;
+use crate::definition::{ASSUME_ROLE_ACTION, ROLLBACK_ACTION};
 use crate::lookups::{InstanceType, Refresh};
 use crate::{Definition, Lifecycle};
 
@@ -122,6 +122,7 @@ impl Definition for Properties {
     const TYPE: &str = "Custom::Preflight";
     const LIFECYCLE: Lifecycle = Lifecycle::Query;
     const ACTIONS: &[&str] = &[
+        ASSUME_ROLE_ACTION,
         ROLLBACK_ACTION,
         "cloudformation:DescribeType",
         "ec2:DescribeAddresses",

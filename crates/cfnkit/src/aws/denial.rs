@@ -1,10 +1,39 @@
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
 use aws_sdk_s3::error::ProvideErrorMetadata;
 use aws_smithy_runtime_api::client::interceptors::context::InterceptorContext;
 use aws_smithy_runtime_api::client::retries::classifiers::{ClassifyRetry, RetryAction};
+use tokio::time::Instant;
+
+const DENIAL_CODES: [&str; 4] =
+    ["AccessDenied", "AccessDeniedException", "AuthorizationError", "UnauthorizedOperation"];
+/// How long a new role or policy is given to spread through IAM.
+const TIME_TO_SPREAD: Duration = Duration::from_secs(60);
 
 /// Whether IAM refused the call.
 pub fn is_denial(error: &impl ProvideErrorMetadata) -> bool {
-    matches!(error.code(), Some("AccessDenied" | "AccessDeniedException" | "UnauthorizedOperation"))
+    error.code().is_some_and(|code| DENIAL_CODES.contains(&code))
+}
+
+/// What the connections of one role do with a denial.
+#[derive(Clone, Debug)]
+pub(crate) enum Denials {
+    Final,
+    /// All the role's calls share the minute from the first denial, so that many denied calls do not add up.
+    RetriedSince(Arc<OnceLock<Instant>>),
+}
+
+impl Denials {
+    pub(crate) fn retried_for_a_minute() -> Self {
+        Self::RetriedSince(Arc::default())
+    }
+
+    /// Whether a call that failed with `code` is sent again.
+    pub(super) fn retries(&self, code: &str) -> bool {
+        let Self::RetriedSince(first) = self else { return false };
+        DENIAL_CODES.contains(&code) && first.get_or_init(Instant::now).elapsed() < TIME_TO_SPREAD
+    }
 }
 
 /// Retries a 403 for a few seconds, because a new permission takes that long to spread through IAM.

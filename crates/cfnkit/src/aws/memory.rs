@@ -16,7 +16,7 @@ use aws_smithy_types::byte_stream::ByteStream;
 use bytes::Bytes;
 use tokio::sync::OnceCell;
 
-use super::{Aws, recipe};
+use super::{Aws, Denials, recipe};
 
 impl Aws {
     /// An AWS in `us-east-1` that is just a function: `handle` gets every request, the replies to
@@ -41,12 +41,25 @@ impl Aws {
             )))
             .sleep_impl(TokioSleep::new())
             .time_source(clock.clone())
-            .http_client(recipe::http_client(&connector))
+            .http_client(recipe::http_client(&connector, &Denials::Final))
             .retry_config(recipe::retries())
             .timeout_config(recipe::timeouts())
             .build();
         let state_bucket = state_bucket.map(str::to_owned);
-        Self { connector, clock, state_bucket, config: config.into(), store: OnceCell::new() }
+        Self {
+            connector,
+            clock,
+            state_bucket,
+            lookup_role: None,
+            config: config.into(),
+            store: OnceCell::new(),
+        }
+    }
+
+    /// Does what `CFNKIT_LOOKUP_ROLE_ARN` does for a process.
+    #[must_use]
+    pub fn with_lookup_role(self, arn: &str) -> Self {
+        Self { lookup_role: Some(arn.to_owned()), ..self }
     }
 }
 

@@ -6,9 +6,9 @@
 
 mod denial;
 mod memory;
-mod recipe;
+pub(crate) mod recipe;
 mod result;
-mod throttling;
+mod retry;
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -22,15 +22,17 @@ use cfnkit_http::Network;
 pub use cfnkit_http::http_client;
 use tokio::sync::OnceCell;
 
+pub(crate) use self::denial::Denials;
 pub use self::denial::{RetryDenials, is_denial};
 pub use self::recipe::{attempt_timeout, quick_calls, unrationed_retries};
 pub use self::result::AwsResult;
-pub(crate) use self::throttling::retrying_until;
+pub(crate) use self::retry::retrying_until;
 pub use crate::__client as client;
 use crate::state::Store;
 use crate::{Error, Result};
 
 const STATE_BUCKET_VARIABLE: &str = "CFNKIT_STATE_BUCKET";
+const LOOKUP_ROLE_VARIABLE: &str = "CFNKIT_LOOKUP_ROLE_ARN";
 
 /// A provider's surroundings: the network, the clock, the AWS account and the state bucket.
 #[doc(hidden)]
@@ -38,16 +40,19 @@ pub struct Aws {
     connector: SharedHttpConnector,
     clock: SharedTimeSource,
     state_bucket: Option<String>,
+    lookup_role: Option<String>,
     config: OnceCell<SdkConfig>,
     store: OnceCell<Store>,
 }
 
 impl Aws {
     pub(crate) fn from_env() -> Self {
+        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         Self {
             connector: SharedHttpConnector::new(Network::default()),
             clock: SharedTimeSource::default(),
-            state_bucket: std::env::var(STATE_BUCKET_VARIABLE).ok().filter(|name| !name.is_empty()),
+            state_bucket: variable(STATE_BUCKET_VARIABLE),
+            lookup_role: variable(LOOKUP_ROLE_VARIABLE),
             config: OnceCell::new(),
             store: OnceCell::new(),
         }
@@ -56,7 +61,7 @@ impl Aws {
     pub(crate) async fn config(&self) -> &SdkConfig {
         let load = || {
             let loader = aws_config::defaults(BehaviorVersion::latest());
-            let loader = loader.http_client(recipe::http_client(&self.connector));
+            let loader = loader.http_client(recipe::http_client(&self.connector, &Denials::Final));
             Box::pin(loader.retry_config(recipe::retries()).timeout_config(recipe::timeouts()).load())
         };
         self.config.get_or_init(load).await
@@ -64,6 +69,14 @@ impl Aws {
 
     pub(crate) fn state_bucket(&self) -> Option<&str> {
         self.state_bucket.as_deref()
+    }
+
+    pub(crate) fn lookup_role(&self) -> Option<&str> {
+        self.lookup_role.as_deref()
+    }
+
+    pub(crate) fn network(&self) -> &SharedHttpConnector {
+        &self.connector
     }
 
     pub(crate) async fn store(&self) -> Option<&Store> {
@@ -95,7 +108,9 @@ impl Aws {
 
     /// Sends a request that is already signed, with the recipe's timeout and retries of throttling.
     pub(crate) async fn send(&self, request: http::Request<SdkBody>) -> Result<HttpResponse> {
-        Ok(recipe::connector(&self.connector).call(request.try_into()?).await?)
+        let connector =
+            recipe::connector(&self.connector, Some(recipe::WITHOUT_SDK_TIMEOUT), &Denials::Final);
+        Ok(connector.call(request.try_into()?).await?)
     }
 }
 

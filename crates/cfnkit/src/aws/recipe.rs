@@ -11,11 +11,12 @@ use aws_smithy_runtime_api::client::http::{
 use aws_smithy_runtime_api::client::orchestrator::HttpRequest;
 use aws_smithy_runtime_api::client::result::ConnectorError;
 
-use super::throttling::RetryThrottling;
+use super::Denials;
+use super::retry::Retry;
 
 /// As long as boto3 waits, so a call that worked from a Python handler works here.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
-const WITHOUT_SDK_TIMEOUT: Duration = Duration::from_secs(20);
+pub(super) const WITHOUT_SDK_TIMEOUT: Duration = Duration::from_secs(20);
 const QUICK_TIMEOUT: Duration = Duration::from_secs(5);
 /// An upload gets more time than the timeout, as if it were sent at this rate.
 const MIN_UPLOAD_BYTES_PER_SECOND: u64 = 256 << 10;
@@ -77,22 +78,22 @@ pub(super) fn retries() -> RetryConfig {
     RetryConfig::standard().with_max_attempts(5).with_initial_backoff(Duration::from_millis(400))
 }
 
-pub(super) fn http_client(network: &SharedHttpConnector) -> SharedHttpClient {
-    let network = network.clone();
-    http_client_fn(move |settings, _| with_timeout(&network, settings.read_timeout()))
+pub(crate) fn http_client(network: &SharedHttpConnector, denials: &Denials) -> SharedHttpClient {
+    let (network, denials) = (network.clone(), denials.clone());
+    http_client_fn(move |settings, _| connector(&network, settings.read_timeout(), &denials))
 }
 
-/// The recipe for a request that no SDK sends.
-pub(super) fn connector(network: &SharedHttpConnector) -> SharedHttpConnector {
-    with_timeout(network, Some(WITHOUT_SDK_TIMEOUT))
-}
-
-fn with_timeout(network: &SharedHttpConnector, timeout: Option<Duration>) -> SharedHttpConnector {
+/// The network, with a timeout for each attempt and retries of the errors that have no effect.
+pub(crate) fn connector(
+    network: &SharedHttpConnector,
+    timeout: Option<Duration>,
+    denials: &Denials,
+) -> SharedHttpConnector {
     let attempt = match timeout {
         Some(timeout) => SharedHttpConnector::new(Timeout { network: network.clone(), timeout }),
         None => network.clone(),
     };
-    SharedHttpConnector::new(RetryThrottling(attempt))
+    SharedHttpConnector::new(Retry { attempt, denials: denials.clone() })
 }
 
 #[derive(Debug)]

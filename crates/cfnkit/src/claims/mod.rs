@@ -17,7 +17,7 @@ pub(crate) use self::run::Claimant;
 /// Whether two resources can name the same thing, and what cfnkit does when they do.
 ///
 /// With [`FixedName`](Self::FixedName) or [`Setting`](Self::Setting), a resource claims its
-/// [`Target`](crate::Resource::Target) in the provider's account and region, and the provider needs a state bucket.
+/// [`Target`](crate::Resource::Target) in the account and region where it works, and the provider needs a state bucket.
 ///
 /// | When | cfnkit |
 /// |---|---|

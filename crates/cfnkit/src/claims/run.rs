@@ -12,12 +12,13 @@ use crate::error::Cause;
 use crate::handler::{Change, Desired, Handler};
 use crate::lifecycle::{Instance, OwnerRecord};
 use crate::request::Owner;
+use crate::role::{REGION, ROLE_ARN, RoleChoice};
 use crate::state::Locking;
 use crate::{Context, Done, Error, Outcome, Result};
 
 const ADOPT: &str = "Adopt";
 /// These say how a resource comes by its thing, and not what the thing is like.
-const IGNORED_IN_A_RENAME: [&str; 2] = [ADOPT, "RoleArn"];
+const IGNORED_IN_A_RENAME: [&str; 2] = [ADOPT, ROLE_ARN];
 
 /// One instance, in one request.
 pub(crate) struct Claimant<'a> {
@@ -119,13 +120,10 @@ impl Claimant<'_> {
         let object = match &key.record {
             Some((kind, name)) => store.record_in::<ClaimRecord>(kind, name),
             None => {
-                let region = cx.aws().await.region().map(ToString::to_string);
-                store.record::<ClaimRecord>(&digest(json!([
-                    self.handler.name(),
-                    self.account,
-                    region,
-                    key.thing
-                ])))
+                let (role, own_region) = (cx.role_choice.as_ref(), cx.aws().await.region());
+                let account = role.and_then(RoleChoice::account).unwrap_or(self.account);
+                let region = role.and_then(RoleChoice::region).or(own_region.map(AsRef::as_ref));
+                store.record::<ClaimRecord>(&digest(json!([self.handler.name(), account, region, key.thing])))
             }
         };
         let mut has_held_lease = false;
@@ -161,7 +159,14 @@ impl Claimant<'_> {
 
     async fn key(&self) -> Result<ClaimKey> {
         let own = self.handler.claim_key(self.cx, &self.instance.target).await?;
-        Ok(own.unwrap_or_else(|| ClaimKey::new(describe(self.handler.name(), &self.instance.target))))
+        Ok(own.unwrap_or_else(|| {
+            let mut target = self.instance.target.clone();
+            // The record's name has the region, whether the template gives it or leaves it to the provider.
+            if let Some(fields) = target.as_object_mut().filter(|_| self.handler.assumes_role()) {
+                fields.shift_remove(REGION);
+            }
+            ClaimKey::new(describe(self.handler.name(), &target))
+        }))
     }
 
     async fn join(&self, held: &Rc<HeldClaim>, desired: &Desired) -> Result<()> {

@@ -1,7 +1,7 @@
 //! What a handler knows about its request.
 
 mod memory;
-mod rollback;
+mod stack;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -13,15 +13,17 @@ use aws_smithy_types::byte_stream::ByteStream;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use tokio::sync::OnceCell;
 use tokio::time::Instant;
 
 pub(crate) use self::memory::Remembered;
-pub(crate) use self::rollback::Rollback;
+pub(crate) use self::stack::{Rollback, Stacks};
 use crate::aws::Aws;
 use crate::claims::HeldClaim;
 use crate::request::Owner;
+use crate::role::RoleChoice;
 use crate::state::{Lease, RecordKinds};
-use crate::{Error, Later, Outcome, Result, SdkConfig, Step};
+use crate::{Error, Later, Outcome, Result, Role, SdkConfig, Step};
 
 /// What a handler knows about its request, and its way to state and to more time.
 pub struct Context {
@@ -36,6 +38,10 @@ pub struct Context {
     /// Every lease that the handler may have taken.
     pub(crate) leases: Rc<RefCell<Vec<Lease>>>,
     pub(crate) rollback: Cell<Rollback>,
+    pub(crate) stacks: Rc<Stacks>,
+    /// Absent unless the type assumes a role.
+    pub(crate) role_choice: Option<RoleChoice>,
+    pub(crate) role: Rc<OnceCell<Role>>,
     pub(crate) remembered: RefCell<Option<Remembered>>,
     pub(crate) secret: Rc<Cell<bool>>,
 }
@@ -83,7 +89,7 @@ impl Context {
         Some(self.owner.stack.as_str()).filter(|id| !id.is_empty())
     }
 
-    /// The configuration for AWS clients. They share the provider's connections, and [its recipe](crate::aws).
+    /// The configuration for AWS clients with the provider's own role. They share the provider's connections, and [its recipe](crate::aws).
     pub async fn aws(&self) -> &SdkConfig {
         self.aws.config().await
     }
@@ -198,6 +204,9 @@ impl Context {
             claim: Some(claim),
             leases: Rc::clone(&self.leases),
             rollback: self.rollback.clone(),
+            stacks: Rc::clone(&self.stacks),
+            role_choice: self.role_choice.clone(),
+            role: Rc::clone(&self.role),
             remembered: remembered.into(),
             secret: Rc::clone(&self.secret),
         }

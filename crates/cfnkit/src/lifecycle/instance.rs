@@ -7,6 +7,7 @@ use super::id::Id;
 use crate::context::Remembered;
 use crate::digest::fingerprint;
 use crate::request::Success;
+use crate::role::RoleChoice;
 
 /// With rollback turned off, a stack may go back several updates at once. Each update adds two digests.
 const MAX_EARLIER_DIGESTS: usize = 8;
@@ -59,6 +60,9 @@ pub(crate) struct Instance {
     /// What its handler remembered, unless a claim holds that.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) remembered: Option<Remembered>,
+    /// The role that it was last applied with, if its type assumes one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) role: Option<RoleChoice>,
     /// Whether it claims its thing before it changes it. One that was made before its type had claims does not.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) claims: bool,

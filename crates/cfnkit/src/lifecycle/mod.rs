@@ -35,6 +35,7 @@ use crate::deadline::Deadline;
 use crate::error::Cause;
 use crate::handler::Handler;
 use crate::request::{Action, Answer, Effect, Failure, Request, Success, Verb};
+use crate::role::RoleChoice;
 use crate::state::{Lease, RecordKinds};
 use crate::{Context, Error, Ownership, Result};
 
@@ -188,6 +189,7 @@ impl Lifecycle<'_> {
             time: self.time(),
             has_state_bucket: self.aws.state_bucket().is_some(),
             claims: handler.ownership() != Ownership::PerInstance,
+            role: self.role_choice(handler),
         };
         Ok(match (planner.plan(operation), interrupted) {
             // The request that took over has deleted the instance, perhaps before our last write to it.
@@ -274,6 +276,12 @@ impl Lifecycle<'_> {
         result
     }
 
+    /// The role that this request names, if the type assumes one and the name is valid.
+    fn role_choice(&self, handler: &dyn Handler) -> Option<RoleChoice> {
+        let choice = handler.assumes_role().then(|| self.request.role_choice().ok());
+        choice.flatten().filter(|choice| choice.account().is_some())
+    }
+
     /// The request's place in its owner's order.
     fn time(&self) -> u64 {
         self.request.signed.unwrap_or(self.arrived)
@@ -291,6 +299,9 @@ impl Lifecycle<'_> {
             claim: None,
             leases: Default::default(),
             rollback: Rollback::No.into(),
+            stacks: Default::default(),
+            role_choice: None,
+            role: Default::default(),
             remembered: Default::default(),
             secret: Default::default(),
         }

@@ -8,6 +8,7 @@ use super::{Id, Lifecycle, data};
 use crate::context::Rollback;
 use crate::digest::{digest, fingerprint};
 use crate::request::{Action, Answer, Failure, Success, Verb};
+use crate::role::{ROLE_ARN, RoleChoice};
 use crate::state::{Locking, Record};
 use crate::{Context, Query, Result};
 
@@ -60,14 +61,19 @@ impl Lifecycle<'_> {
             return Ok(Success::empty(&self.query_id()));
         }
         if keeps_answers {
-            return self.read(async |cx| self.answer_and_keep(cx, query).await).await;
+            return self.read(query.assumes_role, async |cx| self.answer_and_keep(cx, query).await).await;
         }
-        self.read(async |cx| query.answer(cx, &request.properties).await).await
+        self.read(query.assumes_role, async |cx| query.answer(cx, &request.properties).await).await
     }
 
     /// Runs `answer`, which changes nothing and so needs no Delete.
-    pub(crate) async fn read(&self, answer: impl AsyncFnOnce(&Context) -> Result<Value>) -> Answer {
-        let cx = self.query_context();
+    pub(crate) async fn read(
+        &self,
+        assumes_role: bool,
+        answer: impl AsyncFnOnce(&Context) -> Result<Value>,
+    ) -> Answer {
+        let role_choice = assumes_role.then(|| self.request.role_choice()).transpose();
+        let cx = Context { role_choice: role_choice.map_err(Failure::untouched)?, ..self.query_context() };
         let attributes = self.run_handler(&cx, answer(&cx)).await.map_err(Failure::untouched)?;
         Ok(Success { id: self.query_id(), data: data::flatten(attributes), secret: cx.secret.get() })
     }
@@ -85,12 +91,18 @@ impl Lifecycle<'_> {
                 {
                     let (attributes, is_secret) =
                         self.ask(cx, query, old, None).await.unwrap_or((Value::Null, true));
-                    self.keep(record, (String::new(), 0), old, (!is_secret).then_some(&attributes));
+                    self.keep(
+                        record,
+                        (String::new(), 0),
+                        self.properties_digest(query, old),
+                        (!is_secret).then_some(&attributes),
+                    );
                 }
                 let answered = self.earlier_or_new_answer(cx, query, record).await;
                 if let Ok((attributes, is_secret)) = &answered {
                     let origin = (request.key.clone(), self.time());
-                    self.keep(record, origin, &request.properties, (!is_secret).then_some(attributes));
+                    let properties = self.properties_digest(query, &request.properties);
+                    self.keep(record, origin, properties, (!is_secret).then_some(attributes));
                 }
                 // A failure is not the transaction's, so that the old properties' answer is stored for the rollback.
                 Ok(answered)
@@ -108,7 +120,7 @@ impl Lifecycle<'_> {
         record: &AnswerRecord,
     ) -> Result<(Value, bool)> {
         let (request, answers) = (self.request, &record.answers);
-        let properties = self.properties_digest(&request.properties);
+        let properties = self.properties_digest(query, &request.properties);
         let duplicate = answers.iter().position(|kept| kept.request == request.key);
         let earlier =
             match duplicate.or_else(|| answers.iter().rposition(|kept| kept.properties == properties)) {
@@ -137,7 +149,13 @@ impl Lifecycle<'_> {
         properties: &Value,
         previous: Option<Value>,
     ) -> Result<(Value, bool)> {
-        let mut reading = Context { leases: cx.leases.clone(), ..self.query_context() };
+        let external_id = self.request.action.external_id();
+        let mut reading = Context {
+            leases: cx.leases.clone(),
+            stacks: cx.stacks.clone(),
+            role_choice: query.assumes_role.then(|| RoleChoice::of(properties, external_id)).transpose()?,
+            ..self.query_context()
+        };
         reading.past.answer = previous;
         Ok((query.answer(&reading, properties).await?, reading.secret.get()))
     }
@@ -146,25 +164,28 @@ impl Lifecycle<'_> {
         &self,
         record: &mut AnswerRecord,
         (request, time): (String, u64),
-        properties: &Value,
+        properties: String,
         attributes: Option<&Value>,
     ) {
         let attributes = attributes.filter(|it| it.to_string().len() <= MAX_ANSWER_BYTES).cloned();
         record.owner = self.request.owner.label();
         record.answers.retain(|kept| kept.request != request);
-        record.answers.push(KeptAnswer {
-            request,
-            time,
-            properties: self.properties_digest(properties),
-            attributes,
-        });
+        record.answers.push(KeptAnswer { request, time, properties, attributes });
         // A request that arrives late must not pass for the one that the stack made last.
         record.answers.sort_by_key(|kept| kept.time);
         keep_last(&mut record.answers, MAX_ANSWERS);
     }
 
-    fn properties_digest(&self, properties: &Value) -> String {
-        fingerprint(&self.request.owner.key(), properties)
+    /// A role counts only by its account, because every role in one account reads the same facts.
+    fn properties_digest(&self, query: &Query, properties: &Value) -> String {
+        let mut properties = properties.clone();
+        if query.assumes_role
+            && let Ok(role) = RoleChoice::of(&properties, None)
+            && let Some(fields) = properties.as_object_mut()
+        {
+            fields.insert(ROLE_ARN.into(), role.account().unwrap_or(self.account).into());
+        }
+        fingerprint(&self.request.owner.key(), &properties)
     }
 
     async fn forget_answers(&self, cx: &Context) -> Result<()> {

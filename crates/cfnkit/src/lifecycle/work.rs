@@ -164,8 +164,9 @@ impl Worker<'_> {
         if let Status::Updating { id } = recorded.status.clone() {
             recorded.status = Status::InUse { id };
         }
-        let is_rollback =
-            !self.lifecycle.request.action.is_direct() && before.last_applied(&[&desired.properties]);
+        let is_rollback = !self.lifecycle.request.action.is_direct()
+            && before.last_applied(&[&desired.properties])
+            && before.role == self.lifecycle.role_choice(self.handler);
         before.answer().or(before.id().map(Success::empty)).filter(|_| is_rollback)
     }
 
@@ -186,7 +187,15 @@ impl Worker<'_> {
 
     async fn apply(&mut self, instance: &Instance, change: Change, desired: &Desired) -> Outcome<Success> {
         let request = self.lifecycle.request;
-        let mut cx = self.context(instance);
+        let role = self.lifecycle.role_choice(self.handler);
+        if let Some((role, earlier)) = role.as_ref().zip(instance.role.as_ref()) {
+            role.check_same_account(earlier)?;
+        }
+        // An instance whose role alone changes needs no handler. Its new role is tried, so that its Delete will work.
+        let unchanged_data = instance.data.clone().filter(|_| {
+            role != instance.role && !instance.is_updating() && instance.last_applied(&[&desired.properties])
+        });
+        let mut cx = Context { role_choice: role.clone(), ..self.context(instance) };
         let recorded = self.replaced_by(instance).map(|it| (it.token.clone(), it.target.clone()));
         cx.past.replaced = recorded.or_else(|| self.unrecorded_replaced(instance));
         // A record without this digest does not say which properties were applied before the last ones.
@@ -196,8 +205,13 @@ impl Worker<'_> {
             cx.rollback.set(Rollback::Possible);
         }
         let claimant = Claimant { cx: &cx, handler: self.handler, instance, account: self.lifecycle.account };
-        let outcome =
-            self.lifecycle.run_handler(&cx, claimant.apply(change, &request.properties, desired)).await;
+        let work = async {
+            match unchanged_data {
+                Some(data) => cx.role().await.map(|_| Done(data.into())),
+                None => claimant.apply(change, &request.properties, desired).await,
+            }
+        };
+        let outcome = self.lifecycle.run_handler(&cx, work).await;
         self.record.set_remembered(&instance.token, cx.remembered.take());
         let data = match outcome? {
             Done(attributes) => data::flatten(attributes),
@@ -215,6 +229,7 @@ impl Worker<'_> {
             recorded.status =
                 if recorded.is_unconfirmed() { Status::Created { id } } else { Status::InUse { id } };
             recorded.set_applied(&desired.properties, &request.properties);
+            recorded.role = role;
             recorded.data = (!cx.secret.get()).then(|| data.clone());
         }
         Ok(Done(Success { id, data, secret: cx.secret.get() }))
@@ -312,6 +327,8 @@ impl Worker<'_> {
                 ..Past::default()
             },
             owner_lease: self.lease.cloned(),
+            role_choice: (instance.role.clone())
+                .map(|role| role.with_external_id(self.lifecycle.request.action.external_id())),
             remembered: recorded.remembered.clone().into(),
             ..self.lifecycle.context(&instance.token)
         }

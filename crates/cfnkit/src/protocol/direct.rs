@@ -9,10 +9,19 @@ use crate::Error;
 use crate::digest::digest;
 use crate::request::{Action, Owner, Request, Success, Verb};
 
-const KEYS: [&str; 6] =
-    ["ResourceType", "Owner", "ResourceProperties", "RequestType", "DeleteOnly", "RevealSecrets"];
+const KEYS: [&str; 7] = [
+    "ResourceType",
+    "Owner",
+    "ResourceProperties",
+    "RequestType",
+    "DeleteOnly",
+    "RevealSecrets",
+    "ExternalId",
+];
 const SWITCHES: [&str; 2] = ["DeleteOnly", "RevealSecrets"];
 const MAX_OWNER_BYTES: usize = 256;
+/// STS accepts no others.
+const EXTERNAL_ID_SYMBOLS: &str = "_+=,.@:/-";
 
 pub(super) fn is_direct(payload: &Value) -> bool {
     payload.get("ResourceType").is_some() || payload.get("tf").is_some()
@@ -32,6 +41,12 @@ pub(super) fn parse(payload: &Value) -> (Request, Option<Error>) {
     }
     if let Some(key) = SWITCHES.iter().find(|key| !(payload[key].is_boolean() || payload[key].is_null())) {
         envelope_error = Some(format!("{key} must be true or false."));
+    }
+    let external_id = payload["ExternalId"].as_str().filter(|id| is_external_id(id));
+    if external_id.is_none() && !payload["ExternalId"].is_null() {
+        envelope_error = Some(format!(
+            "ExternalId must be text of 1 to {MAX_OWNER_BYTES} letters, digits and characters from {EXTERNAL_ID_SYMBOLS}"
+        ));
     }
     let missing = || KEYS.into_iter().filter(|key| payload.get(key).is_none());
     let others = payload.as_object().into_iter().flatten().filter(|(key, _)| !KEYS.contains(&key.as_str()));
@@ -54,6 +69,7 @@ pub(super) fn parse(payload: &Value) -> (Request, Option<Error>) {
             former_owner: former_owner.map(Owner::direct),
             former_type,
             reveals: payload["RevealSecrets"] == true,
+            external_id: external_id.map(str::to_owned),
         },
         token: digest(uuid::Uuid::new_v4().to_string().into()),
         signed: None,
@@ -63,6 +79,11 @@ pub(super) fn parse(payload: &Value) -> (Request, Option<Error>) {
         key,
     };
     (request, envelope_error.map(Error::refusal))
+}
+
+fn is_external_id(text: &str) -> bool {
+    (1..=MAX_OWNER_BYTES).contains(&text.len())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || EXTERNAL_ID_SYMBOLS.contains(c))
 }
 
 fn verb(payload: &Value) -> Result<Verb, &'static str> {

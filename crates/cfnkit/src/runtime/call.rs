@@ -121,9 +121,11 @@ impl Call {
                 refuse(type_changed(former))
             }
             (Type::Query(query), _) => Some(lifecycle.query(query).await),
-            (Type::Resource(handler), Action::Direct { verb: Verb::Read, .. }) => {
-                Some(lifecycle.read(async |cx| handler.read(cx, &request.properties).await).await)
-            }
+            (Type::Resource(handler), Action::Direct { verb: Verb::Read, .. }) => Some(
+                lifecycle
+                    .read(handler.assumes_role(), async |cx| handler.read(cx, &request.properties).await)
+                    .await,
+            ),
             (Type::Resource(_), Action::Direct { .. }) if request.owner.name.is_empty() => {
                 refuse(Error::refusal(
                     "Owner is required: a name for this resource that nothing else which calls the provider uses.",

@@ -12,6 +12,7 @@ mod migration;
 mod ordering;
 mod process;
 mod replies;
+mod roles;
 mod rollback;
 #[path = "../notes/shelf.rs"]
 mod shelf;

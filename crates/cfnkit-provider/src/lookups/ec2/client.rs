@@ -7,7 +7,7 @@ use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings, si
 use aws_sigv4::sign::v4::SigningParams;
 use aws_types::service_config::ServiceConfigKey;
 use backon::{ExponentialBuilder, Retryable};
-use cfnkit::{Context, Error, Result, SdkConfig};
+use cfnkit::{Context, Error, Result, Role, SdkConfig};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -18,6 +18,7 @@ const CONTENT_TYPE: (&str, &str) = ("content-type", "application/x-www-form-urle
 
 pub(in crate::lookups) struct Ec2<'a> {
     cx: &'a Context,
+    pub(in crate::lookups) role: Role,
     region: String,
     endpoint: String,
 }
@@ -93,9 +94,9 @@ struct Failure {
 
 impl<'a> Ec2<'a> {
     pub(in crate::lookups) async fn new(cx: &'a Context) -> Result<Self> {
-        let aws = cx.aws().await;
-        let region = crate::region(aws)?;
-        Ok(Self { cx, endpoint: endpoint(aws, &region).await?, region })
+        let role = cx.lookup_role().await?;
+        let region = crate::region(role.aws())?;
+        Ok(Self { cx, endpoint: endpoint(role.aws(), &region).await?, role, region })
     }
 
     pub(in crate::lookups) fn region(&self) -> &str {
@@ -120,7 +121,7 @@ impl<'a> Ec2<'a> {
     async fn call(&self, action: &str, form: &Form) -> Result<String> {
         let body = form_urlencoded::Serializer::new(String::new()).extend_pairs(&form.fields).finish();
         let mut pauses = ExponentialBuilder::new().with_jitter();
-        if let Some(retries) = self.cx.aws().await.retry_config() {
+        if let Some(retries) = self.role.aws().retry_config() {
             let times = retries.max_attempts().saturating_sub(1) as usize;
             pauses = pauses.with_min_delay(retries.initial_backoff()).with_max_times(times);
         }
@@ -147,11 +148,11 @@ impl<'a> Ec2<'a> {
         let is_transient = status.is_server_error() || status == 429;
         let error =
             message.into_iter().fold(ErrorMetadata::builder().code(code), |it, text| it.message(text));
-        Err(Failure { error: explain(&action, &self.region, &error.build()), is_transient })
+        Err(Failure { error: explain(&self.role, &action, &self.region, &error.build()), is_transient })
     }
 
     async fn signed(&self, body: &str) -> Result<http::Request<String>> {
-        let source = self.cx.aws().await.credentials_provider();
+        let source = self.role.aws().credentials_provider();
         let source = source.ok_or_else(|| Error::new("the provider has no credentials"))?;
         let identity = source.provide_credentials().await?.into();
         let scope = SigningParams::builder().identity(&identity).region(&self.region).name("ec2");

@@ -3,7 +3,7 @@
 use aws_sdk_cloudformation::Client;
 use aws_sdk_cloudformation::error::ProvideErrorMetadata;
 use aws_sdk_cloudformation::types::RegistryType;
-use cfnkit::Context;
+use cfnkit::Role;
 use futures_util::{StreamExt, stream};
 
 use super::Report;
@@ -13,7 +13,7 @@ use crate::lookups::explain;
 /// The registry throttles early.
 const AT_ONCE: usize = 4;
 
-pub(super) async fn resource_types(cx: &Context, region: &str, names: &[&str]) -> Report {
+pub(super) async fn resource_types(role: &Role, region: &str, names: &[&str]) -> Report {
     let mut report = Report::default();
     let (generated, names): (Vec<&str>, Vec<_>) =
         names.iter().filter(|name| !is_everywhere(name)).partition(|name| is_generated(name));
@@ -21,7 +21,7 @@ pub(super) async fn resource_types(cx: &Context, region: &str, names: &[&str]) -
         report.skip(&generated.join(", "), "These become other resources. List the types that they become.");
     }
 
-    let client = &Client::new(cx.aws().await);
+    let client = &Client::new(role.aws());
     let ask = |name| async move {
         (name, client.describe_type().r#type(RegistryType::Resource).type_name(name).send().await)
     };
@@ -34,7 +34,7 @@ pub(super) async fn resource_types(cx: &Context, region: &str, names: &[&str]) -
                 report.missing_resource_types.push(name.to_owned());
             }
             Err(error) => {
-                cause.get_or_insert(explain("cloudformation:DescribeType", region, &error));
+                cause.get_or_insert(explain(role, "cloudformation:DescribeType", region, &error));
                 unknown.push(name);
             }
         }

@@ -31,20 +31,30 @@ fn parameters(all: &[DeployTimeConstraint], not_offered: &[String]) -> Report {
     Report { problems: all.iter().filter_map(problem).collect(), ..Report::default() }
 }
 
-pub(crate) async fn check(cx: &Context, properties: Properties) -> Result<Report> {
-    let ec2 = Ec2::new(cx).await?;
+async fn inspect(cx: &Context, ec2: &Ec2<'_>, properties: &Properties) -> Report {
     let resource_types = distinct(&properties.resource_types);
     let chosen: Vec<_> =
         properties.parameters.iter().flat_map(DeployTimeConstraint::instance_types).collect();
     let named = properties.instance_types.iter().map(|name| &name.0).chain(&chosen);
     let instance_types = distinct(named.chain(properties.quotas.instance_types()));
     let (resources, instances, quotas) = tokio::join!(
-        availability::resource_types(cx, ec2.region(), &resource_types),
-        availability::instance_types(&ec2, &instance_types),
-        quotas::check(cx, &ec2, &properties.quotas, properties.stack_name.as_deref()),
+        availability::resource_types(&ec2.role, ec2.region(), &resource_types),
+        availability::instance_types(ec2, &instance_types),
+        quotas::check(cx, ec2, &properties.quotas, properties.stack_name.as_deref()),
     );
     let parameters = parameters(&properties.parameters, &instances.missing_instance_types);
-    let mut report = parameters.merge(resources).merge(instances).merge(quotas);
+    parameters.merge(resources).merge(instances).merge(quotas)
+}
+
+pub(crate) async fn check(cx: &Context, properties: Properties) -> Result<Report> {
+    let mut report = match Ec2::new(cx).await {
+        Ok(ec2) => inspect(cx, &ec2, &properties).await,
+        Err(error) => {
+            let mut account = Report::default();
+            account.skip("The account", error);
+            parameters(&properties.parameters, &[]).merge(account)
+        }
+    };
     if cx.stack_id().is_some() {
         shorten(&mut report);
     }

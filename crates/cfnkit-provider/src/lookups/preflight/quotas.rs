@@ -52,7 +52,7 @@ struct Checker<'a> {
 pub(super) async fn check(cx: &Context, ec2: &Ec2<'_>, needs: &Quotas, stack_name: Option<&str>) -> Report {
     let by_name = stack_name.map(|name| ("aws:cloudformation:stack-name", name));
     let own_tag = by_name.or(cx.stack_id().map(|id| ("aws:cloudformation:stack-id", id)));
-    let checker = Checker { ec2, client: Client::new(cx.aws().await), own_tag };
+    let checker = Checker { ec2, client: Client::new(ec2.role.aws()), own_tag };
     let (vpcs, gateways, addresses, vcpus, others) = tokio::join!(
         checker.count(VPCS, needs.vpcs, ec2.vpcs()),
         checker.count(GATEWAYS, needs.internet_gateways, ec2.internet_gateways()),
@@ -159,10 +159,12 @@ impl Checker<'_> {
                 request
                     .send()
                     .await
-                    .map_err(|error| explain("servicequotas:GetAWSDefaultServiceQuota", code, &error))?
+                    .map_err(|error| {
+                        explain(&self.ec2.role, "servicequotas:GetAWSDefaultServiceQuota", code, &error)
+                    })?
                     .quota
             }
-            Err(error) => return Err(explain("servicequotas:GetServiceQuota", code, &error)),
+            Err(error) => return Err(explain(&self.ec2.role, "servicequotas:GetServiceQuota", code, &error)),
         };
         let limit = found.and_then(|it| {
             let account = it.quota_arn().and_then(Arn::parse).map(|arn| arn.account.to_owned());

@@ -1,4 +1,4 @@
-use cfnkit_testing::{Fault, STATE_BUCKET, failed};
+use cfnkit_testing::{Fault, LOOKUP_ROLE_ARN, Operation, STATE_BUCKET, failed};
 use serde_json::json;
 
 use super::{create, data, direct, world};
@@ -54,7 +54,8 @@ async fn a_direct_call_lists_every_type_from_every_page() {
     let world = world();
     let found = direct(&world, "InstanceTypes", json!({"Candidates": ["*"]})).await;
     assert_eq!(found["Available"].as_array().unwrap().len(), 10);
-    assert_eq!(world.sandbox.calls().len(), 2);
+    let roles: Vec<_> = world.sandbox.calls().into_iter().map(|call| call.role).collect();
+    assert_eq!(roles, [None, Some(LOOKUP_ROLE_ARN.into()), Some(LOOKUP_ROLE_ARN.into())]);
 }
 
 #[tokio::test(start_paused = true)]
@@ -69,19 +70,19 @@ async fn an_account_without_a_default_vpc_gives_empty_text() {
 async fn throttles_resets_and_silence_are_retried() {
     let world = world();
     for fault in [Fault::slow_down(), Fault::reset_before(), Fault::hang(), Fault::internal_error()] {
-        world.sandbox.inject(fault);
+        world.sandbox.inject(fault.on(Operation::DescribeEc2));
     }
     assert_eq!(direct(&world, "AvailabilityZones", json!({})).await["Count"], "3");
-    assert_eq!(world.sandbox.calls().len(), 5);
+    assert_eq!(world.sandbox.calls().len(), 6);
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_denial_names_the_action_and_the_parameter() {
     let world = world();
-    world.sandbox.inject(Fault::access_denied());
+    world.sandbox.inject(Fault::access_denied().on(Operation::DescribeEc2));
     failed(
         create(&world, "Account", json!({})).await,
-        &["ec2:DescribeAccountAttributes", "LookupPolicyArns"],
+        &["ec2:DescribeAccountAttributes", LOOKUP_ROLE_ARN, "LookupPolicyArns"],
     );
 }
 

@@ -1,4 +1,4 @@
-use cfnkit_testing::{Ec2Item, Fault, InMemory, Operation, StackStatus, failed};
+use cfnkit_testing::{Ec2Item, Fault, InMemory, LOOKUP_ROLE_ARN, Operation, StackStatus, failed};
 use serde_json::{Value, json};
 
 use super::{create, data, direct, lookup, world};
@@ -117,6 +117,15 @@ async fn what_cannot_be_checked_is_said_and_fails_nothing() {
     for phrase in ["cloudformation:DescribeType", "Instance types: ", "VPCs: ", "LookupPolicyArns"] {
         assert!(unchecked.contains(phrase), "no {phrase} in {unchecked}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn without_its_role_a_preflight_says_so_and_fails_nothing() {
+    let world = world();
+    world.sandbox.delete_role(LOOKUP_ROLE_ARN);
+    let report = data(&world, "Preflight", too_much()).await;
+    assert_eq!(report["Passed"], "true");
+    assert!(report["Unchecked"].to_string().contains("sts:AssumeRole"), "{report}");
 }
 
 #[tokio::test(start_paused = true)]

@@ -1,4 +1,4 @@
-use cfnkit_testing::{Fault, InMemory, REGION, failed, succeeded};
+use cfnkit_testing::{Fault, InMemory, Operation, REGION, failed, succeeded};
 use serde_json::{Value, json};
 
 use super::{create, data, lookup, world};
@@ -136,11 +136,10 @@ async fn a_secure_string_is_never_returned() {
 #[tokio::test(start_paused = true)]
 async fn a_denial_of_the_types_own_call_names_it_and_the_parameter() {
     let world = network();
-    world.sandbox.inject(Fault::error(
-        400,
-        "GeneralServiceException",
-        "not authorized to perform: ec2:DescribeVpcs",
-    ));
+    world.sandbox.inject(
+        Fault::error(400, "GeneralServiceException", "not authorized to perform: ec2:DescribeVpcs")
+            .on(Operation::GetResource),
+    );
     failed(
         create(&world, "Lookup", of(VPC, json!({"It": "@"}))).await,
         &["ec2:DescribeVpcs", "LookupPolicyArns"],

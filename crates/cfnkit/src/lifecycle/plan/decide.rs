@@ -126,12 +126,22 @@ impl Planner<'_> {
 
     fn update_or_replace<'o>(&self, current: &Instance, desired: &'o Desired) -> Decision<'o> {
         if current.has_identity(&desired.identity) {
-            return keep_or_update(current, desired.replace == Replace::OnAnyChange);
+            return self.keep_or_update(current, desired.replace == Replace::OnAnyChange);
         }
         // The rollback of a replacement may ask for the old properties by way of the new id.
         match self.recent_parent(current).filter(|parent| parent.has_identity(&desired.identity)) {
             Some(parent) => Decision::Update { token: parent.token.clone() },
             None => Decision::Create { token: self.request.token.clone(), desired },
+        }
+    }
+
+    /// Secret attributes are not stored, so an instance that has them is updated even if it `is_unchanged`. So is one
+    /// that gets another role, which has to be tried and stored.
+    fn keep_or_update<'o>(&self, instance: &Instance, is_unchanged: bool) -> Decision<'o> {
+        let token = instance.token.clone();
+        match instance.answer().filter(|_| is_unchanged && instance.role == self.role) {
+            Some(answer) => Decision::Keep { token, answer },
+            None => Decision::Update { token },
         }
     }
 
@@ -187,7 +197,7 @@ impl Planner<'_> {
             return Decision::Refuse(owner_in_use(&self.request.owner));
         }
         if let Some(kept) = current.filter(|current| current.has_identity(&desired.identity)) {
-            return keep_or_update(
+            return self.keep_or_update(
                 kept,
                 desired.replace == Replace::OnAnyChange || (is_repeat && !kept.is_updating()),
             );
@@ -215,21 +225,13 @@ impl Planner<'_> {
             status,
             target: target.clone(),
             claims: self.claims,
+            role: self.role.clone(),
             ..Instance::default()
         }
     }
 
     fn is_recent(&self, instance: &Instance) -> bool {
         self.time.saturating_sub(instance.requested) < ROLLBACK_WINDOW_MS
-    }
-}
-
-/// Secret attributes are not stored, so an instance that has them is updated even if it `is_unchanged`.
-fn keep_or_update<'o>(instance: &Instance, is_unchanged: bool) -> Decision<'o> {
-    let token = instance.token.clone();
-    match instance.answer().filter(|_| is_unchanged) {
-        Some(answer) => Decision::Keep { token, answer },
-        None => Decision::Update { token },
     }
 }
 

@@ -38,6 +38,7 @@ use crate::Error;
 use crate::digest::fingerprint;
 use crate::handler::{Change, Desired};
 use crate::request::{Action, Answer, Failure, Request, Success, Verb};
+use crate::role::RoleChoice;
 
 /// A request, checked against its type.
 pub(super) enum Operation<'a> {
@@ -111,6 +112,8 @@ pub(super) struct Planner<'a> {
     pub(super) has_state_bucket: bool,
     /// Whether the type claims its things.
     pub(super) claims: bool,
+    /// The role that the request names, if the type assumes one.
+    pub(super) role: Option<RoleChoice>,
     /// Whether CloudFormation has confirmed a rollback. It is asked only about an [`Operation::InvalidUpdate`].
     pub(super) is_rollback: bool,
 }
@@ -261,6 +264,7 @@ impl Planner<'_> {
             request_digest: fingerprint(token, &self.request.properties),
             requested: self.time,
             claims: self.claims,
+            role: self.role.clone(),
             ..Instance::default()
         }
     }

@@ -82,6 +82,7 @@ fn plan(instances: &[Instance], action: Action, operation: &Operation, is_rollba
         time: NOW,
         has_state_bucket: true,
         claims: false,
+        role: None,
         is_rollback,
     };
     let letters = |instances: &[Instance]| instances.iter().map(|it| &it.token[..1]).collect::<String>();

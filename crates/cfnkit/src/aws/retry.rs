@@ -1,4 +1,4 @@
-//! Retries of throttling, until the request's deadline.
+//! Retries of throttling until the request's deadline, and of a new role's denials.
 //!
 //! A stack makes its resources all at once, and some APIs allow three calls a second, so a fixed number of
 //! attempts is never enough. The SDK counts all errors alike, and an `SdkConfig` cannot carry another retry
@@ -13,6 +13,8 @@ use aws_smithy_types::body::SdkBody;
 use aws_smithy_types::byte_stream::ByteStream;
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
+
+use super::Denials;
 
 /// A call that is answered with one of these had no effect. `LimitExceededException` is not among them,
 /// because many services use it for a quota that no waiting lifts.
@@ -47,23 +49,27 @@ pub(crate) fn retrying_until<T>(deadline: Instant, work: impl Future<Output = T>
 }
 
 #[derive(Debug)]
-pub(super) struct RetryThrottling(pub(super) SharedHttpConnector);
+pub(super) struct Retry {
+    pub(super) attempt: SharedHttpConnector,
+    pub(super) denials: Denials,
+}
 
-impl HttpConnector for RetryThrottling {
+impl HttpConnector for Retry {
     fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
         // A client whose retries are off says so in this header.
         if request.headers().get("amz-sdk-request").is_some_and(|attempts| attempts.ends_with("max=1")) {
-            return self.0.call(request);
+            return self.attempt.call(request);
         }
         let signature_expires = Instant::now() + MAX_SIGNATURE_AGE;
         let last_retry =
             LAST_RETRY.try_with(|last| signature_expires.min(*last)).unwrap_or(signature_expires);
-        HttpConnectorFuture::new(send(self.0.clone(), request, last_retry))
+        HttpConnectorFuture::new(send(self.attempt.clone(), self.denials.clone(), request, last_retry))
     }
 }
 
 async fn send(
     connector: SharedHttpConnector,
+    denials: Denials,
     request: HttpRequest,
     last_retry: Instant,
 ) -> Result<HttpResponse, ConnectorError> {
@@ -77,11 +83,13 @@ async fn send(
         }
         let body = ByteStream::new(response.take_body()).collect().await;
         let body = body.map_err(|error| ConnectorError::io(error.into()))?.into_bytes();
-        let is_throttled = is_throttling(response.headers().get("x-amzn-errortype"), &body);
+        let code = error_code(response.headers().get("x-amzn-errortype"), &body);
+        let is_retried =
+            code.is_some_and(|code| THROTTLING_CODES.contains(&&*code) || denials.retries(&code));
         *response.body_mut() = SdkBody::from(body);
 
         let pause = longest_pause.mul_f64(fastrand::f64());
-        if !is_throttled || Instant::now() + pause > last_retry {
+        if !is_retried || Instant::now() + pause > last_retry {
             return Ok(response);
         }
         sleep(pause).await;
@@ -90,18 +98,17 @@ async fn send(
 }
 
 /// AWS's protocols put an error's code in a header, in the JSON field `__type` or in the XML element `Code`.
-fn is_throttling(header: Option<&str>, body: &[u8]) -> bool {
+fn error_code(header: Option<&str>, body: &[u8]) -> Option<String> {
     let json: Value = serde_json::from_slice(body).unwrap_or_default();
     let in_xml = || Some(str::from_utf8(body).ok()?.split_once("<Code>")?.1.split_once('<')?.0);
-    let Some(code) = header.or(json["__type"].as_str()).or_else(in_xml) else { return false };
+    let code = header.or(json["__type"].as_str()).or_else(in_xml)?;
     // A code may be written as `namespace#Code:uri`.
-    let code = code.split(':').next().and_then(|code| code.rsplit('#').next());
-    code.is_some_and(|code| THROTTLING_CODES.contains(&code))
+    Some(code.split(':').next()?.rsplit('#').next()?.to_owned())
 }
 
 #[cfg(test)]
 mod tests {
-    use super::is_throttling;
+    use super::{THROTTLING_CODES, error_code};
 
     #[test]
     fn throttling_is_recognised_in_each_protocol_and_only_by_its_code() {
@@ -114,7 +121,8 @@ mod tests {
             (None, "<Error><Code>NoSuchKey</Code><Key>SlowDown</Key></Error>", false),
             (None, "", false),
         ] {
-            assert_eq!(is_throttling(header, body.as_bytes()), expected, "{body}");
+            let code = error_code(header, body.as_bytes());
+            assert_eq!(code.is_some_and(|code| THROTTLING_CODES.contains(&&*code)), expected, "{body}");
         }
     }
 }
