@@ -50,6 +50,11 @@ impl Claimant<'_> {
                 was_changing = std::mem::replace(&mut holder.is_changing, true);
             }
             held.save().await?;
+            // A Delete that took over while this request stalled found no claim, so nothing would remove this one.
+            if is_joining && let Err(error) = self.cx.confirm().await {
+                held.record.borrow_mut().ownership = before;
+                return Err(error);
+            }
 
             let change = match (arrival, self.handler.ownership()) {
                 (Some(Arrival::Renamed), _) => Change::Update,

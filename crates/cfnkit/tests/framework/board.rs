@@ -124,6 +124,9 @@ impl Resource for Entries {
     }
 
     async fn exists(&self, _: &Context, place: Place) -> Result<bool> {
+        if place.name == "slow" {
+            tokio::time::sleep(std::time::Duration::from_secs(5)).await;
+        }
         Ok(self.0.get(&place.name).is_some())
     }
 

@@ -1,5 +1,6 @@
 //! Things that two resources can name: renames, other stacks, adoption, and a setting's earlier value.
 
+use std::pin::pin;
 use std::time::Duration;
 
 use cfnkit_testing::{InMemory, STATE_BUCKET, failed};
@@ -188,6 +189,20 @@ async fn a_settings_earlier_value_survives_a_crash_after_the_write() {
     assert_eq!(board.take_calls(), ["create", "create"]);
     world.ok(it.delete(&reply.physical_id, properties)).await;
     assert_eq!(board.entries(), ["a: earlier"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_create_that_stalls_until_after_its_delete_takes_no_claim() {
+    let (world, board) = world(&[]);
+    let (it, properties) = (world.sandbox.resource("app", "It", ENTRY), entry("slow", "x"));
+    let create = it.create(properties.clone());
+    let mut stalled = pin!(world.send(&create));
+    timeout(Duration::from_secs(1), stalled.as_mut()).await.unwrap_err();
+    sleep(Duration::from_secs(30)).await;
+    world.ok(it.delete("made-up", properties)).await;
+
+    failed(stalled.await, &["overtaken"]);
+    assert_eq!(board.take_calls(), [""; 0]);
 }
 
 #[tokio::test(start_paused = true)]
