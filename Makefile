@@ -10,6 +10,8 @@ VENV := $(CURDIR)/.tools/venv
 TOOLS := .tools/venv/installed .tools/sam/metadata.json
 TERRAFORM_PLUGINS := .tools/terraform/plugins
 BUILT_TEMPLATE := .aws-sam/build/template.yaml
+# A program finds the API models beside itself, so this is where the debug builds look.
+MODELS := target/debug/aws-models.zip
 
 # SAM finds cargo-lambda and zig on PATH. Its own settings folder turns off its update check.
 SAM := PATH="$(VENV)/bin:$$PATH" SAM_CLI_TELEMETRY=0 __SAM_CLI_APP_DIR="$(CURDIR)/.tools/sam" sam
@@ -19,7 +21,7 @@ BUILD := cargo build --locked --workspace --example notes-provider
 
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 
-.PHONY: help demo generated test soak test-release test-arm64 test-terraform test-aws clean-aws aws-runner test-install package deny build lambda deploy lint lint-rust lint-python lint-templates tools lock-tools
+.PHONY: help demo generated models test soak test-release test-arm64 test-terraform test-aws clean-aws aws-runner test-install package deny build lambda deploy lint lint-rust lint-python lint-templates tools lock-tools
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-14s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -35,10 +37,11 @@ demo: ## Run the sample events through the real binary, on the sandbox
 	target/debug/cfnkit invoke events/lookups/*.json
 	target/debug/cfnkit invoke $(foreach step,create update delete,events/direct/$(step).json events/terraform/$(step).json)
 
-test: $(TOOLS) ## Run the tests, end to end included
+test: $(TOOLS) $(MODELS) ## Run the tests, end to end included
 	cargo test --locked --workspace --no-fail-fast
 
-soak: ## Play 100,000 simulated stack histories; about an hour of CPU
+soak: $(MODELS) ## Compare every AWS operation with botocore, and play 100,000 stack histories; about an hour of CPU
+	CFNKIT_ALL_OPERATIONS=1 cargo test --locked --workspace --test botocore -- --nocapture
 	CFNKIT_SEEDS=0..100000 cargo test --locked --profile soak -p cfnkit-provider --test simulation
 
 test-release: lambda ## Run the end-to-end tests on what `sam build` makes
@@ -48,7 +51,7 @@ test-arm64: ## Run the sample events through the arm64 release build; needs qemu
 	$(MAKE) lambda ARCHITECTURE=arm64
 	CFNKIT_PROVIDER="$(CURDIR)/tools/under-qemu" $(MAKE) demo
 
-test-terraform: $(TOOLS) ## Run the Terraform module and examples, with the tofu or terraform on PATH
+test-terraform: $(TOOLS) $(MODELS) ## Run the Terraform module and examples, with the tofu or terraform on PATH
 	$(if $(TERRAFORM),,$(error Install OpenTofu or Terraform: neither tofu nor terraform is on PATH))
 	test -d $(TERRAFORM_PLUGINS) || $(TERRAFORM) -chdir=terraform providers mirror "$(CURDIR)/$(TERRAFORM_PLUGINS)"
 	CFNKIT_TERRAFORM="$(TERRAFORM)" CFNKIT_TERRAFORM_PLUGINS="$(CURDIR)/$(TERRAFORM_PLUGINS)" \
@@ -62,7 +65,7 @@ named = $(if $(filter command line,$(origin $(1))),$($(1)))
 AWS_RUNNER = CFNKIT_TEST_ACCOUNT="$(ACCOUNT)" CFNKIT_TEST_REGION="$(REGION)" \
 	CFNKIT_TEST_ENDPOINT="$(call named,ENDPOINT)" exec target/debug/test-aws
 
-aws-runner: $(TOOLS)
+aws-runner: $(TOOLS) $(MODELS)
 	$(if $(and $(call named,ACCOUNT),$(call named,REGION)),,$(error Name the account and region: \
 		make $(MAKECMDGOALS) ACCOUNT=123456789012 REGION=eu-west-1. See docs/testing-on-aws.md))
 	$(BUILD) --bin test-aws
@@ -77,7 +80,7 @@ clean-aws: aws-runner ## Delete what a run of test-aws left; takes ACCOUNT, REGI
 	$(AWS_RUNNER) clean "$(call named,RUN)"
 
 package: ## Pack the libraries and the command into target/package/, without building them
-	cargo package --locked --allow-dirty --no-verify $(addprefix -p cfnkit,-http -schema -template -types -testing -cli) -p cfnkit
+	cargo package --locked --allow-dirty --no-verify $(addprefix -p cfnkit,-api -http -schema -template -types -testing -cli) -p cfnkit
 
 test-install: package ## Install the command from its package and by git URL, and use it outside the checkout
 	tools/test-install
@@ -87,11 +90,20 @@ deny: ## Check licences, and that there is one TLS stack; needs cargo-deny
 
 build: lambda ## Build target/lambda/cfnkit-provider/bootstrap and target/release/cfnkit
 	cargo build --locked --release -p cfnkit-cli --features sso
+	cp $(MODELS) target/release/
 
 # Every target that needs the provider's release build gets it here, so that it is compiled once.
-lambda: $(TOOLS)
+lambda: $(TOOLS) $(MODELS)
 	@echo "The first release build takes about ten minutes, and SAM prints nothing meanwhile."
 	AWS_EC2_METADATA_DISABLED=true $(SAM) build --parameter-overrides Architecture=$(ARCHITECTURE)
+	cp $(MODELS) $(dir $(BUILT_TEMPLATE))Provider/
+	cp $(MODELS) target/lambda/cfnkit-provider/
+
+models: $(MODELS) ## Pack the pinned botocore's API models into target/debug/aws-models.zip
+
+$(MODELS): .tools/venv/installed $(wildcard crates/cfnkit-api/src/models/*.rs)
+	cargo build --locked --workspace --example pack-models
+	target/debug/examples/pack-models "$$("$(VENV)/bin/python" -c 'import botocore; print(*botocore.__path__)')/data" $@
 
 # Architecture is always passed: left out, the stack would keep one that the new binary may not have.
 deploy: lambda ## Install the provider in your AWS account; takes ARCHITECTURE, PARAMETERS and DEPLOY_FLAGS

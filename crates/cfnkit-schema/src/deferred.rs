@@ -12,7 +12,8 @@ pub fn adds_fields(key: &str) -> bool {
     key == "Fn::Transform" || key.starts_with("Fn::ForEach::")
 }
 
-pub(crate) fn is_unknown(value: &Value) -> bool {
+/// Whether `value` is an intrinsic function, or text with a dynamic reference.
+pub fn is_unknown(value: &Value) -> bool {
     match value {
         Value::Object(fields) => fields.len() == 1 && fields.keys().all(|key| is_function(key)),
         Value::String(text) => text.contains("{{resolve:"),
@@ -25,11 +26,12 @@ fn is_no_value(value: &Value) -> bool {
 }
 
 /// The branches of an `Fn::If`, each with its place among the arguments.
-pub(crate) fn branches(value: &Value) -> impl Iterator<Item = (usize, &Value)> {
+pub fn branches(value: &Value) -> impl Iterator<Item = (usize, &Value)> {
     value["Fn::If"].as_array().into_iter().flatten().enumerate().skip(1)
 }
 
-pub(crate) fn has_unknown_length(value: &Value) -> bool {
+/// Whether `value` is a list with an item that may turn out to be `AWS::NoValue`.
+pub fn has_unknown_length(value: &Value) -> bool {
     value.as_array().is_some_and(|items| items.iter().any(may_vanish))
 }
 
@@ -39,7 +41,7 @@ pub(crate) fn has_unknown_fields(value: &Value) -> bool {
 }
 
 /// Whether a field with this value counts as given.
-pub(crate) fn is_present(value: &Value, in_template: bool) -> bool {
+pub fn is_present(value: &Value, in_template: bool) -> bool {
     !(value.is_null() || in_template && is_no_value(value))
 }
 

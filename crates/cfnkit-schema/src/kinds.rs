@@ -4,8 +4,8 @@ use serde_json::{Number, Value};
 
 use crate::keywords::types;
 
-/// `value` as the scalar type `type_name`, if it can be read as one.
-pub(crate) fn scalar(type_name: &str, value: &Value) -> Option<Value> {
+/// `value` as JSON Schema's scalar type `type_name`, if it can be read as one.
+pub fn scalar(type_name: &str, value: &Value) -> Option<Value> {
     let number = || match value {
         Value::Number(number) => Some(number.clone()),
         Value::String(text) => parse_number(text.trim()),
@@ -61,7 +61,12 @@ pub(crate) fn wrong_kind<'s>(schemas: impl IntoIterator<Item = &'s Value>, value
         })
         .collect();
     kinds.dedup();
-    let given = match value {
+    format!("must be {}, not {}", kinds.join(" or "), kind_of(value))
+}
+
+/// What a message calls `value`, without quoting it.
+pub fn kind_of(value: &Value) -> &'static str {
+    match value {
         Value::Null => "null",
         Value::Bool(_) => "true or false",
         Value::Number(_) => "this number",
@@ -69,6 +74,5 @@ pub(crate) fn wrong_kind<'s>(schemas: impl IntoIterator<Item = &'s Value>, value
         Value::String(_) => "this text",
         Value::Array(_) => "a list",
         Value::Object(_) => "a map",
-    };
-    format!("must be {}, not {given}", kinds.join(" or "))
+    }
 }
