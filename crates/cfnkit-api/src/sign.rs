@@ -40,9 +40,12 @@ impl Signer<'_> {
         let scope = SigningParams::builder().identity(&identity).region(self.region).name(self.name);
         let scope = scope.time(self.time).settings(settings).build().map_err(Error::unbuildable)?;
 
-        let body = match self.payload {
-            Payload::Signed => SignableBody::Bytes(request.body()),
-            Payload::Unsigned => SignableBody::UnsignedPayload,
+        // CodeArtifact takes an asset's digest as a parameter in this header, and the signature has to agree with it.
+        let given = request.headers().get("x-amz-content-sha256").and_then(|digest| digest.to_str().ok());
+        let body = match (&self.payload, given) {
+            (Payload::Unsigned, _) => SignableBody::UnsignedPayload,
+            (Payload::Signed, Some(digest)) => SignableBody::Precomputed(digest.to_owned()),
+            (Payload::Signed, None) => SignableBody::Bytes(request.body()),
         };
         let headers =
             request.headers().iter().filter_map(|(name, value)| Some((name.as_str(), value.to_str().ok()?)));

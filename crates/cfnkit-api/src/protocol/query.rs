@@ -18,7 +18,7 @@ pub(super) fn write(operation: &Operation, parameters: &Value) -> Message {
 pub(crate) fn message(action: &str, version: &str, fields: &[(String, String)]) -> Message {
     let mut body = vec![form_field("Action", action), form_field("Version", version)];
     body.extend(fields.iter().map(|(name, value)| form_field(name, value)));
-    Message::post("application/x-www-form-urlencoded; charset=utf-8", body.join("&"))
+    Message::post("application/x-www-form-urlencoded; charset=utf-8", body.join("&").replace("%20", "+"))
 }
 
 struct Form {

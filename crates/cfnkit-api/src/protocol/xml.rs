@@ -58,7 +58,8 @@ fn attribute(name: &str, value: &str) -> String {
 
 /// A parser turns every kind of line ending into a line feed, unless it is escaped. S3 would then delete another key.
 fn escape(text: &str) -> String {
-    let endings = [('\r', "&#xD;"), ('\n', "&#xA;"), ('\u{85}', "&#x85;"), ('\u{2028}', "&#x2028;")];
+    // The library escapes a carriage return itself.
+    let endings = [('\n', "&#xA;"), ('\u{85}', "&#x85;"), ('\u{2028}', "&#x2028;")];
     endings
         .iter()
         .fold(partial_escape(text).into_owned(), |text, (ending, escaped)| text.replace(*ending, escaped))

@@ -1,10 +1,8 @@
-//! Signs and sends EC2's calls. Its SDK would take longer to compile than all the others together.
+//! Sends EC2's calls, and needs no API models. Its SDK would take longer to compile than all the others together.
 
 use aws_sdk_cloudformation::config::endpoint::{DefaultResolver, Params, ResolveEndpoint};
 use aws_sdk_cloudformation::error::ErrorMetadata;
 use aws_sdk_s3::config::ProvideCredentials;
-use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings, sign};
-use aws_sigv4::sign::v4::SigningParams;
 use aws_types::service_config::ServiceConfigKey;
 use backon::{ExponentialBuilder, Retryable};
 use cfnkit::{Context, Error, Result, Role, SdkConfig};
@@ -13,8 +11,7 @@ use serde::de::DeserializeOwned;
 
 use crate::lookups::explain;
 
-const VERSION: &str = "2016-11-15";
-const CONTENT_TYPE: (&str, &str) = ("content-type", "application/x-www-form-urlencoded");
+const TIMEOUT: std::time::Duration = std::time::Duration::from_secs(20);
 
 pub(in crate::lookups) struct Ec2<'a> {
     cx: &'a Context,
@@ -68,25 +65,6 @@ struct Page<T> {
     next_token: String,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct ErrorResponse {
-    errors: Errors,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct Errors {
-    error: ErrorDetail,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "PascalCase")]
-struct ErrorDetail {
-    code: String,
-    message: Option<String>,
-}
-
 struct Failure {
     error: Error,
     is_transient: bool,
@@ -105,7 +83,7 @@ impl<'a> Ec2<'a> {
 
     /// The items of every page.
     pub(super) async fn describe<T: DeserializeOwned>(&self, action: &str, form: Form) -> Result<Vec<T>> {
-        let first = form.with("Action", action).with("Version", VERSION);
+        let first = form;
         let (mut items, mut form) = (Vec::new(), first.clone());
         loop {
             let page: Page<T> = quick_xml::de::from_str(&self.call(action, &form).await?)
@@ -119,53 +97,40 @@ impl<'a> Ec2<'a> {
     }
 
     async fn call(&self, action: &str, form: &Form) -> Result<String> {
-        let body = form_urlencoded::Serializer::new(String::new()).extend_pairs(&form.fields).finish();
         let mut pauses = ExponentialBuilder::new().with_jitter();
         if let Some(retries) = self.role.aws().retry_config() {
             let times = retries.max_attempts().saturating_sub(1) as usize;
             pauses = pauses.with_min_delay(retries.initial_backoff()).with_max_times(times);
         }
-        let attempt = || self.attempt(action, &body);
+        let attempt = || self.attempt(action, form);
         attempt.retry(pauses).when(|failure| failure.is_transient).await.map_err(|failure| failure.error)
     }
 
-    async fn attempt(&self, action: &str, body: &str) -> Result<String, Failure> {
+    async fn attempt(&self, action: &str, form: &Form) -> Result<String, Failure> {
+        let response = self.send(action, form).await;
         let action = format!("ec2:{action}");
-        let unanswered = |cause: Error| Failure {
+        let response = response.map_err(|cause| Failure {
             error: Error::new(format!("{action} on {} failed: {cause}.", self.region)),
             is_transient: true,
+        })?;
+        let Some(error) = cfnkit_api::ec2::error(&response) else {
+            return Ok(String::from_utf8_lossy(response.body()).into_owned());
         };
-        let response = async { self.cx.send(self.signed(body).await?).await }.await.map_err(unanswered)?;
-        let (status, text) = (response.status(), String::from_utf8_lossy(response.body()));
-        if status.is_success() {
-            return Ok(text.into_owned());
-        }
-
-        let ErrorDetail { code, message } = match quick_xml::de::from_str::<ErrorResponse>(&text) {
-            Ok(error) => error.errors.error,
-            Err(_) => ErrorDetail { code: format!("status {status}"), message: None },
-        };
-        let is_transient = status.is_server_error() || status == 429;
+        let is_transient = error.is_transient();
+        let message = Some(error.message).filter(|message| !message.is_empty());
         let error =
-            message.into_iter().fold(ErrorMetadata::builder().code(code), |it, text| it.message(text));
+            message.into_iter().fold(ErrorMetadata::builder().code(error.code), |it, text| it.message(text));
         Err(Failure { error: explain(&self.role, &action, &self.region, &error.build()), is_transient })
     }
 
-    async fn signed(&self, body: &str) -> Result<http::Request<String>> {
+    async fn send(&self, action: &str, form: &Form) -> Result<http::Response<Vec<u8>>> {
         let source = self.role.aws().credentials_provider();
         let source = source.ok_or_else(|| Error::new("the provider has no credentials"))?;
-        let identity = source.provide_credentials().await?.into();
-        let scope = SigningParams::builder().identity(&identity).region(&self.region).name("ec2");
-        let scope = scope.time(self.cx.now()).settings(SigningSettings::default()).build()?;
-
-        let url = format!("{}/", self.endpoint.trim_end_matches('/'));
-        let content = SignableBody::Bytes(body.as_bytes());
-        let signable = SignableRequest::new("POST", &url, [CONTENT_TYPE].into_iter(), content)?;
-        let (signature, _) = sign(signable, &scope.into())?.into_parts();
-        let request = http::Request::post(&url).header(CONTENT_TYPE.0, CONTENT_TYPE.1);
-        let mut request = request.header("content-length", body.len()).body(body.to_owned())?;
-        signature.apply_to_request_http1x(&mut request);
-        Ok(request)
+        let credentials = source.provide_credentials().await?;
+        let Self { endpoint, region, .. } = self;
+        let request = cfnkit_api::ec2::request(action, &form.fields, endpoint, region, &credentials, self.cx.now())?;
+        let (head, body) = self.role.send(request, TIMEOUT).await?.into_parts();
+        Ok(http::Response::from_parts(head, body.collect().await?.to_vec()))
     }
 }
 
