@@ -392,6 +392,21 @@ Resources:
                   - route53:ListHostedZones
                   - route53:ListHostedZonesByName
                 Resource: "*"
+              # Any template can make any read with this role, so LookupPolicyArns must not open the provider's own data.
+              - Sid: KeepOutOfStateAndPasswords
+                Effect: Deny
+                Action: [s3:GetObject*, ssm:GetParameter*]
+                Resource:
+                  - !Sub ${StateBucket.Arn}/*
+                  - !Sub arn:${AWS::Partition}:ssm:*:${AWS::AccountId}:parameter/cfnkit/secrets/*
+              # GetParametersByPath is authorised on a parent path, and still has to decrypt each password.
+              - Sid: NeverDecryptPasswords
+                Effect: Deny
+                Action: kms:Decrypt
+                Resource: "*"
+                Condition:
+                  StringLike:
+                    kms:EncryptionContext:PARAMETER_ARN: !Sub arn:${AWS::Partition}:ssm:*:${AWS::AccountId}:parameter/cfnkit/secrets/*
 
   ProviderLogs:
     Type: AWS::Logs::LogGroup

@@ -10,6 +10,7 @@ macro_rules! defined_by {
         const TYPE: &str = <$properties as cfnkit_types::Definition>::TYPE;
         const ACTIONS: &[&str] = <$properties as cfnkit_types::Definition>::ACTIONS;
         const REF: Option<&str> = <$properties as cfnkit_types::Definition>::REF;
+        const ASSUMES_ROLE: bool = <$properties as cfnkit_types::Definition>::ASSUMES_ROLE;
         const REPLACE: cfnkit::Replace = match <$properties as cfnkit_types::Definition>::LIFECYCLE {
             cfnkit_types::Lifecycle::Immutable => cfnkit::Replace::OnAnyChange,
             _ => cfnkit::Replace::OnTargetChange,
@@ -35,6 +36,7 @@ pub(crate) fn query<D: Definition<Attributes: Serialize>>(
         answer(cx, properties).await
     });
     let query = query.actions(D::ACTIONS);
+    let query = if D::ASSUMES_ROLE { query.assume_role() } else { query };
     if D::LIFECYCLE == Lifecycle::Lookup { query.keep_answers() } else { query }
 }
 

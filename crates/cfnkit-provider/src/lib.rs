@@ -2,6 +2,7 @@
 
 #[macro_use]
 mod definition;
+mod api;
 mod deployment;
 mod functions;
 mod lookups;
@@ -10,6 +11,7 @@ mod notification;
 mod parameter;
 mod password;
 mod sharing;
+mod transport;
 
 use cfnkit::{Error, Provider, Result, SdkConfig};
 
@@ -23,7 +25,10 @@ pub fn provider() -> Provider {
         .resource(password::Passwords::new)
         .resource(|aws| Ok(sharing::SharedValues { facts: facts(aws)? }))
         .resource(|aws| Ok(sharing::Imports { facts: facts(aws)? }))
+        .resource(|aws| Ok(api::ApiResources { facts: facts(aws)? }))
+        .resource(|aws| Ok(api::Tasks { facts: facts(aws)? }))
         .query(query(sharing::consumers))
+        .record::<api::Journal>()
         .record::<notification::BucketRecord>()
         .record::<deployment::FunctionRecord>()
         .record::<password::PasswordRecord>()
@@ -35,6 +40,7 @@ pub fn provider() -> Provider {
         .query(query(lookups::zones::read))
         .query(query(lookups::instance_types::read))
         .query(query(lookups::account::read))
+        .query(query(api::look_up))
         .query(query(lookups::preflight::check))
         .transform(|request| cfnkit_types::LANGUAGE.transform(request))
 }

@@ -19,6 +19,8 @@ pub trait Definition: DeserializeOwned + JsonSchema + 'static {
     const ACTIONS: &[&str];
     /// The attribute that `Ref` returns, in place of an id of the framework's.
     const REF: Option<&str> = None;
+    /// Whether the handlers work under the role in the property `RoleArn`.
+    const ASSUMES_ROLE: bool = false;
     /// Its lint rules and template rewrites.
     const EXTENSION: Extension = Extension::NONE;
     /// The properties that say which thing this is. A type that only reads gives `()`.
@@ -73,7 +75,11 @@ fn describe<D: Definition>() -> ResourceType {
         Lifecycle::Immutable => (Kind::Resource, names(&properties)),
         Lifecycle::Lookup | Lifecycle::Query => (Kind::Query, Vec::new()),
     };
-    let rollback = (D::LIFECYCLE == Lifecycle::Lookup).then_some(ROLLBACK_ACTION);
+    let implied: &[&str] = match (D::ASSUMES_ROLE, D::LIFECYCLE) {
+        (true, _) => &[ASSUME_ROLE_ACTION, ROLLBACK_ACTION],
+        (false, Lifecycle::Lookup) => &[ROLLBACK_ACTION],
+        (false, _) => &[],
+    };
     ResourceType {
         name: D::TYPE.to_owned(),
         kind,
@@ -81,6 +87,6 @@ fn describe<D: Definition>() -> ResourceType {
         attributes: Shape::of::<D::Attributes>(),
         reference: D::REF.map(str::to_owned),
         replace_on,
-        actions: D::ACTIONS.iter().copied().chain(rollback).map(str::to_owned).collect(),
+        actions: D::ACTIONS.iter().chain(implied).copied().map(str::to_owned).collect(),
     }
 }

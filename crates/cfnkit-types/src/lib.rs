@@ -1,18 +1,23 @@
-//! cfnkit's ready resource types, a module each. Nothing here calls AWS or reads the environment.
+//! cfnkit's ready resource types, a module each. Nothing here calls AWS, and only the models of its APIs are read.
 //!
 //! A type's properties implement [`Definition`], and [`LANGUAGE`] lists every type.
 
 #![allow(missing_docs, reason = "a doc comment on a property becomes part of the catalog")]
 
+pub mod api;
 mod arn;
 mod definition;
 pub mod deployment;
+pub mod expression;
 pub mod lookups;
 pub mod notification;
 pub mod parameter;
 pub mod password;
 pub mod preflight;
+pub mod secrets;
+pub mod select;
 pub mod sharing;
+pub mod steps;
 
 use cfnkit_schema::{Catalog, Kind, ResourceType};
 use cfnkit_template::Language;
@@ -34,11 +39,14 @@ pub const LANGUAGE: Language = Language {
         ready::<password::Properties>(),
         ready::<sharing::value::Properties>(),
         ready::<sharing::import::Properties>(),
+        ready::<api::resource::Properties>(),
+        ready::<api::task::Properties>(),
         ready::<sharing::consumers::Properties>(),
         ready::<lookups::resource::Properties>(),
         ready::<lookups::zones::Properties>(),
         ready::<lookups::instance_types::Properties>(),
         ready::<lookups::account::Properties>(),
+        ready::<api::lookup::Properties>(),
         ready::<preflight::Properties>(),
     ],
 };

@@ -28,7 +28,7 @@ pub use aws::AwsResult;
 pub use aws_config::SdkConfig;
 pub use cfnkit_schema::{Catalog, Problem, Problems, Shape};
 pub use claims::{Claim, ClaimKey, Ownership};
-pub use context::{Context, Replaced};
+pub use context::{Attempt, Context, Replaced};
 pub use error::{Error, Result};
 pub use provider::{Invocation, Provider};
 pub use query::Query;

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufReader, Cursor, Read, Write};
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use cfnkit_schema::nearest;
 use flate2::Compression;
@@ -61,6 +61,12 @@ impl Models {
         }
         let beside = std::env::current_exe().map(|program| program.with_file_name(ARCHIVE));
         Self::open(beside.ok().filter(|path| path.exists()).ok_or(Error::NoModels)?)
+    }
+
+    /// What [`find`](Self::find) gives, found once for the whole process.
+    pub fn installed() -> Result<&'static Self, Error> {
+        static INSTALLED: LazyLock<Result<Models, Error>> = LazyLock::new(Models::find);
+        INSTALLED.as_ref().map_err(Error::clone)
     }
 
     /// The models in a folder with botocore's `data` layout, or in an archive that [`pack`](Self::pack) made.

@@ -12,7 +12,7 @@ use aws_sdk_cloudcontrol::error::ProvideErrorMetadata;
 use cfnkit::aws::is_denial;
 use cfnkit::{Error, Role};
 
-const GRANT: &str =
+pub(crate) const GRANT: &str =
     "Allow the action in a managed policy, and name that policy in the provider stack's LookupPolicyArns.";
 
 /// The names in the order given, each once.

@@ -1,43 +1,31 @@
 //! `Custom::Lookup`.
 
-use std::collections::BTreeMap;
-
 use aws_sdk_cloudcontrol::config::Region;
 use aws_sdk_cloudcontrol::error::ProvideErrorMetadata;
 use cfnkit::aws::{client, is_denial};
-use cfnkit::{Context, Error, Result};
-use cfnkit_types::lookups::resource::{Attributes, Properties, Selected};
+use cfnkit::{Context, Error, Problems, Result};
+use cfnkit_types::expression::Data;
+use cfnkit_types::lookups::resource::Properties;
+use cfnkit_types::select::{Attributes, Select};
 use serde_json::Value;
 
 use super::{GRANT, secrets};
 
 pub(crate) async fn read(cx: &Context, properties: Properties) -> Result<Attributes> {
-    let selections = properties.selections()?;
+    let select = Select::new(&properties.select, &mut Problems::default());
     let mut model = fetch(cx, &properties).await?;
     let withheld = secrets::withhold(&properties.type_name, &mut model, properties.reveal_secrets);
     if properties.reveal_secrets {
         cx.no_echo();
     }
 
-    let (mut found, mut failures) = (BTreeMap::new(), Vec::new());
-    for (name, selection) in selections {
-        match selection.apply(&model) {
-            Ok(value) => _ = found.insert(name.to_owned(), Selected(value)),
-            Err(failure) => failures.push(format!("Select.{name} {failure}.")),
-        }
-    }
-    if failures.is_empty() {
-        return Ok(Attributes(found));
-    }
-    let mut names: Vec<_> = model.as_object().into_iter().flatten().map(|it| it.0.as_str()).collect();
-    names.sort_unstable();
-    failures.push(format!(
-        "{} {} has the properties {}.",
-        properties.type_name,
-        properties.identifier,
-        names.join(", ")
-    ));
-    Err(Error::new([failures, withheld].concat().join(" ")))
+    select.apply(&Data::new(&model)).map_err(|failures| {
+        let mut names: Vec<_> = model.as_object().into_iter().flatten().map(|it| it.0.as_str()).collect();
+        names.sort_unstable();
+        let Properties { type_name, identifier, .. } = &properties;
+        let found = format!("{failures} {type_name} {identifier} has the properties {}.", names.join(", "));
+        withheld.iter().fold(Error::new(found), Error::advise)
+    })
 }
 
 async fn fetch(cx: &Context, properties: &Properties) -> Result<Value> {

@@ -2,29 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use cfnkit_types::secrets::is_secret_name;
 use serde_json::Value;
-
-/// How the names of properties that hold secrets end, in lower case.
-const ENDINGS: &[&str] = &[
-    "accesskey",
-    "apikey",
-    "authkey",
-    "connectionstring",
-    "credentials",
-    "environment",
-    "keymaterial",
-    "passphrase",
-    "password",
-    "passwords",
-    "presharedkey",
-    "privatekey",
-    "secret",
-    "secretkey",
-    "secretstring",
-    "token",
-    "userdata",
-    "variables",
-];
 
 /// Removes the secrets, and returns sentences that say what was removed.
 pub(super) fn withhold(type_name: &str, properties: &mut Value, reveal: bool) -> Vec<String> {
@@ -53,7 +32,7 @@ fn remove(type_name: &str, value: &mut Value, removed: &mut BTreeSet<String>) {
         Value::Array(items) => items.iter_mut().for_each(|item| remove(type_name, item, removed)),
         Value::Object(fields) => fields.retain(|name, field| {
             // A switch such as GenerateSecret holds none.
-            if !field.is_boolean() && is_secret(type_name, name) {
+            if !field.is_boolean() && is_secret_name(type_name, name) {
                 removed.insert(name.clone());
                 return false;
             }
@@ -62,10 +41,4 @@ fn remove(type_name: &str, value: &mut Value, removed: &mut BTreeSet<String>) {
         }),
         _ => {}
     }
-}
-
-fn is_secret(type_name: &str, name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    ENDINGS.iter().any(|ending| name.ends_with(ending))
-        || (type_name.ends_with("::ApiKey") && matches!(name.as_str(), "value" | "key"))
 }

@@ -116,11 +116,15 @@ impl<'t> Sampler<'_, 't> {
             return [Value::Null, Value::Null];
         };
         if let Some(items) = node.as_list() {
-            let sample = |(at, it)| self.value(it, &schema["items"], format!("{path}[{at}]"));
-            let samples = items.iter().enumerate().map(sample);
-            let (first, second): (Vec<_>, Vec<_>) =
-                samples.filter(|[it, _]| !it.is_null()).map(Into::<(_, _)>::into).unzip();
-            return [first.into(), second.into()];
+            let mut lists = [Vec::new(), Vec::new()];
+            for item in items {
+                // The provider numbers only the items that are there.
+                let samples = self.value(item, &schema["items"], format!("{path}[{}]", lists[0].len()));
+                if !samples[0].is_null() {
+                    lists.iter_mut().zip(samples).for_each(|(list, sample)| list.push(sample));
+                }
+            }
+            return lists.map(Value::Array);
         }
         if node.as_map().is_some() && !is_opaque(node) {
             return self.map(node.entries().iter(), schema, &path);

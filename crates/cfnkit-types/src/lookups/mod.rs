@@ -3,13 +3,10 @@
 pub mod account;
 pub mod instance_types;
 pub mod resource;
-mod selection;
 pub mod zones;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-pub use self::selection::Selection;
 
 #[derive(Deserialize, JsonSchema)]
 pub(crate) struct Refresh {

@@ -32,6 +32,7 @@ pub struct Context {
     pub(crate) owner: Owner,
     pub(crate) token: String,
     pub(crate) deadline: Instant,
+    pub(crate) attempt: Attempt,
     pub(crate) past: Past,
     pub(crate) owner_lease: Option<Lease>,
     pub(crate) claim: Option<Rc<HeldClaim>>,
@@ -44,6 +45,17 @@ pub struct Context {
     pub(crate) role: Rc<OnceCell<Role>>,
     pub(crate) remembered: RefCell<Option<Remembered>>,
     pub(crate) secret: Rc<Cell<bool>>,
+}
+
+/// The caller's request, across all the invocations that work on it.
+#[derive(Clone)]
+pub struct Attempt {
+    /// Equal for a redelivery and a continuation. It differs when the caller itself tries again.
+    pub id: String,
+    /// When the caller began to wait.
+    pub began: SystemTime,
+    /// When the work has to be finished, because of `ServiceTimeout` or because a direct call's invocation ends.
+    pub ends: Instant,
 }
 
 /// What earlier requests, and earlier runs of this one, have left for the handler.
@@ -126,6 +138,11 @@ impl Context {
         self.deadline.saturating_duration_since(Instant::now())
     }
 
+    /// The request that this run of the handler belongs to, for work that must not be repeated.
+    pub fn attempt(&self) -> &Attempt {
+        &self.attempt
+    }
+
     /// Asks for the handler to be run again `after` a while, when [`resumed`](Self::resumed) will return
     /// `state`. The state is stored, so it must be small and hold no secret.
     ///
@@ -199,6 +216,7 @@ impl Context {
             owner: self.owner.clone(),
             token,
             deadline: self.deadline,
+            attempt: self.attempt.clone(),
             past: self.past.clone(),
             owner_lease: self.owner_lease.clone(),
             claim: Some(claim),

@@ -16,7 +16,7 @@ mod record;
 mod work;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use tokio::time::Instant;
 
@@ -30,7 +30,7 @@ use self::plan::{Operation, Plan, Planner, Task, Work};
 pub(crate) use self::query::AnswerRecord;
 pub(crate) use self::record::{OwnerRecord, Progress};
 use crate::aws::{Aws, millis};
-use crate::context::{Past, Rollback};
+use crate::context::{Attempt, Past, Rollback};
 use crate::deadline::Deadline;
 use crate::error::Cause;
 use crate::handler::Handler;
@@ -294,6 +294,11 @@ impl Lifecycle<'_> {
             owner: self.request.owner.clone(),
             token: token.to_owned(),
             deadline: self.deadline.handler,
+            attempt: Attempt {
+                id: format!("{}-{}", self.request.key, self.request.signed.unwrap_or_default()),
+                began: UNIX_EPOCH + Duration::from_millis(self.arrived),
+                ends: self.deadline.caller,
+            },
             past: Past::default(),
             owner_lease: None,
             claim: None,

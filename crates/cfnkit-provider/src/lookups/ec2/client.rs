@@ -1,17 +1,17 @@
 //! Sends EC2's calls, and needs no API models. Its SDK would take longer to compile than all the others together.
 
+use std::time::Duration;
+
 use aws_sdk_cloudformation::config::endpoint::{DefaultResolver, Params, ResolveEndpoint};
-use aws_sdk_cloudformation::error::ErrorMetadata;
-use aws_sdk_s3::config::ProvideCredentials;
-use aws_types::service_config::ServiceConfigKey;
-use backon::{ExponentialBuilder, Retryable};
 use cfnkit::{Context, Error, Result, Role, SdkConfig};
+use cfnkit_api::ec2;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::lookups::explain;
+use crate::lookups::GRANT;
+use crate::transport::{Transport, endpoint_override, explain, is_denial};
 
-const TIMEOUT: std::time::Duration = std::time::Duration::from_secs(20);
+const TIMEOUT: Duration = Duration::from_secs(20);
 
 pub(in crate::lookups) struct Ec2<'a> {
     cx: &'a Context,
@@ -65,11 +65,6 @@ struct Page<T> {
     next_token: String,
 }
 
-struct Failure {
-    error: Error,
-    is_transient: bool,
-}
-
 impl<'a> Ec2<'a> {
     pub(in crate::lookups) async fn new(cx: &'a Context) -> Result<Self> {
         let role = cx.lookup_role().await?;
@@ -97,52 +92,25 @@ impl<'a> Ec2<'a> {
     }
 
     async fn call(&self, action: &str, form: &Form) -> Result<String> {
-        let mut pauses = ExponentialBuilder::new().with_jitter();
-        if let Some(retries) = self.role.aws().retry_config() {
-            let times = retries.max_attempts().saturating_sub(1) as usize;
-            pauses = pauses.with_min_delay(retries.initial_backoff()).with_max_times(times);
-        }
-        let attempt = || self.attempt(action, form);
-        attempt.retry(pauses).when(|failure| failure.is_transient).await.map_err(|failure| failure.error)
-    }
-
-    async fn attempt(&self, action: &str, form: &Form) -> Result<String, Failure> {
-        let response = self.send(action, form).await;
-        let action = format!("ec2:{action}");
-        let response = response.map_err(|cause| Failure {
-            error: Error::new(format!("{action} on {} failed: {cause}.", self.region)),
-            is_transient: true,
-        })?;
-        let Some(error) = cfnkit_api::ec2::error(&response) else {
-            return Ok(String::from_utf8_lossy(response.body()).into_owned());
-        };
-        let is_transient = error.is_transient();
-        let message = Some(error.message).filter(|message| !message.is_empty());
-        let error =
-            message.into_iter().fold(ErrorMetadata::builder().code(error.code), |it, text| it.message(text));
-        Err(Failure { error: explain(&self.role, &action, &self.region, &error.build()), is_transient })
-    }
-
-    async fn send(&self, action: &str, form: &Form) -> Result<http::Response<Vec<u8>>> {
-        let source = self.role.aws().credentials_provider();
-        let source = source.ok_or_else(|| Error::new("the provider has no credentials"))?;
-        let credentials = source.provide_credentials().await?;
-        let Self { endpoint, region, .. } = self;
-        let request = cfnkit_api::ec2::request(action, &form.fields, endpoint, region, &credentials, self.cx.now())?;
-        let (head, body) = self.role.send(request, TIMEOUT).await?.into_parts();
-        Ok(http::Response::from_parts(head, body.collect().await?.to_vec()))
+        let Self { cx, role, region, endpoint } = self;
+        let transport = Transport { cx, role, timeout: TIMEOUT, is_repeatable: true };
+        let reply = transport.call(
+            |credentials, time| ec2::request(action, &form.fields, endpoint, region, credentials, time),
+            |response| match ec2::error(response) {
+                Some(error) => Err(cfnkit_api::Error::Service(error)),
+                None => Ok(String::from_utf8_lossy(response.body()).into()),
+            },
+        );
+        reply.await.map_err(|failure| {
+            let error = explain(role, &format!("ec2:{action}"), region, &failure.error);
+            if is_denial(&failure.error) { error.advise(GRANT) } else { error }
+        })
     }
 }
 
 async fn endpoint(aws: &SdkConfig, region: &str) -> Result<String> {
-    let key = ServiceConfigKey::builder()
-        .service_id("EC2")
-        .env("AWS_ENDPOINT_URL")
-        .profile("endpoint_url")
-        .build()?;
-    let own = aws.service_config().and_then(|settings| settings.load_config(key));
-    if let Some(url) = own.as_deref().or(aws.endpoint_url()) {
-        return Ok(url.to_owned());
+    if let Some(url) = endpoint_override(aws, "EC2")? {
+        return Ok(url);
     }
     // The two services name their hosts alike in every partition, with FIPS and dual stack too.
     let params = Params::builder().region(region).use_fips(aws.use_fips().unwrap_or_default());

@@ -220,7 +220,8 @@ fn what_a_direct_call_does() {
             Verb::Delete => Operation::DirectDelete,
             _ => Operation::DirectApply { verb, desired: desired(folder, text) },
         };
-        let action = Action::Direct { verb, former_owner: None, former_type: None, reveals: false };
+        let action =
+            Action::Direct { verb, former_owner: None, former_type: None, reveals: false, external_id: None };
         assert_eq!(plan(&instances, action, &operation, false), expected, "{verb:?} with {instances:?}");
     }
 }

@@ -1,0 +1,91 @@
+//! Makes one call of a step, with all its pages.
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use cfnkit::{Context, Error, Result, Role};
+use cfnkit_api::{Destination, Error as ApiError};
+use cfnkit_types::steps::Call;
+use serde_json::Value;
+
+use crate::transport::{self, Failure, Transport, endpoint_override};
+
+const MAX_PAGES: usize = 1000;
+const MAX_MEGABYTES: usize = 16;
+const TIMEOUT: Duration = Duration::from_secs(60);
+/// The longest that Lambda lets a function run.
+const FUNCTION_TIMEOUT: Duration = Duration::from_secs(900);
+
+pub(super) struct Client<'a> {
+    transport: Transport<'a>,
+    call: &'a Call,
+    destination: Destination,
+}
+
+impl<'a> Client<'a> {
+    /// Without `region`, the calls go to the role's.
+    pub(super) fn new(cx: &'a Context, role: &'a Role, call: &'a Call, region: Option<&str>) -> Result<Self> {
+        let (aws, operation) = (role.aws(), call.operation());
+        let destination = Destination {
+            region: region.map_or_else(|| crate::region(aws), |region| Ok(region.to_owned()))?,
+            use_fips: aws.use_fips().unwrap_or_default(),
+            use_dual_stack: aws.use_dual_stack().unwrap_or_default(),
+            endpoint_url: endpoint_override(aws, operation.service_id())?,
+        };
+        let timeout = if call.invokes_function() { FUNCTION_TIMEOUT } else { TIMEOUT };
+        let is_repeatable = !call.is_write() || operation.idempotency_token().is_some();
+        Ok(Self { transport: Transport { cx, role, timeout, is_repeatable }, call, destination })
+    }
+
+    pub(super) async fn send(&self, parameters: &Value) -> Result<Value, Failure> {
+        let bytes = Cell::new(0);
+        let Some(paginator) = self.call.operation().paginator().filter(|_| !self.call.is_write()) else {
+            return self.page(parameters, &bytes).await;
+        };
+        let failed = |error| Failure { error, is_in_doubt: false };
+        let (mut merged, mut parameters) = (Value::Null, parameters.clone());
+        for _ in 0..MAX_PAGES {
+            let page = self.page(&parameters, &bytes).await?;
+            let next = paginator.next_parameters(&parameters, &page).map_err(failed)?;
+            paginator.merge(&mut merged, page);
+            match next {
+                _ if bytes.get() > MAX_MEGABYTES << 20 => break,
+                Some(next) => parameters = next,
+                None => return Ok(merged),
+            }
+        }
+        Err(failed(ApiError::Reply(format!(
+            "it has over {MAX_PAGES} pages or {MAX_MEGABYTES} MB. Narrow the call with filters, or ask for larger pages"
+        ))))
+    }
+
+    async fn page(&self, parameters: &Value, bytes: &Cell<usize>) -> Result<Value, Failure> {
+        let operation = self.call.operation();
+        let reply = self.transport.call(
+            |credentials, time| operation.request(parameters, &self.destination, credentials, time),
+            |response| {
+                bytes.set(bytes.get() + response.body().len());
+                operation.reply(response)
+            },
+        );
+        reply.await
+    }
+
+    /// AWS's message may quote parameters, so the `secrets` among them are blanked.
+    pub(super) fn explain(&self, mut error: ApiError, secrets: &[String]) -> Error {
+        let operation = self.call.operation();
+        if let ApiError::Service(error) = &mut error {
+            error.message = without(secrets, &error.message);
+        }
+        let action =
+            if transport::is_denial(&error) { operation.iam_action() } else { operation.to_string() };
+        transport::explain(self.transport.role, &action, &self.destination.region, &error)
+    }
+}
+
+/// `message` with each of `secrets` blanked, the longest first, so that none is left in part.
+pub(super) fn without(secrets: &[String], message: &str) -> String {
+    let mut secrets = Vec::from_iter(secrets.iter().filter(|secret| message.contains(*secret)));
+    secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+    secrets.into_iter().fold(message.to_owned(), |message, secret| message.replace(secret, "…"))
+}

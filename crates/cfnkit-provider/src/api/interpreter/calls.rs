@@ -1,0 +1,166 @@
+//! One call of a step: a write that is made at most once, or a read that is repeated until it gives what is awaited.
+
+use cfnkit::{Error, Result};
+use cfnkit_api::{Error as ApiError, ServiceError, Verdict};
+use cfnkit_types::expression::Data;
+use cfnkit_types::non_empty;
+use cfnkit_types::steps::{Call, Instruction};
+use serde_json::{Value, json};
+
+use super::{Interpreter, Stop, assert, evaluate};
+use crate::api::client::{Client, without};
+use crate::lookups::GRANT;
+use crate::transport::{Failure, is_denial};
+
+/// CodeBuild honours an idempotency token for this long, and no service is known to honour one for less.
+const TOKEN_LIFETIME_SECONDS: u64 = 300;
+/// The code of an error that says a thing is not there contains one of these, in lower case.
+const NOT_FOUND_SIGNS: [&str; 5] = ["notfound", "nosuch", "doesnotexist", "nonexistent", "404"];
+const MAX_FUNCTION_MESSAGE_CHARS: usize = 500;
+
+/// One call, ready to be sent.
+struct Prepared<'a> {
+    step: &'a Instruction,
+    call: &'a Call,
+    client: Client<'a>,
+    parameters: Value,
+    secrets: Vec<String>,
+}
+
+impl<'a> Interpreter<'a> {
+    /// Returns what later steps read of the reply, or `None` if the thing to delete is already gone.
+    pub(super) async fn call(
+        &mut self,
+        step: &'a Instruction,
+        call: &'a Call,
+        scope: Data,
+    ) -> Result<Option<Data>, Stop> {
+        self.pause_if_invocation_is_nearly_spent()?;
+        let (mut parameters, secrets) = call.parameters(&scope)?;
+        let seed = format!("{}/{}/{}", self.run.began_in, step.path, self.run.items_done);
+        call.operation().fill_idempotency_token(&mut parameters, &format!("{}/{seed}", self.cx.token()));
+        let client = Client::new(self.cx, self.cx.role().await?, call, non_empty(&step.source.region))?;
+        let prepared = Prepared { step, call, client, parameters, secrets };
+
+        let reply =
+            if call.is_write() { self.write(&prepared).await? } else { self.poll(&prepared, &scope).await? };
+        let Some(reply) = reply else { return Ok(None) };
+        self.run.waiting_since = None;
+        let checked = prepared.check_function(&reply).and_then(|()| match step.assert {
+            Some(_) => assert(step, &scope.with(step.name(), Data::new(&reply))),
+            None => Ok(()),
+        });
+        // A reply that fails its checks is kept too, because a cleanup needs the id of what the call made.
+        let kept = self.keep(step, reply);
+        Ok(Some(checked.and(kept)?))
+    }
+
+    async fn write(&mut self, prepared: &Prepared<'_>) -> Result<Option<Value>, Stop> {
+        let earlier_doubt = self.run.in_doubt_since;
+        if let Some(since) = earlier_doubt
+            && (prepared.call.operation().idempotency_token().is_none()
+                || self.now() >= since + TOKEN_LIFETIME_SECONDS)
+        {
+            let interrupted =
+                Error::new(format!("The provider was interrupted during {}.", prepared.step.label()));
+            return Err(in_doubt(interrupted).into());
+        }
+        self.check_time_is_left(prepared.step)?;
+        self.run.in_doubt_since.get_or_insert(self.now());
+        self.save().await.inspect_err(|_| self.run.in_doubt_since = earlier_doubt)?;
+
+        let sent = self.in_time(prepared.step, prepared.client.send(&prepared.parameters)).await;
+        let result = match sent.map_err(|error| Stop::Timeout(in_doubt(error)))? {
+            Ok(reply) => Ok(reply),
+            Err(Failure { error, is_in_doubt }) if is_in_doubt || earlier_doubt.is_some() => {
+                return Err(in_doubt(self.explain(prepared, error)).into());
+            }
+            Err(Failure { error, .. }) => Err(error),
+        };
+        self.run.note_write(result.is_ok());
+        self.has_unsaved_write = true;
+        Ok(self.excuse(prepared, result)?)
+    }
+
+    async fn poll(&mut self, prepared: &Prepared<'_>, scope: &Data) -> Result<Option<Value>, Stop> {
+        let Prepared { step, call, client, parameters, .. } = prepared;
+        self.save_last_write().await?;
+        loop {
+            let result = self.in_time(step, client.send(parameters)).await.map_err(Stop::Timeout)?;
+            let result = result.map_err(|failure| failure.error);
+            match call.waiter().map(|waiter| waiter.judge(&result)) {
+                // A waiter may count an error as success, as when it waits for a thing to be gone.
+                Some(Ok(Verdict::Success)) => return Ok(Some(result.unwrap_or_else(|_| json!({})))),
+                Some(Ok(Verdict::Failure(state))) => {
+                    self.run.waiting_since = None;
+                    return Err(step
+                        .problem("Waiter", format!("can no longer succeed, because {state}"))
+                        .into());
+                }
+                Some(Ok(Verdict::Retry)) => {}
+                Some(Err(_)) | None => {
+                    let Some(reply) = self.excuse(prepared, result)? else { return Ok(None) };
+                    let holds =
+                        |until| evaluate(step, "Until", until, &scope.with(step.name(), Data::new(&reply)));
+                    if step.until.as_ref().map(holds).transpose()?.is_none_or(|until| until.is_true()) {
+                        return Ok(Some(reply));
+                    }
+                }
+            }
+            self.pause_between_polls(step).await?;
+        }
+    }
+
+    /// Turns an error that the step ignores into an empty reply, and one that says the thing is gone into `None`.
+    fn excuse(&self, prepared: &Prepared, result: Result<Value, ApiError>) -> Result<Option<Value>> {
+        let mut ignored = prepared.step.source.ignore_errors.iter().flatten();
+        match result {
+            Ok(reply) => Ok(Some(reply)),
+            Err(ApiError::Service(error)) if ignored.any(|code| error.has_code(code)) => Ok(Some(json!({}))),
+            // A function that is missing has cleaned nothing up.
+            Err(ApiError::Service(error))
+                if self.is_deleting && is_not_found(&error) && !prepared.call.invokes_function() =>
+            {
+                Ok(None)
+            }
+            Err(error) => Err(self.explain(prepared, error)),
+        }
+    }
+
+    fn explain(&self, prepared: &Prepared, error: ApiError) -> Error {
+        let needs_grant = self.uses_lookup_role && is_denial(&error);
+        let error = prepared.client.explain(error, &prepared.secrets);
+        match prepared.step.path.as_str() {
+            _ if needs_grant => error.advise(GRANT).advise("Or give this lookup its own Policy or RoleArn."),
+            "" => error,
+            path => Error::new(format!("{path}: {error}")),
+        }
+    }
+}
+
+impl Prepared<'_> {
+    /// Lambda reports a function's error in a reply that is otherwise a success.
+    fn check_function(&self, reply: &Value) -> Result<()> {
+        if !self.call.invokes_function() || reply["FunctionError"].is_null() {
+            return Ok(());
+        }
+        let details =
+            ["errorType", "errorMessage"].into_iter().filter_map(|key| reply["Payload"][key].as_str());
+        let details = without(&self.secrets, &Vec::from_iter(details).join(": "));
+        let details: String = details.chars().take(MAX_FUNCTION_MESSAGE_CHARS).collect();
+        let name = without(&self.secrets, self.parameters["FunctionName"].as_str().unwrap_or_default());
+        Err(Error::new(format!("The function {name} failed ({details}). Its log has more.")))
+    }
+}
+
+fn in_doubt(error: Error) -> Error {
+    error.advise(
+        "That call may or may not have taken effect, and it cannot be repeated safely. Anything that it made is \
+         kept: check it by hand, and deploy again.",
+    )
+}
+
+fn is_not_found(error: &ServiceError) -> bool {
+    let code = error.code.to_ascii_lowercase();
+    NOT_FOUND_SIGNS.iter().any(|sign| code.contains(sign))
+}

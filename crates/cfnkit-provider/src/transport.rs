@@ -1,0 +1,113 @@
+//! Sends the requests that `cfnkit-api` builds, with a role's credentials and the provider's retries.
+
+use std::cell::Cell;
+use std::time::{Duration, SystemTime};
+
+use aws_sdk_s3::config::ProvideCredentials;
+use aws_sdk_s3::error::ErrorMetadata;
+use aws_types::service_config::ServiceConfigKey;
+use backon::{ExponentialBuilder, Retryable};
+use cfnkit::{Context, Error, Result, Role, SdkConfig};
+use cfnkit_api::{Credentials, Error as ApiError, MAX_REPLY_BYTES};
+
+type Request = http::Request<Vec<u8>>;
+type Response = http::Response<Vec<u8>>;
+
+pub(crate) struct Transport<'a> {
+    pub(crate) cx: &'a Context,
+    pub(crate) role: &'a Role,
+    /// For each attempt.
+    pub(crate) timeout: Duration,
+    /// Whether the call is sent again after an attempt that may have had its effect.
+    pub(crate) is_repeatable: bool,
+}
+
+pub(crate) struct Failure {
+    pub(crate) error: ApiError,
+    /// Whether an attempt may have had its effect.
+    pub(crate) is_in_doubt: bool,
+}
+
+impl Transport<'_> {
+    /// Calls `sign` for each attempt, and `read` on each response.
+    pub(crate) async fn call<T>(
+        &self,
+        sign: impl Fn(&Credentials, SystemTime) -> Result<Request, ApiError>,
+        read: impl Fn(&Response) -> Result<T, ApiError>,
+    ) -> Result<T, Failure> {
+        let is_in_doubt = Cell::new(false);
+        let unsent = |error| (error, false);
+        let attempt = async || {
+            let credentials = self.credentials().await.map_err(|cause| unsent(no_reply(cause)))?;
+            let request = sign(&credentials, self.cx.now()).map_err(unsent)?;
+            let response = self.exchange(request).await.map_err(no_reply);
+            response.and_then(|response| read(&response)).map_err(|error| {
+                let (was_refused, is_transient) = match &error {
+                    ApiError::Service(it) => {
+                        (it.is_throttling() || (it.status < 500 && !it.is_transient()), it.is_transient())
+                    }
+                    ApiError::Reply(_) => (false, false),
+                    _ => (false, true),
+                };
+                is_in_doubt.set(is_in_doubt.get() || !was_refused);
+                (error, is_transient && (was_refused || self.is_repeatable))
+            })
+        };
+        let mut pauses = ExponentialBuilder::new().with_jitter();
+        if let Some(retries) = self.role.aws().retry_config() {
+            let times = retries.max_attempts().saturating_sub(1) as usize;
+            pauses = pauses.with_min_delay(retries.initial_backoff()).with_max_times(times);
+        }
+        let reply = (|| attempt()).retry(pauses).when(|(_, is_retried)| *is_retried).await;
+        reply.map_err(|(error, _)| Failure { error, is_in_doubt: is_in_doubt.get() })
+    }
+
+    async fn credentials(&self) -> Result<Credentials> {
+        let source = self.role.aws().credentials_provider();
+        Ok(source.ok_or_else(|| Error::new("the provider has no credentials"))?.provide_credentials().await?)
+    }
+
+    /// It stops reading a body that is over the limit, and leaves the refusal to whoever reads the response.
+    async fn exchange(&self, request: Request) -> Result<Response> {
+        let (head, mut stream) = self.role.send(request, self.timeout).await?.into_parts();
+        let mut body = Vec::new();
+        while body.len() <= MAX_REPLY_BYTES
+            && let Some(chunk) = tokio::time::timeout(self.timeout, stream.try_next()).await??
+        {
+            body.extend_from_slice(&chunk);
+        }
+        Ok(Response::from_parts(head, body))
+    }
+}
+
+fn no_reply(cause: Error) -> ApiError {
+    ApiError::Request(format!("{cause}."))
+}
+
+/// The URL that the provider's own environment gives for the service, if any. No template can set it.
+pub(crate) fn endpoint_override(aws: &SdkConfig, service_id: &str) -> Result<Option<String>> {
+    let key =
+        ServiceConfigKey::builder().service_id(service_id).env("AWS_ENDPOINT_URL").profile("endpoint_url");
+    let key = key.build()?;
+    let own = aws.service_config().and_then(|settings| settings.load_config(key));
+    Ok(own.or(aws.endpoint_url().map(str::to_owned)))
+}
+
+pub(crate) fn is_denial(error: &ApiError) -> bool {
+    matches!(error, ApiError::Service(error) if error.is_denial())
+}
+
+/// A failed call of `action`, in the same words as one that an SDK made.
+pub(crate) fn explain(role: &Role, action: &str, on: &str, error: &ApiError) -> Error {
+    let ApiError::Service(service) = error else {
+        return Error::new(format!("{action} on {on} failed: {error}"));
+    };
+    // The reply to a HEAD has a status and no code.
+    let code = if service.is_denial() { "AccessDenied" } else { &service.code };
+    let message = Some(&service.message).filter(|message| !message.is_empty());
+    role.explain(
+        action,
+        on,
+        &message.into_iter().fold(ErrorMetadata::builder().code(code), |it, text| it.message(text)).build(),
+    )
+}

@@ -1,0 +1,247 @@
+//! A step's call: its operation, and its parameters with the expressions in them.
+
+use cfnkit_api::{Models, Operation, Shape, Waiter};
+use cfnkit_schema::{Problem, Problems, join_path};
+use serde_json::{Map, Value, json};
+
+use super::secrets::{Filter, collect_texts, field_shape};
+use crate::expression::{Data, Expression};
+
+/// How the key of a parameter that takes an expression ends.
+const EXPRESSION_SUFFIX: &str = ".$";
+pub(crate) const INVOKE: &str = "lambda:Invoke";
+/// The model marks some names and ids as sensitive, and a Delete cannot do without them.
+const IDENTIFIER_ENDINGS: [&str; 3] = ["name", "id", "arn"];
+
+pub struct Call {
+    api: Api,
+    parameters: Parameters,
+}
+
+pub(super) enum Api {
+    Operation(Operation),
+    Waiter(Waiter),
+}
+
+#[derive(Default)]
+pub(super) struct Parameters {
+    /// Where an expression's result belongs, this has a placeholder that the model's check takes as not yet known.
+    pub(super) literal: Value,
+    pub(super) bindings: Vec<Binding>,
+}
+
+/// A parameter that an expression gives.
+pub(super) struct Binding {
+    /// The path of its key in the properties.
+    pub(super) path: String,
+    pointer: String,
+    pub(super) expression: Expression,
+    pub(super) is_secret_member: bool,
+    pub(super) reads_secret: bool,
+}
+
+impl Api {
+    pub(super) fn find(models: &Models, name: &str, is_waiter: bool) -> Result<Self, cfnkit_api::Error> {
+        if is_waiter {
+            models.waiter(name).map(Self::Waiter)
+        } else {
+            models.operation(name).map(Self::Operation)
+        }
+    }
+
+    pub(super) fn operation(&self) -> &Operation {
+        match self {
+            Self::Operation(operation) => operation,
+            Self::Waiter(waiter) => waiter.operation(),
+        }
+    }
+}
+
+impl Call {
+    pub(super) fn new(api: Api, parameters: Parameters) -> Self {
+        Self { api, parameters }
+    }
+
+    pub fn operation(&self) -> &Operation {
+        self.api.operation()
+    }
+
+    pub fn waiter(&self) -> Option<&Waiter> {
+        match &self.api {
+            Api::Waiter(waiter) => Some(waiter),
+            Api::Operation(_) => None,
+        }
+    }
+
+    /// A waiter polls, so its operation counts as a read whatever its name is.
+    pub fn is_write(&self) -> bool {
+        self.waiter().is_none() && !self.operation().is_read()
+    }
+
+    pub fn invokes_function(&self) -> bool {
+        self.operation().to_string() == INVOKE
+    }
+
+    /// The parameters for one call, and the secret texts among them. An expression that gives null leaves its
+    /// parameter out.
+    pub fn parameters(&self, scope: &Data) -> Result<(Value, Vec<String>), Problem> {
+        let (mut parameters, mut secrets) = (self.parameters.literal.clone(), Vec::new());
+        for Binding { path, pointer, expression, reads_secret, .. } in &self.parameters.bindings {
+            let value = expression.evaluate(scope).map_err(|problem| Problem::new(path, problem))?.to_json();
+            if *reads_secret {
+                collect_texts(&value, &mut secrets);
+            }
+            *parameters.pointer_mut(pointer).expect("each binding has a placeholder") = value;
+        }
+        self.each_secret_in(parameters.clone(), &mut |_, secret| collect_texts(&secret, &mut secrets));
+        Ok((parameters, secrets))
+    }
+
+    /// The path of a literal parameter that is secret, and so cannot be stored.
+    pub(super) fn literal_secret(&self) -> Option<String> {
+        let mut literal = self.parameters.literal.clone();
+        for binding in &self.parameters.bindings {
+            literal.pointer_mut(&binding.pointer).map(Value::take);
+        }
+        let mut found = None;
+        self.each_secret_in(literal, &mut |path, secret| {
+            let name = path.last().map(|name| name.to_ascii_lowercase()).unwrap_or_default();
+            let mut texts = Vec::new();
+            collect_texts(&secret, &mut texts);
+            if !texts.is_empty() && !IDENTIFIER_ENDINGS.iter().any(|ending| name.ends_with(ending)) {
+                found.get_or_insert(path.join("."));
+            }
+        });
+        found
+    }
+
+    /// A function's payload is judged by the names of its keys alone, as its result is ordinary too.
+    fn each_secret_in(&self, mut parameters: Value, found: &mut dyn FnMut(&[String], Value)) {
+        let mut shape = Some(self.operation().input());
+        if self.invokes_function() {
+            shape = None;
+            if let Some(payload) =
+                parameters["Payload"].as_str().and_then(|text| serde_json::from_str(text).ok())
+            {
+                parameters["Payload"] = payload;
+            }
+        }
+        members_filter(self.operation()).withhold(&mut parameters, "", shape, &mut Vec::new(), found);
+    }
+
+    pub(super) fn reply_filter(&self) -> Filter<'_> {
+        if self.invokes_function() {
+            Filter::Nothing
+        } else if self.parameters.bindings.iter().any(|it| it.reads_secret && !it.is_secret_member) {
+            Filter::Everything
+        } else {
+            members_filter(self.operation())
+        }
+    }
+}
+
+fn members_filter(operation: &Operation) -> Filter<'_> {
+    Filter::Members { operation: operation.name() }
+}
+
+/// Where the walk over a step's parameters is.
+#[derive(Clone)]
+struct Position<'a> {
+    path: String,
+    pointer: String,
+    shape: Option<Shape<'a>>,
+    filter: Filter<'a>,
+    is_secret: bool,
+}
+
+impl<'a> Position<'a> {
+    fn inner(&self, path: String, key: &str, shape: Option<Shape<'a>>) -> Self {
+        let pointer = format!("{}/{}", self.pointer, key.replace('~', "~0").replace('/', "~1"));
+        Self {
+            path,
+            pointer,
+            shape,
+            filter: self.filter,
+            is_secret: self.is_secret || self.filter.hides(key, shape),
+        }
+    }
+}
+
+impl Parameters {
+    /// Compiles the parameters at `path`, and checks them against `operation` if that is known.
+    pub(super) fn new(
+        given: Option<&Map<String, Value>>,
+        operation: Option<&Operation>,
+        path: &str,
+        problems: &mut Problems,
+    ) -> Self {
+        let mut parameters = Self::default();
+        let root = Position {
+            path: path.to_owned(),
+            pointer: String::new(),
+            shape: operation.map(Operation::input),
+            filter: operation.map_or(Filter::Nothing, members_filter),
+            is_secret: false,
+        };
+        parameters.literal = parameters.map(given.unwrap_or(&Map::new()), &root, problems);
+        for problem in operation.into_iter().flat_map(|it| it.check_template(&parameters.literal).problems) {
+            problems.add(join_path(path, &problem.path), problem.message);
+        }
+        parameters
+    }
+
+    fn value(&mut self, value: &Value, at: &Position, problems: &mut Problems) -> Value {
+        match value {
+            Value::Object(fields) => self.map(fields, at, problems),
+            Value::Array(items) => (items.iter().enumerate())
+                .map(|(index, item)| {
+                    let path = format!("{}[{index}]", at.path);
+                    self.value(
+                        item,
+                        &at.inner(path, &index.to_string(), at.shape.and_then(Shape::item)),
+                        problems,
+                    )
+                })
+                .collect(),
+            Value::String(text) if text.contains("{{resolve:") => {
+                problems.add(
+                    &at.path,
+                    "has a dynamic reference that CloudFormation does not resolve for a custom resource. Read the \
+                     secret in an earlier step, and pass it with a key that ends in .$",
+                );
+                value.clone()
+            }
+            _ => value.clone(),
+        }
+    }
+
+    fn map(&mut self, fields: &Map<String, Value>, at: &Position, problems: &mut Problems) -> Value {
+        let mut literal = Map::new();
+        for (key, value) in fields {
+            let name = key.strip_suffix(EXPRESSION_SUFFIX).unwrap_or(key);
+            let at = at.inner(join_path(&at.path, key), name, at.shape.and_then(|it| field_shape(it, name)));
+            if name == key {
+                literal.insert(key.clone(), self.value(value, &at, problems));
+            } else if fields.contains_key(name) {
+                problems.add(at.path, format!("gives {name} a second time; keep one of the two"));
+            } else if !value.is_null() {
+                literal.insert(name.to_owned(), json!({"Ref": name}));
+                match value
+                    .as_str()
+                    .ok_or("must be an expression, as text".to_owned())
+                    .and_then(Expression::new)
+                {
+                    Ok(expression) => self.bindings.push(Binding {
+                        path: at.path,
+                        pointer: at.pointer,
+                        expression,
+                        is_secret_member: at.is_secret,
+                        reads_secret: false,
+                    }),
+                    Err(problem) => problems.add(at.path, problem),
+                }
+            }
+        }
+        literal.into()
+    }
+}
