@@ -1,5 +1,7 @@
 //! One walk over an operation's parameters that converts and checks them.
 
+use std::collections::HashSet;
+
 use cfnkit_schema::{Problems, deferred, kind_of, nearest, scalar};
 use http::HeaderName;
 use serde_json::{Map, Value};
@@ -182,7 +184,7 @@ impl Walk<'_> {
         path: &str,
         location: Location,
     ) -> Option<Value> {
-        let mut coerced = Map::new();
+        let (mut coerced, mut headers) = (Map::new(), HashSet::new());
         for (key, value) in self.given(fields) {
             let path = join(path, key);
             if location == Location::Headers {
@@ -192,6 +194,8 @@ impl Walk<'_> {
                         &path,
                         "has a name that cannot be a header's; use letters, digits and hyphens",
                     );
+                } else if !headers.insert(key.to_ascii_lowercase()) {
+                    self.problem(&path, "is sent in a header, so its name must differ by more than case");
                 }
             } else if let Some(message) = self.unsendable(shape.key()?, key, location) {
                 self.problem(&path, format!("has a name that {message}"));
@@ -220,6 +224,10 @@ impl Walk<'_> {
                 if !is_encoded && !text.bytes().all(|it| matches!(it, b' '..=b'~')) =>
             {
                 "is sent in a header, so it must be printable ASCII on one line"
+            }
+            // A server strips these spaces.
+            Location::Header | Location::Headers if !is_encoded && text.trim() != text => {
+                "is sent in a header, so it must not start or end with a space"
             }
             Location::Body if is_xml && text.contains(is_outside_xml) => {
                 "has a control character that XML cannot hold"

@@ -24,14 +24,20 @@ const AWKWARD: &[&str] = &[
     "",
     "123456789012",
 ];
+/// The region in an ARN cannot move a request either, even if it is a real one.
+const REGIONS: &[&str] = &["eu-west-1", "us-east-1", "cn-north-1"];
 
-/// Each call has `HERE` where the text goes, and then the domains that its service has in eu-west-1.
+/// Each call has `HERE` where the text goes, and then the domains that its service has in eu-west-1. These are all the
+/// supported services whose endpoint rules or host prefixes read a parameter, and two whose parameters name a place.
 fn places() -> Vec<(&'static str, Value, &'static [&'static str])> {
     let s3: &[&str] = &["s3.eu-west-1.amazonaws.com"];
     let control: &[&str] = &["s3-control.eu-west-1.amazonaws.com", "s3-outposts.eu-west-1.amazonaws.com"];
     let kinesis: &[&str] = &["kinesis.eu-west-1.amazonaws.com", "control-kinesis.eu-west-1.amazonaws.com"];
     let dynamodb: &[&str] = &["dynamodb.eu-west-1.amazonaws.com", "ddb.eu-west-1.amazonaws.com"];
     let tags = "s3control:ListTagsForResource";
+    let consumer = "arn:aws:kinesis:eu-west-1:HERE:stream/a/consumer/b:1";
+    let channel = "arn:aws:kinesis:eu-west-1:123456789012:channel/HERE";
+    let table = "arn:aws:dynamodb:eu-west-1:HERE:table/a";
     vec![
         ("s3:ListObjectsV2", json!({"Bucket": "HERE"}), s3),
         ("s3:GetObject", json!({"Bucket": "bucket", "Key": "HERE"}), s3),
@@ -49,7 +55,18 @@ fn places() -> Vec<(&'static str, Value, &'static [&'static str])> {
         ),
         ("kinesis:DescribeStream", json!({"StreamARN": "arn:aws:kinesis:eu-west-1:HERE:stream/a"}), kinesis),
         ("kinesis:DescribeStream", json!({"StreamId": "HERE"}), kinesis),
-        ("dynamodb:DescribeTable", json!({"TableName": "arn:aws:dynamodb:eu-west-1:HERE:table/a"}), dynamodb),
+        ("kinesis:DescribeStreamConsumer", json!({"ConsumerARN": consumer}), kinesis),
+        ("kinesis:GetResourcePolicy", json!({"ResourceARN": consumer}), kinesis),
+        ("kinesis:DescribeChannel", json!({"ChannelARN": channel}), kinesis),
+        ("s3control:GetAccessPoint", json!({"AccountId": "123456789012", "Name": "HERE"}), control),
+        ("s3control:GetBucket", json!({"AccountId": "123456789012", "Bucket": "HERE"}), control),
+        ("dynamodb:BatchGetItem", json!({"RequestItems": {table: {"Keys": [{}]}}}), dynamodb),
+        (
+            "dynamodb:TransactGetItems",
+            json!({"TransactItems": [{"Get": {"TableName": table, "Key": {}}}]}),
+            dynamodb,
+        ),
+        ("dynamodb:DescribeTable", json!({"TableName": table}), dynamodb),
         (
             "neptune-graph:ListQueries",
             json!({"graphIdentifier": "HERE", "maxResults": 1}),
@@ -61,20 +78,16 @@ fn places() -> Vec<(&'static str, Value, &'static [&'static str])> {
 }
 
 fn with(parameters: &Value, text: &str) -> Value {
-    let fields = parameters.as_object().unwrap().iter();
-    fields
-        .map(|(name, value)| {
-            (name, value.as_str().map_or(value.clone(), |it| it.replace("HERE", text).into()))
-        })
-        .collect()
+    let quoted = Value::from(text).to_string();
+    serde_json::from_str(&parameters.to_string().replace("HERE", &quoted[1..quoted.len() - 1])).unwrap()
 }
 
 #[test]
 fn a_parameter_can_only_add_labels_to_the_services_domain() {
     let own = Destination::region("eu-west-1");
-    let mut built = 0;
     for (call, parameters, domains) in places() {
-        for text in AWKWARD {
+        let mut built = 0;
+        for text in AWKWARD.iter().chain(REGIONS) {
             let request = match build_for(&own, call, &with(&parameters, text)) {
                 Ok(request) => request,
                 Err(error) => {
@@ -90,8 +103,8 @@ fn a_parameter_can_only_add_labels_to_the_services_domain() {
             assert!(is_own && !host.contains(['@', ':']), "{call} with {text:?} goes to {host}");
             assert_eq!((request.uri().scheme_str(), request.headers().get("host")), (Some("https"), None));
         }
+        assert!(built > 0, "{call} refuses {parameters} whatever the text, so no host was checked");
     }
-    assert!(built > 50, "{built}");
 }
 
 #[test]
@@ -101,7 +114,7 @@ fn with_an_override_every_request_goes_to_exactly_that_host() {
         for (call, parameters, _) in places() {
             let built = AWKWARD
                 .iter()
-                .chain(&["eu-west-1"])
+                .chain(REGIONS)
                 .filter_map(|text| build_for(&local, call, &with(&parameters, text)).ok());
             let origins: Vec<_> =
                 built.map(|it| format!("http://{}", it.uri().authority().unwrap())).collect();

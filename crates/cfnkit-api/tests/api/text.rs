@@ -40,6 +40,29 @@ fn a_header_cannot_start_another() {
 }
 
 #[test]
+fn a_header_arrives_as_it_was_given_or_is_refused() {
+    let put = |metadata| json!({"Bucket": "bucket", "Key": "k", "Metadata": metadata});
+    let request = build("s3:PutObject", put(json!({"host": "a  \"b\", c: %0a"})));
+    assert_eq!(request.headers()["x-amz-meta-host"], "a  \"b\", c: %0a");
+    for text in [" a", "a "] {
+        assert_eq!(
+            refusal("s3:PutObject", put(json!({"a": text}))),
+            "Metadata.a is sent in a header, so it must not start or end with a space."
+        );
+    }
+    assert_eq!(
+        refusal("s3:PutObject", put(json!({"team": "a", "Team": "b"}))),
+        "Metadata.Team is sent in a header, so its name must differ by more than case."
+    );
+
+    let copy = json!({"Bucket": "bucket", "Key": "k", "CopySource": "from/é\r\n?a ?versionId=1&b"});
+    assert_eq!(
+        build("s3:CopyObject", copy).headers()["x-amz-copy-source"],
+        "from/%C3%A9%0D%0A%3Fa%20?versionId=1%26b"
+    );
+}
+
+#[test]
 fn the_length_is_always_the_bodys() {
     let request =
         build("s3:PutObject", json!({"Bucket": "bucket", "Key": "k", "Body": "abc", "ContentLength": 99}));
@@ -52,6 +75,22 @@ fn a_query_and_a_form_gain_no_fields() {
     assert_eq!(request.uri().query(), Some("list-type=2&prefix=a%26acl%3D%2B%23"));
     let request = build("iam:GetRole", json!({"RoleName": "a&Action=DeleteRole"}));
     assert_eq!(body(&request), "Action=GetRole&Version=2010-05-08&RoleName=a%26Action%3DDeleteRole");
+}
+
+#[test]
+fn a_maps_key_gains_no_fields_and_replaces_none() {
+    let import = json!({"body": "{}", "failOnWarnings": true, "parameters": {"a=b&c": "d#"}});
+    let request = build("apigateway:ImportRestApi", import);
+    assert_eq!(request.uri().query(), Some("mode=import&failonwarnings=true&a%3Db%26c=d%23"));
+    for key in ["mode", "failonwarnings"] {
+        let import = json!({"body": "{}", "failOnWarnings": true, "parameters": {key: "other"}});
+        let request = build("apigateway:ImportRestApi", import);
+        assert_eq!(request.uri().query(), Some("mode=import&failonwarnings=true"));
+    }
+
+    let request = build("sns:CreateTopic", json!({"Name": "a+b %20", "Attributes": {"&Action=": "\n"}}));
+    let fields = "&Name=a%2Bb+%2520&Attributes.entry.1.key=%26Action%3D&Attributes.entry.1.value=%0A";
+    assert_eq!(body(&request), format!("Action=CreateTopic&Version=2010-03-31{fields}"));
 }
 
 #[test]
