@@ -73,7 +73,7 @@ pub(crate) fn resolve(
     if !Destination::is_region(&destination.region) {
         return Err(Error::Request("The region must be a region's name, such as eu-west-1.".into()));
     }
-    let own_origin = destination.endpoint_url.as_deref().map(origin).transpose()?;
+    let own_origin = destination.endpoint_url.as_deref().map(split_url).transpose()?;
     let fail = |cause: String| {
         Error::Request(format!("{operation} has no endpoint: {}.", cause.trim_end_matches('.')))
     };
@@ -90,8 +90,10 @@ pub(crate) fn resolve(
     let found = interpreter.endpoint(&rules["rules"]).map_err(fail)?;
 
     let url: Uri = found.url.parse().map_err(|_| fail("its rules give no valid URL".into()))?;
-    let origin = match own_origin {
-        Some(origin) => origin,
+    let base = match own_origin {
+        Some((origin, path)) if url.path().starts_with(&path) => origin,
+        // Some of the rules of `signin` ignore an override, and so leave out its path.
+        Some((origin, path)) => origin + &path,
         None => {
             let host = host_prefix(operation, parameters) + url.authority().map_or("", |it| it.as_str());
             if !host.split('.').all(is_host_label) {
@@ -113,7 +115,7 @@ pub(crate) fn resolve(
         }
     };
     Ok(Endpoint {
-        url: origin + url.path(),
+        url: base + url.path(),
         headers: found.headers,
         signing_name: scheme["signingName"]
             .as_str()
@@ -124,11 +126,12 @@ pub(crate) fn resolve(
     })
 }
 
-/// The scheme, host and port of the operator's URL.
-fn origin(url: &str) -> Result<String, Error> {
+/// The scheme, host and port of the operator's URL, and then its path.
+fn split_url(url: &str) -> Result<(String, String), Error> {
     let parts = functions::parse_url(url);
     let origin = parts["scheme"].as_str().zip(parts["authority"].as_str());
-    origin.map(|(scheme, authority)| format!("{scheme}://{authority}")).ok_or_else(|| {
+    let path = parts["path"].as_str().unwrap_or_default().to_owned();
+    origin.map(|(scheme, authority)| (format!("{scheme}://{authority}"), path)).ok_or_else(|| {
         Error::Request("The endpoint URL must start with http:// or https://, and have no query.".into())
     })
 }

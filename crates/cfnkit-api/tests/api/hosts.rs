@@ -129,6 +129,17 @@ fn with_an_override_every_request_goes_to_exactly_that_host() {
 }
 
 #[test]
+fn an_override_holds_where_the_services_rules_ignore_or_extend_it() {
+    let url = Some("http://localhost:4566/base".into());
+    let local = Destination { endpoint_url: url, ..Destination::region("eu-west-1") };
+    let request = build_for(&local, "signin:GetResourcePolicy", &Value::Null).unwrap();
+    assert_eq!(request.uri(), "http://localhost:4566/base/get-resource-policy");
+    let account = json!({"AccountId": "123456789012"});
+    let request = build_for(&local, "s3control:ListJobs", &account).unwrap();
+    assert_eq!(request.uri(), "http://localhost:4566/base/v20180820/jobs");
+}
+
+#[test]
 fn only_a_regions_name_is_a_region() {
     let more =
         ["local", "aws-global", "eu-west-1.other.example/", "s3-external-1", "EU-WEST-1", "eu-west-", "eu-1"];
@@ -147,6 +158,28 @@ fn a_host_prefix_and_a_global_service_are_followed() {
     let request = build("iam:ListRoles", Value::Null);
     assert_eq!(request.uri().host(), Some("iam.amazonaws.com"));
     assert!(request.headers()["authorization"].to_str().unwrap().contains("/us-east-1/iam/"));
+}
+
+#[test]
+fn a_host_prefix_takes_one_label() {
+    assert_eq!(
+        refusal("neptune-graph:ListQueries", json!({"graphIdentifier": "other.example", "maxResults": 1})),
+        "graphIdentifier is part of a host's name, so it must be 1 to 63 letters, digits and hyphens."
+    );
+}
+
+#[test]
+fn an_arn_chooses_a_host_only_with_a_real_region_and_account() {
+    let stream = |region: &str, account: &str| {
+        let arn = format!("arn:aws:kinesis:{region}:{account}:stream/a");
+        build_for(&Destination::region("eu-west-1"), "kinesis:DescribeStream", &json!({"StreamARN": arn}))
+    };
+    let request = stream("eu-west-1", "123456789012").unwrap();
+    assert_eq!(request.uri().host(), Some("123456789012.control-kinesis.eu-west-1.amazonaws.com"));
+    for (region, account) in [("s3", "123456789012"), ("eu-west-1", "other")] {
+        let error = stream(region, account).unwrap_err().to_string();
+        assert!(error.contains("Invalid ARN"), "{error}");
+    }
 }
 
 #[test]
