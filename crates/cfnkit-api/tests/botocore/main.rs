@@ -1,4 +1,5 @@
 //! Compares requests, byte for byte with their signatures, and replies, errors and endpoints with botocore's.
+//! The next page's tokens and the waiters' verdicts are compared on the same replies.
 //!
 //! It takes a few operations of every service, or all of them with `CFNKIT_ALL_OPERATIONS=1`. `CFNKIT_SERVICES` narrows
 //! it to some services, separated by spaces.
@@ -8,7 +9,7 @@ use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 use std::time::{Duration, UNIX_EPOCH};
 
-use cfnkit_api::{Credentials, Destination, Error, Models, Operation};
+use cfnkit_api::{Credentials, Destination, Error, Models, Operation, Verdict};
 use serde_json::{Value, json};
 
 const CHECKOUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
@@ -20,6 +21,8 @@ const ENVIRONMENT: [(&str, &str); 4] = [
     ("BOTO_DISABLE_CRT", "true"),
 ];
 const SEED: &str = "1";
+/// The services of the pinned botocore that have an operation that can be called.
+const SUPPORTED_SERVICES: usize = 427;
 /// The oracle's clock stands at the start of 2027.
 const NOW: Duration = Duration::from_secs(1_798_761_600);
 
@@ -84,42 +87,52 @@ fn agree(path: &str, ours: &Value, theirs: &Value) -> Result<(), String> {
     }
 }
 
-/// What the two agree on, or else how they differ.
-fn compare(models: &Models, case: &Value) -> Result<&'static str, String> {
-    if let Some(name) = case["waiter"].as_str() {
-        return match models.waiter(name).and_then(|waiter| waiter.judge(&Ok(json!({})))) {
-            Ok(_) | Err(Error::Unsupported(_)) => Ok("waiters"),
-            Err(error) => Err(format!("{name}: {error}")),
-        };
-    }
+/// Each kind of thing that the two agree on, or else how they differ.
+fn compare(models: &Models, case: &Value) -> Result<Vec<&'static str>, String> {
     let operation = match (models.operation(case["call"].as_str().unwrap()), case["unsupported"] == true) {
         (Ok(operation), false) => operation,
-        (Err(Error::Unsupported(_)), true) => return Ok("unsupported"),
+        (Err(Error::Unsupported(_)), true) => return Ok(vec!["unsupported"]),
         (other, _) => return Err(format!("support: {other:?}")),
     };
     match (request(&operation, case), case.get("refusal")) {
         (Ok(ours), None) => agree("request", &ours, &botocores_request(case))?,
-        (Err(Error::Request(_) | Error::Parameters(_)), Some(_)) => return Ok("refusals"),
+        (Err(Error::Request(_) | Error::Parameters(_)), Some(_)) => return Ok(vec!["refusals"]),
         (ours, theirs) => return Err(format!("refusal:\n    ours:   {ours:?}\n    theirs: {theirs:?}")),
     }
-    match operation.reply(&response(case)) {
+    let mut agreed = vec!["requests"];
+    let result = operation.reply(&response(case));
+    match &result {
         Ok(reply) => {
-            agree("reply", &reply, &case["reply"])?;
-            if let Some(paginator) = operation.paginator()
-                && let Ok(Some(next)) = paginator.next_parameters(&case["parameters"], &reply)
-                && let Some(name) =
-                    next.as_object().unwrap().keys().find(|it| operation.input().member(it).is_none())
-            {
-                return Err(format!("the next page has the unknown parameter {name}"));
-            }
-            Ok(if reply == json!({}) { "empty replies" } else { "replies" })
+            agree("reply", reply, &case["reply"])?;
+            agreed.push(if *reply == json!({}) { "empty replies" } else { "replies" });
+            let tokens = next_tokens(&operation, reply).map_err(|error| format!("tokens: {error}"))?;
+            agree("tokens", &tokens, &case["tokens"])?;
+            agreed.extend(tokens.is_object().then_some("pages"));
         }
         Err(Error::Service(error)) => {
-            agree("error", &json!([error.code, error.message, error.status]), &case["error"])
-                .map(|()| "errors")
+            agree("error", &json!([error.code, error.message, error.status]), &case["error"])?;
+            agreed.push("errors");
         }
-        Err(error) => Err(format!("reply: {error}")),
+        Err(error) => return Err(format!("reply: {error}")),
     }
+    for (name, theirs) in case["verdicts"].as_object().unwrap() {
+        let ours = match models.waiter(name).and_then(|waiter| waiter.judge(&result)) {
+            Ok(Verdict::Success) => "success",
+            Ok(Verdict::Retry) => "retry",
+            Ok(Verdict::Failure(_)) => "failure",
+            Err(Error::Service(_)) => "error",
+            Err(error) => return Err(format!("{name}: {error}")),
+        };
+        agree(name, &ours.into(), theirs)?;
+        agreed.push("verdicts");
+    }
+    Ok(agreed)
+}
+
+/// The parameters that ask for the page after `reply`. An operation without pages has null.
+fn next_tokens(operation: &Operation, reply: &Value) -> Result<Value, Error> {
+    let Some(paginator) = operation.paginator() else { return Ok(Value::Null) };
+    Ok(paginator.next_parameters(&Value::Null, reply)?.unwrap_or(json!({})))
 }
 
 #[test]
@@ -138,7 +151,7 @@ fn requests_replies_errors_and_endpoints_are_botocores() {
     for line in BufReader::new(oracle.stdout.take().unwrap()).lines() {
         let case: Value = serde_json::from_str(&line.unwrap()).unwrap();
         match compare(&models, &case) {
-            Ok(kind) => *counts.entry(kind).or_insert(0) += 1,
+            Ok(kinds) => kinds.into_iter().for_each(|kind| *counts.entry(kind).or_insert(0) += 1),
             Err(how) => differences.push(format!("{} {}: {how}", case["call"], case["destination"])),
         }
         calls.extend(case["call"].as_str().filter(|_| case.get("request").is_some()).map(str::to_owned));
@@ -149,9 +162,10 @@ fn requests_replies_errors_and_endpoints_are_botocores() {
     assert!(differences.is_empty(), "{} differences:\n{}", differences.len(), differences.join("\n"));
     assert!(status.success(), "the oracle failed");
     if only.is_empty() {
-        assert!(
-            services.len() >= 420 && counts["replies"] > 1000 && counts["errors"] > 1000,
-            "too few cases"
-        );
+        assert_eq!(services.len(), SUPPORTED_SERVICES, "the README has this count too");
+        for (kind, min) in [("replies", 1000), ("errors", 1000), ("pages", 200), ("verdicts", 700)] {
+            assert!(counts[kind] >= min, "too few {kind}");
+        }
     }
+    assert!(!calls.is_empty(), "no request was compared");
 }

@@ -12,6 +12,7 @@ import json
 import random
 import sys
 from collections.abc import Iterator
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from functools import partial
 from types import SimpleNamespace
@@ -19,7 +20,7 @@ from typing import Any
 from unittest.mock import patch
 
 import botocore.session
-from botocore import handlers
+from botocore import handlers, xform_name
 from botocore.awsrequest import AWSResponse
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
@@ -39,13 +40,22 @@ REGIONS = [
 DROPPED_HANDLERS = """add_expect_header add_retry_headers base64_encode_user_data change_get_to_post
     decode_console_output handle_expires_header inject_presigned_url_ec2 json_decode_template_body
     inject_api_version_header_if_needed set_list_objects_encoding_type_url""".split()  # noqa: SIM905
-# These are refused, need a value of a special form, or are worked out from the body.
-OMITTED = ("SSECustomerKey", "CopySourceSSECustomerKey", "ContentLength", "contentLength", "Checksum")
+# The README says why each of these parameters is refused or treated differently.
+OMITTED = {
+    "docdb": ["SourceRegion"],
+    "events": ["EndpointId"],
+    "neptune": ["SourceRegion"],
+    "rds": ["SourceRegion"],
+    "s3": ["ChecksumMode", "ContentLength"],
+    "sesv2": ["EndpointId"],
+}
 UNSUPPORTED = {
     "glacier": ["UploadArchive", "UploadMultipartPart"],
     "machinelearning": ["Predict"],
     "s3": ["CreateSession", "WriteGetObjectResponse"],
 }
+# Where the rules give these services a regional host, botocore's older table still signs for the global one.
+GLOBAL = ["billingconductor", "chime", "organizations", "savingsplans", "shield", "waf"]
 rng = random.Random()
 
 
@@ -59,8 +69,15 @@ def text(shape: Any, is_ascii: bool) -> str:
         return str(rng.choice(shape.enum))
     if shape.name == "policyDocumentType":
         return '{"Version":"a b"}'
-    letters = "aZ07 /+&=%<>'\"?#:,{}~-" + ("" if is_ascii else "é€😀\\")
+    if not shape.metadata.get("min") and shape.serialization.get("location") != "uri" and rng.random() < 0.05:
+        return ""
+    letters = "aZ07 /+&=%<>'\"?#:,{}~-" + ("" if is_ascii else "é€😀\\\t")
     return "a" + "".join(rng.choices(letters, k=shape.metadata.get("min", 0) + rng.randrange(6))) + "z"
+
+
+def nesting(member: Any, union: Any) -> tuple[bool, bool]:
+    item = member.member if member.type_name == "list" else member
+    return item.name == union.name, item.type_name == "structure"
 
 
 def generate(shape: Any, depth: int, in_header: bool = False) -> Any:
@@ -71,10 +88,9 @@ def generate(shape: Any, depth: int, in_header: bool = False) -> Any:
         case "structure" if shape.is_document_type:
             return {"any": ["thing", {"at": "all"}]}
         case "structure" if shape.is_tagged_union and shape.members:
-            names = sorted(
-                shape.members, key=lambda name: shape.members[name].type_name in ("structure", "list")
-            )
-            name = names[0] if depth > 6 and rng.random() < 0.7 else rng.choice(names)
+            # A union may contain itself, so a deep one takes a member that ends the nesting soonest.
+            names = rng.sample(list(shape.members), len(shape.members))
+            name = min(names, key=lambda name: nesting(shape.members[name], shape)) if depth > 6 else names[0]
             return {name: generate(shape.members[name], depth + 1)}
         case "structure":
             return {
@@ -82,7 +98,7 @@ def generate(shape: Any, depth: int, in_header: bool = False) -> Any:
                 for name, member in shape.members.items()
                 if name in shape.required_members
                 or member.metadata.get("idempotencyToken")
-                or (rng.random() < 0.9 - 0.15 * depth and not (depth == 0 and name.startswith(OMITTED)))
+                or rng.random() < 0.9 - 0.15 * depth
                 if member.serialization.get("location") != "statusCode"
                 # S3's old notifications have two members with one XML name, which botocore cannot read.
                 if not (name == "Events" and "Event" in shape.members)
@@ -111,8 +127,10 @@ def generate(shape: Any, depth: int, in_header: bool = False) -> Any:
 def parameters_for(service: str, operation: Any) -> dict[str, Any]:
     shape = operation.input_shape
     parameters: dict[str, Any] = generate(shape, 0) if shape else {}
-    if service in ("docdb", "neptune", "rds", "events", "sesv2"):
-        parameters = {k: v for k, v in parameters.items() if k not in ("SourceRegion", "EndpointId")}
+    for name in OMITTED.get(service, []):
+        parameters.pop(name, None)
+    # With its MD5, botocore leaves a key as it is.
+    parameters |= {f"{name}MD5": "md5" for name in parameters if name.endswith("SSECustomerKey")}
     for name in parameters:
         member = shape.members[name]
         if member.serialization.get("hostLabel") or name in ("AccountId", "OutpostId"):
@@ -120,10 +138,13 @@ def parameters_for(service: str, operation: Any) -> dict[str, Any]:
         elif name == "Bucket" and service in ("s3", "s3control"):
             parameters[name] = rng.choice(["plain-bucket", "dotted.bucket", "Old_Bucket"])
         elif "contextParam" in member.metadata and name.upper().endswith(("ARN", "TABLENAME")):
-            kind = "table" if service == "dynamodb" else "stream"
+            kind = "table" if service == "dynamodb" else "channel" if name == "ChannelARN" else "stream"
             parameters[name] = f"arn:aws:{service}:eu-west-1:123456789012:{kind}/name"
-    if "requestAlgorithmMember" in operation.http_checksum and not operation.has_streaming_input:
-        parameters |= rng.choice([{}, {"ChecksumAlgorithm": "SHA256"}])
+    if algorithm := operation.http_checksum.get("requestAlgorithmMember"):
+        # botocore computes only these by itself, and puts a streamed body's checksum in a trailer.
+        parameters[algorithm] = rng.choice(["CRC32", "SHA1", "SHA256"])
+        if operation.has_streaming_input or rng.random() < 0.5:
+            del parameters[algorithm]
     return parameters
 
 
@@ -142,6 +163,8 @@ def reply_for(operation: Any, protocol: str) -> tuple[int, dict[str, str], bytes
     writer = create_serializer(protocol if is_json else "rest-xml", include_validation=False)
     written = writer.serialize_to_request(generate(shape, 0), mirror)
     body = written["body"]
+    if operation.has_streaming_output and "Content-Length" in written["headers"]:
+        written["headers"]["Content-Length"] = str(len(body))
     if protocol in ("query", "ec2") or operation.name == "GetBucketLocation":
         body = body or f"<{wrapper or 'Reply'}/>".encode()
     if operation.name == "GetBucketLocation":
@@ -152,7 +175,8 @@ def reply_for(operation: Any, protocol: str) -> tuple[int, dict[str, str], bytes
 def error_for(operation: Any, protocol: str) -> tuple[int, dict[str, str], bytes]:
     code = rng.choice([shape.error_code for shape in operation.error_shapes] or ["Unmodelled"])
     status = rng.choice([403, 404, 409, 500])
-    if rng.random() < 0.1:
+    # botocore parses the body of GetBucketLocation even in an error, and crashes if there is none.
+    if rng.random() < 0.1 and operation.name != "GetBucketLocation":
         return 503, {}, b""
     if "json" in protocol:
         fields = {rng.choice(["message", "Message"]): "a <reason>"}
@@ -190,7 +214,19 @@ def plain(value: Any, as_text: bool = False) -> Any:
     return value
 
 
-def run(client: Any, operation: Any, is_error: bool) -> dict[str, Any]:
+def accepts(acceptor: Any, found: Any, operation: Any) -> bool:
+    """botocore's answer, but for the README's differences in waiters."""
+    if found["ResponseMetadata"]["HTTPStatusCode"] == 200:
+        found = {name: value for name, value in found.items() if name != "Error"}
+    error = found.get("Error", {}) if acceptor.matcher == "error" else {}
+    names = [shape.name for shape in operation.error_shapes if shape.error_code == error.get("Code")]
+    try:
+        return acceptor.matcher_func(found) or acceptor.expected in [*names, error.get("QueryErrorCode")]
+    except ValueError:  # The expression failed on a missing member.
+        return False
+
+
+def run(client: Any, operation: Any, is_error: bool, waiters: dict[str, Any]) -> dict[str, Any]:
     service = client.meta.service_model
     parameters = parameters_for(service.service_name, operation)
     status, headers, body = (error_for if is_error else reply_for)(operation, service.resolved_protocol)
@@ -207,14 +243,19 @@ def run(client: Any, operation: Any, is_error: bool) -> dict[str, Any]:
             "headers": {name.lower(): plain(value) for name, value in request.headers.items()},
             "body": (sent.encode() if isinstance(sent, str) else sent).hex(),
         }
+        if sent and request.method == "GET":
+            # urllib3 adds this later, as it sends the body.
+            case["request"]["headers"]["content-length"] = str(len(sent))
         reply_headers: Any = headers
         return AWSResponse(request.url, status, reply_headers, Body(body))
 
     client.meta.events.register("before-send", answer)
     try:
-        reply = client._make_api_call(operation.name, parameters)
-        del reply["ResponseMetadata"]
-        case["reply"] = plain(reply)
+        found = client._make_api_call(operation.name, parameters)
+        case["reply"] = plain({name: value for name, value in found.items() if name != "ResponseMetadata"})
+        if client.can_paginate(method := xform_name(operation.name)):
+            tokens = client.get_paginator(method).paginate()._get_next_token(found)
+            case["tokens"] = plain({name: token for name, token in tokens.items() if token})
     except ClientError as error:
         found = error.response
         case["error"] = [
@@ -223,16 +264,25 @@ def run(client: Any, operation: Any, is_error: bool) -> dict[str, Any]:
             found["ResponseMetadata"]["HTTPStatusCode"],
         ]
     except BotoCoreError as error:
-        case["refusal"] = str(error)
-    client.meta.events.unregister("before-send", answer)
+        return case | {"refusal": str(error)}
+    finally:
+        client.meta.events.unregister("before-send", answer)
+    otherwise = "error" if is_error else "retry"
+    case["verdicts"] = {
+        name: next((it.state for it in waiter.acceptors if accepts(it, found, operation)), otherwise)
+        for name, waiter in waiters.items()
+        if waiter.operation == operation.name
+    }
     return case
 
 
 def cases(service: str, count: int) -> Iterator[dict[str, Any]]:
     model = session.get_service_model(service)
     names = model.operation_names
-    waiters = session.get_waiter_model(service).waiter_names if service in WITH_WAITERS else []
-    yield from ({"waiter": f"{service}:{name}"} for name in waiters)
+    waiters = {}
+    if service in WITH_WAITERS:
+        known = session.get_waiter_model(service)
+        waiters = {f"{service}:{name}": known.get_waiter(name) for name in known.waiter_names}
 
     def client(destination: dict[str, Any]) -> Any:
         options: Any = {
@@ -246,9 +296,14 @@ def cases(service: str, count: int) -> Iterator[dict[str, Any]]:
             "use_dualstack_endpoint": destination["dualStack"],
             "s3": {"us_east_1_regional_endpoint": "regional", "payload_signing_enabled": True},
         }
-        return session.create_client(
-            service, destination["region"], endpoint_url=destination["url"], config=Config(**options)
+        region, is_variant = destination["region"], destination["fips"] or destination["dualStack"]
+        no_table = patch(
+            "botocore.client.ClientEndpointBridge._pick_region_values", lambda *_: (region, region)
         )
+        with no_table if service == "health" or (is_variant and service in GLOBAL) else nullcontext():
+            return session.create_client(
+                service, region, endpoint_url=destination["url"], config=Config(**options)
+            )
 
     usual = {"region": "eu-west-1", "fips": False, "dualStack": False, "url": None}
     others = [{"region": rng.choice(REGIONS), "fips": rng.random() < 0.4, "dualStack": rng.random() < 0.4}]
@@ -262,8 +317,12 @@ def cases(service: str, count: int) -> Iterator[dict[str, Any]]:
     # Each of the five protocols' largest users gets more operations than the rest.
     count *= 20 if service in ("cloudfront", "dynamodb", "ec2", "iam", "lambda", "route53", "s3") else 1
     chosen = rng.sample(names, min(count or len(names), len(names)))
+    chosen += sorted({waiter.operation for waiter in waiters.values()} - set(chosen))
+    if all(is_unsupported(model.operation_model(name)) for name in chosen):
+        chosen = names
     plans = [(usual, [(name, is_error) for name in chosen for is_error in (False, True)])]
-    if service != "s3control" and (not count or rng.random() < 0.2):
+    # The rules of these two can leave an override's host, and this crate never does.
+    if service not in ("s3control", "signin") and (not count or rng.random() < 0.2):
         others.append({"url": "http://127.0.0.1:9/base"})
     plans += [(usual | other, [(rng.choice(names), False)]) for other in others]
     for destination, calls in plans:
@@ -272,7 +331,9 @@ def cases(service: str, count: int) -> Iterator[dict[str, Any]]:
             operation = model.operation_model(name)
             head = {"call": f"{service}:{name}", "destination": destination}
             yield head | (
-                {"unsupported": True} if is_unsupported(operation) else run(made, operation, is_error)
+                {"unsupported": True}
+                if is_unsupported(operation)
+                else run(made, operation, is_error, waiters)
             )
 
 
@@ -289,17 +350,15 @@ def is_unsupported(operation: Any) -> bool:
     )
 
 
-handlers.BUILTIN_HANDLERS[:] = [  # type: ignore[attr-defined]
+handlers.BUILTIN_HANDLERS[:] = [
     spec
-    for spec in handlers.BUILTIN_HANDLERS  # type: ignore[attr-defined]
+    for spec in handlers.BUILTIN_HANDLERS
     if getattr(spec[1], "__name__", "") not in DROPPED_HANDLERS and not spec[0].startswith("docs.")
 ]
 # The same JSON, byte for byte, and the same clock give the same signature.
 compact = SimpleNamespace(dumps=partial(json.dumps, separators=(",", ":"), ensure_ascii=False))
 patch("botocore.serialize.json", compact).start()
 patch("botocore.auth.get_current_datetime", lambda: datetime(2027, 1, 1)).start()
-# The signing region comes from the endpoint rules alone, and never from botocore's older table.
-patch("botocore.client.ClientEndpointBridge._pick_region_values", lambda _, __, at, ___: (at, at)).start()
 patch("botocore.endpoint.Endpoint._send", side_effect=AssertionError("nothing may be sent")).start()
 session: Any = botocore.session.get_session()
 session.set_credentials("AKID", "secret", "token")
