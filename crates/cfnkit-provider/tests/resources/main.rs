@@ -1,5 +1,6 @@
 //! The ready resources against the strict sandbox: in memory on a paused clock, or as real processes.
 
+mod api;
 mod deployment;
 mod functions;
 mod lookups;

@@ -6,6 +6,8 @@
 //! value, `Cidr`, and its `Import`. The password `Cache` and the value `Zone` have their owners' records too.
 //!
 //! `format-2` has the records that took a new form: those of `Cache` and `Zone`, and the kept answer of a lookup.
+//!
+//! `steps-1` has the records of a stack `steps`, with a `Custom::ApiResource` that was updated once, and a `Custom::Task`.
 
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
@@ -31,7 +33,7 @@ fn release(colour: &str) -> Value {
     json!({"FunctionName": "api", "Code": {"S3Bucket": "code", "S3Key": colour}, "Environment": {"Variables": {"COLOUR": colour}}})
 }
 
-fn load_records(sandbox: &Sandbox, format: &str) {
+pub(crate) fn load_records(sandbox: &Sandbox, format: &str) {
     for kind in Path::new("tests/resources/stored").join(format).read_dir().unwrap().map(Result::unwrap) {
         for file in kind.path().read_dir().unwrap().map(Result::unwrap) {
             let key = format!("{}/{}", kind.file_name().display(), file.file_name().display());

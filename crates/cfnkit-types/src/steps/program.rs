@@ -137,7 +137,8 @@ impl Program {
             read.step.filter(|step| *step <= next && is_ahead && kept.withholds(&read.part))
         });
         let first = lost.min()?;
-        Some(self.first_to_repeat(kept, first).filter(|_| first < next).unwrap_or(first))
+        // The steps that are repeated may need a secret from still earlier.
+        if first < next { self.first_to_repeat(kept, first).or(Some(first)) } else { Some(first) }
     }
 
     /// Fails if an expression reads something that is not in the `earlier` program's kept replies. With `own`, this

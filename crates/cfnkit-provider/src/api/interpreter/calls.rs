@@ -66,7 +66,7 @@ impl<'a> Interpreter<'a> {
             return Err(in_doubt(interrupted).into());
         }
         self.check_time_is_left(prepared.step)?;
-        self.run.in_doubt_since.get_or_insert(self.now());
+        self.run.in_doubt_since = earlier_doubt.or(Some(self.now()));
         self.save().await.inspect_err(|_| self.run.in_doubt_since = earlier_doubt)?;
 
         let sent = self.in_time(prepared.step, prepared.client.send(&prepared.parameters)).await;
@@ -85,6 +85,10 @@ impl<'a> Interpreter<'a> {
     async fn poll(&mut self, prepared: &Prepared<'_>, scope: &Data) -> Result<Option<Value>, Stop> {
         let Prepared { step, call, client, parameters, .. } = prepared;
         self.save_last_write().await?;
+        if step.until.is_some() || call.waiter().is_some() {
+            // The wait begins with the first poll, so that a failure of that poll cancels what is awaited.
+            self.run.waiting_since = self.run.waiting_since.or(Some(self.now()));
+        }
         loop {
             let result = self.in_time(step, client.send(parameters)).await.map_err(Stop::Timeout)?;
             let result = result.map_err(|failure| failure.error);
