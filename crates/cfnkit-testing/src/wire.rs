@@ -1,11 +1,14 @@
 //! Reads requests and writes responses in the AWS protocols, for a [`Service`](crate::Service).
 
 use std::collections::BTreeMap;
+use std::time::SystemTime;
 
 use bytes::Bytes;
 use http::{Request, Response};
 use quick_xml::escape::escape;
 use serde_json::Value;
+use time::OffsetDateTime;
+use time::macros::format_description;
 
 pub(crate) const XML_DECLARATION: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
 
@@ -90,6 +93,12 @@ fn xml(name: &str, value: &Value) -> String {
         other => other.to_string(),
     };
     format!("<{name}>{content}</{name}>")
+}
+
+/// A time as the XML protocols write it.
+pub(crate) fn timestamp(time: SystemTime) -> String {
+    let format = format_description!("[year]-[month]-[day]T[hour]:[minute]:[second].[subsecond digits:3]Z");
+    OffsetDateTime::from(time).format(format).expect("the sandbox's year has four digits")
 }
 
 pub(crate) fn element(name: &str, text: &str) -> String {

@@ -12,6 +12,17 @@ pub enum Operation {
     GetObject,
     PutObject,
     DeleteObject,
+    HeadObject,
+    /// The call's resource and key are the destination's.
+    CopyObject,
+    DeleteObjects,
+    /// S3's `ListObjectsV2`.
+    ListObjects,
+    ListObjectVersions,
+    ListMultipartUploads,
+    AbortMultipartUpload,
+    /// CloudFront's. The call's resource is the distribution's id.
+    CreateInvalidation,
     GetFunction,
     UpdateFunctionConfiguration,
     UpdateFunctionCode,

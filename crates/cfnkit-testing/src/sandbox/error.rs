@@ -39,6 +39,10 @@ impl ServiceError {
         Self::new(503, "SlowDown", "Please reduce your request rate.")
     }
 
+    pub(crate) fn internal() -> Self {
+        Self::new(500, "InternalError", "We encountered an internal error. Please try again.")
+    }
+
     pub(crate) fn expired() -> Self {
         Self::new(403, "AccessDenied", "Request has expired")
     }

@@ -69,7 +69,7 @@ impl Fault {
 
     /// A 500: `InternalError` from S3, `ServiceException` from Lambda.
     pub fn internal_error() -> Self {
-        Self::error(500, "InternalError", "We encountered an internal error. Please try again.")
+        Self::new(Effect::Fail(ServiceError::internal()))
     }
 
     /// The call has no effect and is never answered.

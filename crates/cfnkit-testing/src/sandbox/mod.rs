@@ -3,6 +3,7 @@
 pub(crate) mod call;
 mod cloud_control;
 mod cloudformation;
+mod cloudfront;
 pub(crate) mod contents;
 pub(crate) mod ec2;
 mod ecr;
@@ -39,6 +40,7 @@ fn built_in_services() -> Vec<Box<dyn Service>> {
         Box::<ssm::Ssm>::default(),
         Box::<cloud_control::CloudControl>::default(),
         Box::<cloudformation::CloudFormation>::default(),
+        Box::<cloudfront::CloudFront>::default(),
         Box::<ec2::Ec2>::default(),
         Box::new(ecr::Ecr),
         Box::<service_quotas::ServiceQuotas>::default(),

@@ -24,15 +24,14 @@ impl Sandbox {
     /// If `per_second` is zero. To refuse every call, inject [`Fault::slow_down`](crate::Fault::slow_down).
     #[track_caller]
     pub fn limit_rate(&self, operation: Operation, per_second: u32) {
-        let refill = SECOND.checked_div(per_second).expect("a rate limit allows at least one call a second");
-        self.state().rate_limits.0.insert(operation, Limit { refill, full_at: BTreeMap::new() });
+        self.state().rate_limits.0.insert(operation, Limit::new(per_second));
     }
 }
 
 #[derive(Default)]
 pub(crate) struct RateLimits(BTreeMap<Operation, Limit>);
 
-struct Limit {
+pub(super) struct Limit {
     /// How long one token takes to come back. A bucket holds a second's worth.
     refill: Duration,
     /// When each region's bucket will be full again.
@@ -42,10 +41,21 @@ struct Limit {
 impl RateLimits {
     /// Takes a token for one call, and says whether there was one.
     pub(crate) fn admit(&mut self, operation: Operation, region: &str) -> bool {
-        let Some(limit) = self.0.get_mut(&operation) else { return true };
+        self.0.get_mut(&operation).is_none_or(|limit| limit.admit(region))
+    }
+}
+
+impl Limit {
+    #[track_caller]
+    pub(super) fn new(per_second: u32) -> Self {
+        let refill = SECOND.checked_div(per_second).expect("a rate limit allows at least one call a second");
+        Self { refill, full_at: BTreeMap::new() }
+    }
+
+    pub(super) fn admit(&mut self, region: &str) -> bool {
         let now = Instant::now();
-        let full_at = limit.full_at.entry(region.into()).or_insert(now);
-        let after_call = now.max(*full_at) + limit.refill;
+        let full_at = self.full_at.entry(region.into()).or_insert(now);
+        let after_call = now.max(*full_at) + self.refill;
         let has_token = after_call <= now + SECOND;
         if has_token {
             *full_at = after_call;

@@ -35,9 +35,9 @@ async fn any_other_call_is_refused_and_logged() {
     let lambda = "AWS4-HMAC-SHA256 Credential=test/20270101/us-east-1/lambda/aws4_request";
     let requests: [(_, _, &[_]); 5] = [
         ("DELETE", "/b", &[]),
-        ("GET", "/b?list-type=2", &[]),
+        ("GET", "/b?policy", &[]),
         ("PUT", "/b/k?tagging", &[]),
-        ("PUT", "/b/k", &[("x-amz-copy-source", "b/j")]),
+        ("PUT", "/b/k", &[("x-amz-decoded-content-length", "1")]),
         ("GET", "/2015-03-31/functions", &[("authorization", lambda)]),
     ];
     for (method, url, headers) in requests {

@@ -13,7 +13,8 @@ pub(super) fn of(s3: &S3) -> Contents {
     let mut items = Vec::new();
     for (name, bucket) in s3.buckets.iter().filter(|(name, _)| Some(*name) != s3.unlisted_bucket.as_ref()) {
         for (key, object) in bucket.objects.current() {
-            items.push((format!("s3://{name}/{key}"), format!("{} {:?}", object.etag, object.tags)));
+            let content = format!("{} {:?} {:?}", object.etag, object.tags, object.headers);
+            items.push((format!("s3://{name}/{key}"), content));
         }
         if bucket.notification.event_bridge {
             items.push((format!("EventBridge delivery of bucket {name}"), String::new()));

@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use bytes::Bytes;
 
+use super::delete::KeyFault;
 use super::rules::Access;
 use super::{Notification, Object, ObjectVersion, S3};
-use crate::Sandbox;
+use crate::sandbox::rate::Limit;
+use crate::{Sandbox, ServiceError};
 
 /// Setting up and inspecting S3. A method that reads or writes in a bucket panics if there is no such bucket.
 impl Sandbox {
@@ -95,17 +97,72 @@ impl Sandbox {
     /// Creates or overwrites an object. In a versioned bucket, gives the version's id.
     #[track_caller]
     pub fn put_object(&self, bucket: &str, key: &str, body: impl Into<Bytes>) -> Option<String> {
-        self.service::<S3>().existing(bucket).objects.write(key, Some(Object::new(body.into())))
+        self.service::<S3>().existing(bucket).objects.write(key, Some(Object::new(body.into())), self.now())
     }
 
     /// Like [`put_object`](Self::put_object), with a chosen version id. The bucket becomes versioned.
     pub(crate) fn put_object_version(&self, bucket: &str, key: &str, id: &str, body: Bytes) {
-        self.service::<S3>().existing(bucket).objects.write_version(key, id, Object::new(body));
+        self.service::<S3>().existing(bucket).objects.write_version(key, id, Object::new(body), self.now());
     }
 
     /// Deletes an object, as a lifecycle rule would.
     #[track_caller]
     pub fn delete_object(&self, bucket: &str, key: &str) {
-        self.service::<S3>().existing(bucket).objects.write(key, None);
+        self.service::<S3>().existing(bucket).objects.write(key, None, self.now());
+    }
+
+    /// Begins a multipart upload that nobody finishes, and gives its id.
+    #[track_caller]
+    pub fn begin_upload(&self, bucket: &str, key: &str) -> String {
+        let s3 = &mut *self.service::<S3>();
+        let id = s3.upload_ids.next();
+        s3.existing(bucket).uploads.insert((key.into(), id.clone()), self.now());
+        id
+    }
+
+    /// Whether the bucket has no version, no delete marker and no unfinished upload.
+    #[track_caller]
+    pub fn is_empty(&self, bucket: &str) -> bool {
+        let s3 = &mut *self.service::<S3>();
+        let bucket = s3.existing(bucket);
+        bucket.objects.is_empty() && bucket.uploads.is_empty()
+    }
+
+    /// Gives each later write to the bucket its own ETag, even for equal content, as SSE-KMS does.
+    #[track_caller]
+    pub fn encrypt_with_kms(&self, bucket: &str) {
+        self.service::<S3>().existing(bucket).objects.unique_etags = true;
+    }
+
+    /// Fails the next `times` deletes of keys that start with `key_prefix`. A `DeleteObjects` still succeeds,
+    /// and lists those keys with `code`: `InternalError`, `SlowDown`, or Object Lock's `AccessDenied`.
+    ///
+    /// # Panics
+    /// If `code` is any other.
+    #[track_caller]
+    pub fn fail_deletes(&self, bucket: &str, code: &str, key_prefix: &str, times: usize) {
+        let error = match code {
+            "InternalError" => ServiceError::internal(),
+            "SlowDown" => ServiceError::throttled(),
+            "AccessDenied" => {
+                ServiceError::new(403, code, "Access Denied because object protected by object lock.")
+            }
+            _ => panic!("a delete can fail with InternalError, SlowDown or AccessDenied, not {code}"),
+        };
+        let fault = KeyFault { error, prefix: key_prefix.into(), times };
+        self.service::<S3>().existing(bucket).key_faults.push(fault);
+    }
+
+    /// Ends the failures that [`fail_deletes`](Self::fail_deletes) set up.
+    #[track_caller]
+    pub fn allow_deletes(&self, bucket: &str) {
+        self.service::<S3>().existing(bucket).key_faults.clear();
+    }
+
+    /// Lets `per_second` keys be deleted from the bucket, with a burst of as many. S3's limit is 3,500. A batch's
+    /// further keys are listed with `SlowDown`, and a call that can delete none gets 503 `SlowDown`.
+    #[track_caller]
+    pub fn limit_deletes(&self, bucket: &str, per_second: u32) {
+        self.service::<S3>().existing(bucket).delete_limit = Some(Limit::new(per_second));
     }
 }

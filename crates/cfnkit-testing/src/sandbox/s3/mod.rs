@@ -1,10 +1,13 @@
-//! S3: bucket notifications, and objects with conditional writes and versions.
+//! S3: bucket notifications, objects with conditional writes and versions, listings and batch deletes.
 
 mod contents;
+mod delete;
 mod history;
 mod inspect;
+mod list;
 mod notification;
 mod object;
+mod route;
 mod rules;
 mod xml;
 
@@ -13,14 +16,14 @@ use std::time::SystemTime;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
-use http::{Method, Response};
-use percent_encoding::percent_decode_str;
+use http::Response;
 
 pub use history::ObjectVersion;
 pub use notification::{Entry, Notification};
 pub use object::Object;
 pub use rules::overlap;
 
+use super::rate::Limit;
 use crate::wire::{HttpRequest, HttpResponse, header};
 use crate::{ACCOUNT, Answer, Call, CallContext, Contents, Operation, Service, ServiceError, ids};
 use rules::Access;
@@ -33,6 +36,7 @@ pub(crate) struct S3 {
     reorder_reads: bool,
     unlisted_bucket: Option<String>,
     entry_ids: ids::Sequence,
+    upload_ids: ids::Sequence,
 }
 
 #[derive(Default)]
@@ -40,6 +44,10 @@ struct Bucket {
     notification: Notification,
     previous_notification: Notification,
     objects: history::Objects,
+    /// When each unfinished upload began, by its key and id.
+    uploads: BTreeMap<(String, String), SystemTime>,
+    key_faults: Vec<delete::KeyFault>,
+    delete_limit: Option<Limit>,
 }
 
 impl Service for S3 {
@@ -48,31 +56,7 @@ impl Service for S3 {
     }
 
     fn identify(&self, request: &HttpRequest) -> Option<Call> {
-        let path = request.uri().path().trim_start_matches('/');
-        let (bucket, key) = path.split_once('/').unwrap_or((path, ""));
-        // The SDKs add `x-id` to tell operations apart in their own logs.
-        let query: Vec<_> = form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes())
-            .map(|(name, _)| name)
-            .filter(|name| name != "x-id")
-            .collect();
-        let on_notification = key.is_empty() && query == ["notification"];
-        let on_version = query == ["versionId"] && request.method() != Method::PUT;
-        let on_object = !key.is_empty()
-            && (query.is_empty() || on_version)
-            && !object::needs_more_than_is_served(request);
-
-        let operation = match *request.method() {
-            Method::GET if on_notification => Operation::GetNotification,
-            Method::PUT if on_notification => Operation::PutNotification,
-            Method::GET if on_object => Operation::GetObject,
-            Method::PUT if on_object => Operation::PutObject,
-            Method::DELETE if on_object => Operation::DeleteObject,
-            _ => return None,
-        };
-        Some(Call {
-            key: percent_decode_str(key).decode_utf8_lossy().into_owned(),
-            ..Call::new(operation, bucket)
-        })
+        route::identify(request)
     }
 
     fn answer(&mut self, call: &Call, request: &HttpRequest, cx: &CallContext) -> Answer {
@@ -84,7 +68,7 @@ impl Service for S3 {
             Operation::GetNotification => {
                 let notification =
                     if cx.stale { &bucket.previous_notification } else { &bucket.notification };
-                Ok(Response::new(xml::write(notification, self.reorder_reads).into()))
+                Ok(xml::write(notification, self.reorder_reads))
             }
             Operation::PutNotification => {
                 let notification = xml::read(request.body())?;
@@ -97,14 +81,21 @@ impl Service for S3 {
                 Ok(Response::default())
             }
             Operation::GetObject => object::get(&bucket.objects, &call.key, request),
-            Operation::PutObject => object::put(&mut bucket.objects, &call.key, request),
-            Operation::DeleteObject => object::delete(&mut bucket.objects, &call.key, request),
+            Operation::HeadObject => object::get(&bucket.objects, &call.key, request).map(without_body),
+            Operation::PutObject => object::put(&mut bucket.objects, &call.key, request, cx.now),
+            Operation::CopyObject => object::copy(self, call, request, cx.now),
+            Operation::DeleteObject => delete::one(bucket, &call.key, request, cx.now),
+            Operation::DeleteObjects => delete::batch(bucket, request, cx.now),
+            Operation::AbortMultipartUpload => delete::abort_upload(bucket, &call.key, request),
+            Operation::ListObjects => list::objects(&call.resource, &bucket.objects, request),
+            Operation::ListObjectVersions => list::versions(&call.resource, &bucket.objects, request),
+            Operation::ListMultipartUploads => list::uploads(&call.resource, bucket, request),
             other => unreachable!("{other:?} is not an S3 call"),
         }
     }
 
-    fn format_error(&self, error: ServiceError, _: &Call, _: &HttpRequest) -> HttpResponse {
-        error.into_s3()
+    fn format_error(&self, error: ServiceError, _: &Call, request: &HttpRequest) -> HttpResponse {
+        if request.method() == "HEAD" { without_body(error.into_s3()) } else { error.into_s3() }
     }
 
     fn contents(&mut self, _: SystemTime) -> Contents {
@@ -115,8 +106,11 @@ impl Service for S3 {
 impl S3 {
     /// An object's content, as another service reads it.
     pub(crate) fn read(&self, bucket: &str, key: &str, version: Option<&str>) -> Result<Bytes, ServiceError> {
-        let bucket = self.buckets.get(bucket).ok_or_else(|| no_such_bucket(bucket))?;
-        Ok(bucket.objects.get(key, version)?.1.body.clone())
+        Ok(self.bucket(bucket)?.objects.get(key, version)?.1.body.clone())
+    }
+
+    fn bucket(&self, name: &str) -> Result<&Bucket, ServiceError> {
+        self.buckets.get(name).ok_or_else(|| no_such_bucket(name))
     }
 
     #[track_caller]
@@ -136,6 +130,10 @@ impl S3 {
         let bucket = self.existing(bucket);
         bucket.previous_notification = std::mem::replace(&mut bucket.notification, notification);
     }
+}
+
+fn without_body(response: HttpResponse) -> HttpResponse {
+    response.map(|_| Bytes::new())
 }
 
 fn no_such_bucket(name: &str) -> ServiceError {

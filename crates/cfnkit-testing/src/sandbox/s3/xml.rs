@@ -1,4 +1,4 @@
-//! A notification on the wire.
+//! S3's XML documents, and a notification on the wire.
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -6,9 +6,18 @@ use serde::de::IgnoredAny;
 use super::notification::{Destination, Kind};
 use super::{Entry, Notification};
 use crate::ServiceError;
-use crate::wire::{XML_DECLARATION, element};
+use crate::wire::{HttpResponse, XML_DECLARATION, element, response};
 
-pub(super) fn write(notification: &Notification, reversed: bool) -> String {
+pub(super) fn document(root: &str, content: &str) -> HttpResponse {
+    let namespace = "http://s3.amazonaws.com/doc/2006-03-01/";
+    response(
+        200,
+        "application/xml",
+        format!("{XML_DECLARATION}<{root} xmlns=\"{namespace}\">{content}</{root}>"),
+    )
+}
+
+pub(super) fn write(notification: &Notification, reversed: bool) -> HttpResponse {
     let mut body = String::new();
     for kind in Kind::ALL {
         // Only a seeded entry can have an ARN of no kind. It is served as a function's.
@@ -20,10 +29,7 @@ pub(super) fn write(notification: &Notification, reversed: bool) -> String {
     if notification.event_bridge {
         body += "<EventBridgeConfiguration/>";
     }
-    format!(
-        "{XML_DECLARATION}<NotificationConfiguration xmlns=\"http://s3.amazonaws.com/doc/2006-03-01/\">{body}\
-         </NotificationConfiguration>"
-    )
+    document("NotificationConfiguration", &body)
 }
 
 fn write_entry(entry: &Entry, kind: &str, reversed: bool) -> String {
@@ -58,7 +64,7 @@ pub(super) fn read(body: &[u8]) -> Result<Notification, ServiceError> {
     Ok(Notification { entries, event_bridge: document.event_bridge_configuration.is_some() })
 }
 
-fn malformed() -> ServiceError {
+pub(super) fn malformed() -> ServiceError {
     let message = "The XML you provided was not well-formed or did not validate against our published schema";
     ServiceError::new(400, "MalformedXML", message)
 }
