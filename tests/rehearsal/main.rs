@@ -1,6 +1,7 @@
 //! Rehearsals of the ready resources, and of the rehearsal itself.
 
 mod added_service;
+mod exemptions;
 mod flaws;
 mod moto;
 mod ownership;

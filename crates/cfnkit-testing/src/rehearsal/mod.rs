@@ -4,6 +4,7 @@
 //! [`stack`], which reacts to replies as CloudFormation does. Its requests go through the [`invoker`], the
 //! provider's AWS calls go through the [`gateway`], and the [`world`] shows what is left.
 
+mod exemption;
 mod gateway;
 mod invoker;
 mod neighbours;
@@ -46,6 +47,7 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
 ///
 /// The script names the type and gives whole sets of properties. Only `Type` and `Valid` are required.
 /// `${Unique}` becomes eight letters and digits that differ for each play. `Invalid` may be a list of sets.
+/// `Exemptions` lists the findings that are intended, each as its [`Harm`] and a reason in `Because`.
 ///
 /// ```yaml
 /// Type: Custom::Note

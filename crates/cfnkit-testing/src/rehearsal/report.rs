@@ -1,6 +1,6 @@
 //! What a rehearsal found.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Scenario;
 
@@ -71,7 +71,7 @@ pub struct Finding {
 }
 
 /// A kind of harm.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Harm {
     /// A request got no reply.

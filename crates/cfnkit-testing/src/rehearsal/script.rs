@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::exemption::Exemption;
 use super::{RehearsalError, yaml};
 
 /// The most that a template may hold.
 const MAX_BYTES: u64 = 1 << 20;
 /// Each set is played twice, with new processes.
 const MAX_INVALID_SETS: usize = 50;
-const KEYS: [&str; 5] = ["Type", "Valid", "Changed", "Replacing", "Invalid"];
+const KEYS: [&str; 6] = ["Type", "Valid", "Changed", "Replacing", "Invalid", "Exemptions"];
 
 /// Where a rehearsal's script comes from. Made from a path or a JSON value.
 #[derive(Clone, Debug)]
@@ -46,6 +47,7 @@ pub(super) struct Script {
     pub(super) changed: Option<Value>,
     pub(super) replacing: Option<Value>,
     pub(super) invalid: Vec<Value>,
+    pub(super) exemptions: Vec<Exemption>,
 }
 
 impl Script {
@@ -96,6 +98,7 @@ impl Script {
                     .map(|(index, set)| check_set(&invalid_set_name(index), set))
                     .collect::<Result<_, _>>()?,
             },
+            exemptions: fields.get("Exemptions").map(Exemption::parse_list).transpose()?.unwrap_or_default(),
         })
     }
 
@@ -107,6 +110,7 @@ impl Script {
             changed: self.changed.as_ref().map(fill),
             replacing: self.replacing.as_ref().map(fill),
             invalid: self.invalid.iter().map(fill).collect(),
+            exemptions: self.exemptions.clone(),
         }
     }
 

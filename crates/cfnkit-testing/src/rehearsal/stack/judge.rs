@@ -81,7 +81,13 @@ impl Stack<'_> {
 
     pub(super) fn find(&mut self, harm: Harm, detail: &str) {
         let circumstance = self.circumstance.as_ref().map_or(String::new(), |it| format!(" ({it})"));
-        self.row.find(Finding::new(harm, &format!("{detail}{circumstance}")));
+        let finding = Finding::new(harm, &format!("{detail}{circumstance}"));
+        match self.exemptions.iter().find(|it| it.covers(harm, self.row.scenario, &self.failures)) {
+            Some(exemption) => {
+                self.row.note(&format!("exempt: {}. {}", finding.consequence, exemption.because))
+            }
+            None => self.row.find(finding),
+        }
     }
 
     fn find_among(&mut self, harm: Harm, what: &str, names: &[String]) {

@@ -7,6 +7,7 @@ use std::io;
 
 use serde_json::Value;
 
+use super::exemption::Exemption;
 use super::invoker::Invoker;
 use super::script::Script;
 use super::world::World;
@@ -73,6 +74,9 @@ pub(super) struct Stack<'a> {
     /// The result of the first request.
     original: Option<Instance>,
     sent: Vec<Event>,
+    exemptions: Vec<Exemption>,
+    /// The reasons of the requests that have failed.
+    failures: Vec<String>,
 }
 
 impl<'a> Stack<'a> {
@@ -113,6 +117,8 @@ impl<'a> Stack<'a> {
             circumstance: None,
             original: None,
             sent: Vec::new(),
+            exemptions: script.exemptions.clone(),
+            failures: Vec::new(),
         })
     }
 

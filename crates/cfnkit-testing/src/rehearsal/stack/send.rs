@@ -48,6 +48,7 @@ impl Stack<'_> {
             let ids = format!("{} and with {}", reply.physical_id, other.physical_id);
             self.find(Harm::TwoIds, &format!("{request} succeeded with {ids}"));
         }
+        self.failures.extend((!reply.is_success()).then(|| reply.reason.clone()));
         let which =
             if replies.iter().any(|reply| reply.is_success()) { "one of the replies to " } else { "" };
         self.world = World::observe(self.rehearsal, &self.sandbox).await;
