@@ -58,6 +58,22 @@ async fn the_function_samples_give_their_values() {
 }
 
 #[tokio::test]
+async fn the_api_samples_give_their_attributes() {
+    let cases = [
+        ("api-lookup/create.json", json!({"Id": "vpc-0def0000000000000"})),
+        ("api-resource/create.json", json!({"Version": "1"})),
+        ("api-resource/update.json", json!({"Version": "2"})),
+        ("task/create.json", json!({"Count": "2"})),
+        ("task/update.json", json!({"Count": "3"})),
+    ];
+    let names = cases.each_ref().map(|(name, _)| name);
+    let reports = finish(cfnkit(&["invoke", "--json"]).args(names), b"").await.reports(0);
+    for (index, (name, data)) in cases.iter().enumerate() {
+        assert_eq!(reports[index]["Reply"]["Data"], *data, "{name}");
+    }
+}
+
+#[tokio::test]
 async fn each_change_to_the_bucket_is_shown() {
     let output = run(&["invoke", CREATE, UPDATE, DELETE]).await;
     let changes: Vec<_> = output.stdout.lines().filter_map(|line| line.strip_prefix("    ")).collect();

@@ -143,12 +143,14 @@ fn filter(mut items: Vec<Value>, form: &Form) -> Result<Vec<Value>, ServiceError
         let field = match name.as_str() {
             "instance-type" => "/instanceType",
             "instance-state-name" => "/instanceState/name",
+            "is-default" => "/isDefault",
             "location" => "/location",
             _ => return Err(ServiceError::unsupported(&format!("one with the filter {name}"))),
         };
         let values: Vec<_> = (1..).map_while(|n| form.get(&format!("Filter.{number}.Value.{n}"))).collect();
         items.retain(|item| {
-            item.pointer(field).is_some_and(|found| values.iter().any(|value| found == *value))
+            let found = item.pointer(field).map(|it| it.as_str().map_or_else(|| it.to_string(), Into::into));
+            found.is_some_and(|found| values.contains(&&found))
         });
     }
     Ok(items)
