@@ -1,8 +1,9 @@
-# Included by the Makefile. Installing CDK's handler needs npm.
+# Included by the Makefile. CDK's handlers need npm, and Node.js 20 or later.
 
 BENCH_PEERS := .tools/bench
 CDK_VERSION := 2.278.0
-CDK_HANDLER := package/custom-resource-handlers/dist/aws-s3/notifications-resource-handler/index.py
+CDK_PACKAGE := $(BENCH_PEERS)/aws-cdk-lib-$(CDK_VERSION).tgz
+CDK_HANDLERS := package/custom-resource-handlers/dist
 
 .PHONY: bench bench-peers
 
@@ -11,7 +12,7 @@ bench: bench-peers build ## Time the provider beside its peers; BENCH_FLAGS go t
 	cargo run --locked --release -p cfnkit-bench -- \
 		target/lambda/cfnkit-provider/bootstrap --peers $(BENCH_PEERS) $(BENCH_FLAGS)
 
-bench-peers: $(BENCH_PEERS)/venv/installed $(BENCH_PEERS)/cdk/index.py
+bench-peers: $(BENCH_PEERS)/venv/installed $(BENCH_PEERS)/cdk/index.py $(BENCH_PEERS)/node/index.js
 
 # Not the tools' environment: boto3 imports optional packages that it finds there, which would slow the peers.
 $(BENCH_PEERS)/venv/installed: bench/peers/requirements.txt
@@ -19,8 +20,17 @@ $(BENCH_PEERS)/venv/installed: bench/peers/requirements.txt
 	$(@D)/bin/pip install --quiet -r $<
 	touch $@
 
-$(BENCH_PEERS)/cdk/index.py: bench/bench.mk
+$(CDK_PACKAGE):
 	mkdir -p $(@D)
-	cd $(@D) && npm pack --loglevel error aws-cdk-lib@$(CDK_VERSION)
-	tar -xzmf $(@D)/aws-cdk-lib-$(CDK_VERSION).tgz -C $(@D) --strip-components 5 $(CDK_HANDLER)
-	rm $(@D)/aws-cdk-lib-$(CDK_VERSION).tgz
+	cd $(@D) && npm pack --loglevel error --no-update-notifier aws-cdk-lib@$(CDK_VERSION)
+
+$(BENCH_PEERS)/cdk/index.py: $(CDK_PACKAGE)
+	mkdir -p $(@D)
+	tar -xzmf $< -C $(@D) --strip-components 5 $(CDK_HANDLERS)/aws-s3/notifications-resource-handler/index.py
+
+# To change the lock file, run `npm install --package-lock-only --omit-lockfile-registry-resolved` beside it.
+$(BENCH_PEERS)/node/index.js: $(CDK_PACKAGE) bench/peers/node/package.json bench/peers/node/package-lock.json
+	mkdir -p $(@D)
+	cp $(filter %.json,$^) $(@D)
+	cd $(@D) && npm ci --loglevel error --no-update-notifier --no-audit --no-fund --ignore-scripts
+	tar -xzmf $< -C $(@D) --strip-components 5 $(CDK_HANDLERS)/custom-resources/aws-custom-resource-handler/index.js

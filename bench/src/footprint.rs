@@ -13,11 +13,15 @@ use crate::sample::{Metric, Sample};
 use crate::stage::{Setup, Stage, answer};
 use crate::usage;
 
-/// As a zip stores it, without the zip's hundred bytes of headers.
+/// The binary and the API models beside it, as a zip stores them, without the zip's 200 bytes of headers.
 pub fn zipped(setup: &Setup) -> Result<Sample> {
-    let mut encoder = DeflateEncoder::new(Vec::new(), Compression::default());
-    encoder.write_all(&std::fs::read(&setup.provider)?)?;
-    Ok(Sample::default().with(Metric::Size, encoder.finish()?.len() as f64 / f64::from(1 << 20)))
+    let mut bytes = 0;
+    for path in [&setup.provider, &setup.models] {
+        let mut encoder = DeflateEncoder::new(Vec::new(), Compression::default());
+        encoder.write_all(&std::fs::read(path)?)?;
+        bytes += encoder.finish()?.len();
+    }
+    Ok(Sample::default().with(Metric::Size, bytes as f64 / f64::from(1 << 20)))
 }
 
 /// 10,000 requests to one process: a function's Create and a notification's whole life, in turn.

@@ -1,5 +1,6 @@
 //! Times the provider beside its peers and prints Markdown. `docs/performance.md` explains the method.
 
+mod api;
 mod deployment;
 mod footprint;
 mod function;

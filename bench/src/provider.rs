@@ -14,6 +14,8 @@ pub enum Provider {
     Crhelper,
     /// The bucket notification handler in `aws-cdk-lib`.
     Cdk,
+    /// The handler behind the construct of that name in `aws-cdk-lib`.
+    AwsCustomResource,
     /// The parser in cfn-lint, which is a peer only at reading templates.
     CfnLint,
 }
@@ -25,6 +27,7 @@ impl Provider {
             Self::Cfnresponse => "cfnresponse",
             Self::Crhelper => "crhelper",
             Self::Cdk => "CDK",
+            Self::AwsCustomResource => "CDK's AwsCustomResource",
             Self::CfnLint => "cfn-lint's parser",
         }
     }
@@ -37,6 +40,12 @@ impl Provider {
             Self::Cfnresponse => (sources, "with_cfnresponse.handler"),
             Self::Crhelper => (sources, "with_crhelper.handler"),
             Self::Cdk => (setup.peers.join("cdk"), "index.handler"),
+            Self::AwsCustomResource => {
+                let handler = std::path::absolute(setup.peers.join("node/index.js"))?;
+                return Ok(
+                    Function::new("node", environment)?.args([sources.join("node/runtime.js"), handler])
+                );
+            }
             Self::CfnLint => return Err(io::Error::other("cfn-lint is not a Lambda function")),
         };
         let environment = environment.set("PYTHONPATH", folder.to_string_lossy());

@@ -19,6 +19,8 @@ pub enum Metric {
     TimeGrowth,
     /// Likewise the peak memory.
     MemoryGrowth,
+    /// The time for ten times the writes, as a multiple.
+    ForEachGrowth,
     /// The rise in peak memory after the first tenth of the requests.
     MemoryDrift,
     Size,
@@ -26,7 +28,7 @@ pub enum Metric {
 
 impl Metric {
     /// The columns of the report.
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 13] = [
         Self::Time,
         Self::Cpu,
         Self::Memory,
@@ -37,6 +39,7 @@ impl Metric {
         Self::Held,
         Self::TimeGrowth,
         Self::MemoryGrowth,
+        Self::ForEachGrowth,
         Self::MemoryDrift,
         Self::Size,
     ];
@@ -53,6 +56,7 @@ impl Metric {
             Self::Held => "Code in `$LATEST`",
             Self::TimeGrowth => "Time, 10 MB / 1 MB",
             Self::MemoryGrowth => "Peak memory, 10 MB / 1 MB",
+            Self::ForEachGrowth => "Time, 1,000 / 100 writes",
             Self::MemoryDrift => "Rise after 1,000",
             Self::Size => "Size",
         }
@@ -62,7 +66,7 @@ impl Metric {
         match self {
             Self::Time | Self::Cpu | Self::Held => format!("{figure:.1} ms"),
             Self::Memory | Self::MemoryDrift | Self::Size => format!("{figure:.1} MB"),
-            Self::TimeGrowth | Self::MemoryGrowth => format!("{figure:.1}x"),
+            Self::TimeGrowth | Self::MemoryGrowth | Self::ForEachGrowth => format!("{figure:.1}x"),
             Self::Overhead => format!("{figure:.1}%"),
             Self::Calls | Self::Entries | Self::Updates => figure.to_string(),
         }

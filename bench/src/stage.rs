@@ -21,6 +21,7 @@ const LAMBDA_TIMEOUT: Duration = Duration::from_secs(900);
 /// What every run has in common.
 pub struct Setup {
     pub provider: PathBuf,
+    pub models: PathBuf,
     pub peers: PathBuf,
     pub cli: PathBuf,
     pub lint_python: PathBuf,
@@ -29,14 +30,15 @@ pub struct Setup {
 
 impl Setup {
     pub fn new(provider: PathBuf, peers: PathBuf, cli: PathBuf, lint_python: PathBuf) -> Result<Self> {
-        for path in [&provider, &peers] {
+        let models = provider.with_file_name("aws-models.zip");
+        for path in [&provider, &models, &peers] {
             ensure!(path.exists(), "{} does not exist: run `make bench`", path.display());
         }
         let bundle = openssl_probe::probe().cert_file;
         let bundle = bundle.context("found no system certificate bundle: name one in SSL_CERT_FILE")?;
         let system_roots =
             fs::read_to_string(&bundle).with_context(|| format!("cannot read {}", bundle.display()))?;
-        Ok(Self { provider, peers, cli, lint_python, system_roots })
+        Ok(Self { provider, models, peers, cli, lint_python, system_roots })
     }
 
     pub fn root_count(&self) -> usize {
@@ -52,6 +54,8 @@ pub struct Stage<'a> {
     setup: &'a Setup,
     server: Server,
     bundle: NamedTempFile,
+    /// The sandbox's certificate authority alone.
+    authority: NamedTempFile,
     /// Stands in for Lambda's /tmp.
     scratch: TempDir,
 }
@@ -60,10 +64,20 @@ impl<'a> Stage<'a> {
     pub async fn new(provider: Provider, setup: &'a Setup) -> Result<Self> {
         let sandbox = Sandbox::new();
         let server = sandbox.serve_https().await?;
-        let authority = server.ca_pem().context("the sandbox has no certificate authority")?;
-        let bundle = NamedTempFile::new()?;
-        fs::write(&bundle, [&setup.system_roots, authority].join("\n"))?;
-        Ok(Self { sandbox, provider, by_sns: false, setup, server, bundle, scratch: TempDir::new()? })
+        let pem = server.ca_pem().context("the sandbox has no certificate authority")?;
+        let (bundle, authority) = (NamedTempFile::new()?, NamedTempFile::new()?);
+        fs::write(&bundle, [&setup.system_roots, pem].join("\n"))?;
+        fs::write(&authority, pem)?;
+        Ok(Self {
+            sandbox,
+            provider,
+            by_sns: false,
+            setup,
+            server,
+            bundle,
+            authority,
+            scratch: TempDir::new()?,
+        })
     }
 
     /// Starts a process for each event, all at once. It is an error unless each replies `SUCCESS`.
@@ -113,6 +127,8 @@ impl<'a> Stage<'a> {
         // boto3 reads only the second.
         let roots = [("SSL_CERT_FILE", &*bundle), ("AWS_CA_BUNDLE", &*bundle)];
         let environment = Environment::sandbox(self.server.url()).extend(roots);
+        // Node.js has its own roots, so the bundle would make it load two sets.
+        let environment = environment.set("NODE_EXTRA_CA_CERTS", self.authority.path().to_string_lossy());
         let environment = environment.set("TMPDIR", self.scratch.path().to_string_lossy());
         Ok(self.provider.function(self.setup, environment)?.timeout(LAMBDA_TIMEOUT))
     }

@@ -3,9 +3,9 @@
 use crate::lookup;
 use crate::notification::Request::{Create, Delete, Update};
 use crate::parameter::Stored;
-use crate::provider::Provider::{self, Cdk, CfnLint, Cfnresponse, Crhelper};
+use crate::provider::Provider::{self, AwsCustomResource, Cdk, CfnLint, Cfnresponse, Crhelper};
 use crate::sample::Metric::{
-    self, Calls, Cpu, Memory, MemoryDrift, MemoryGrowth, Overhead, Size, Time, TimeGrowth,
+    self, Calls, Cpu, ForEachGrowth, Memory, MemoryDrift, MemoryGrowth, Overhead, Size, Time, TimeGrowth,
 };
 use crate::template::{CHECK, EXPAND};
 use crate::work::Work;
@@ -195,7 +195,34 @@ pub static SUITE: &[Benchmark] = &[
         peers: &[],
         targets: &[AtMost(Calls, 3.0)],
     },
-    Benchmark { title: "the zipped function", work: Work::Zipped, peers: &[], targets: &[AtMost(Size, 7.0)] },
+    Benchmark {
+        title: "an API lookup",
+        work: Work::ApiLookup,
+        peers: &[AwsCustomResource],
+        targets: &[Beats(AwsCustomResource, Cpu, 20.0), AtMost(Memory, 25.0)],
+    },
+    Benchmark {
+        title: "an API lookup of 2,000 instances",
+        work: Work::LargeApiLookup,
+        peers: &[],
+        targets: &[FitsMemorySize],
+    },
+    Benchmark { title: "an API resource", work: Work::ApiResource, peers: &[], targets: &[] },
+    Benchmark { title: "a task", work: Work::Task(1), peers: &[], targets: &[] },
+    Benchmark { title: "a task of 100 writes", work: Work::Task(100), peers: &[], targets: &[] },
+    Benchmark { title: "a task of 1,000 writes", work: Work::Task(1000), peers: &[], targets: &[] },
+    Benchmark {
+        title: "a task of ten times as many writes",
+        work: Work::TaskGrowth,
+        peers: &[],
+        targets: &[AtMost(ForEachGrowth, 12.0)],
+    },
+    Benchmark {
+        title: "the zipped function and its models",
+        work: Work::Zipped,
+        peers: &[],
+        targets: &[AtMost(Size, 11.0)],
+    },
     Benchmark {
         title: "10,000 warm requests",
         work: Work::Warm,

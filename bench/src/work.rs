@@ -11,7 +11,7 @@ use crate::provider::Provider;
 use crate::sample::Sample;
 use crate::stage::{Setup, Stage};
 use crate::template::{self, Job};
-use crate::{deployment, footprint, function};
+use crate::{api, deployment, footprint, function};
 
 /// Deployments and crowds mostly wait on fixed delays, so they take long and vary little.
 pub const SLOW_RUNS: usize = 3;
@@ -30,6 +30,16 @@ pub enum Work {
     DirectNotification,
     /// A Create of a lookup, from its sample event.
     Lookup(&'static Lookup),
+    /// A Create that reads one VPC's id with `ec2:DescribeVpcs`.
+    ApiLookup,
+    /// A Create of a `Custom::ApiLookup` that reads 2,000 instances.
+    LargeApiLookup,
+    /// A Create of a `Custom::ApiResource` that writes one SSM parameter.
+    ApiResource,
+    /// A Create of a `Custom::Task` that writes this many SSM parameters.
+    Task(usize),
+    /// The same with 1,000 parameters, and then with 100.
+    TaskGrowth,
     /// A Create of a type that keeps or reads SSM parameters.
     Parameter(Stored),
     /// One request from each of `stacks` stacks at once, each for its own entry on the same bucket.
@@ -80,6 +90,11 @@ impl Work {
             Self::Macro => template::transform(provider, setup).await,
             Self::TemplateGrowth(job) => template::growth(job, setup).await,
             Self::Lookup(lookup) => lookup.create(&stage().await?).await,
+            Self::ApiLookup => api::lookup(&stage().await?).await,
+            Self::LargeApiLookup => api::large_lookup(&stage().await?).await,
+            Self::ApiResource => api::resource(&stage().await?).await,
+            Self::Task(writes) => api::task(&stage().await?, writes).await,
+            Self::TaskGrowth => api::task_growth(setup).await,
             Self::Parameter(stored) => stored.create(&stage().await?).await,
             Self::Deployment { count, own_kilobytes } => {
                 deployment::create(&stage().await?, count, own_kilobytes).await
