@@ -81,15 +81,21 @@ pub fn json_response(status: u16, body: &Value) -> HttpResponse {
 
 /// A response in the query protocol. A list's elements are named `item`, and a null is left out.
 pub fn xml_response(status: u16, root: &str, content: &Value) -> HttpResponse {
-    response(status, "text/xml", xml(root, content))
+    response(status, "text/xml", xml(root, content, "item"))
 }
 
-fn xml(name: &str, value: &Value) -> String {
+/// The result of `action` from a service that, unlike EC2, names a list's elements `member`.
+pub(crate) fn query_response(action: &str, result: Value) -> HttpResponse {
+    let content = Value::from_iter([(format!("{action}Result"), result)]);
+    response(200, "text/xml", xml(&format!("{action}Response"), &content, "member"))
+}
+
+fn xml(name: &str, value: &Value, item_name: &str) -> String {
     let content: String = match value {
         Value::Null => return String::new(),
         Value::String(text) => return element(name, text),
-        Value::Object(fields) => fields.iter().map(|(name, field)| xml(name, field)).collect(),
-        Value::Array(items) => items.iter().map(|item| xml("item", item)).collect(),
+        Value::Object(fields) => fields.iter().map(|(name, field)| xml(name, field, item_name)).collect(),
+        Value::Array(items) => items.iter().map(|item| xml(item_name, item, item_name)).collect(),
         other => other.to_string(),
     };
     format!("<{name}>{content}</{name}>")

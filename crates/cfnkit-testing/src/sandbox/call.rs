@@ -42,6 +42,9 @@ pub enum Operation {
     /// ECR's `BatchGetImage`, for one image by tag.
     BatchGetImage,
     DescribeStacks,
+    DescribeStackEvents,
+    ListStackResources,
+    GetTemplate,
     DescribeType,
     /// Cloud Control's `GetResource`.
     GetResource,

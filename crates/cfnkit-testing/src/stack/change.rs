@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::operation::{Interference, Operation};
-use super::{History, Resources, StackResource, TestStack};
+use super::{History, Resources, StackResource, TestStack, bucket};
 
 /// Edits to a [`TestStack`] that are deployed together.
 ///
@@ -30,17 +30,37 @@ impl<'a> Change<'a> {
             properties,
             physical_id: String::new(),
             attributes: Map::new(),
+            deletion_policy: None,
         };
         let earlier = self.template.insert(logical_id.into(), added);
         assert!(earlier.is_none(), "the stack already has a resource {logical_id}");
         self
     }
 
+    /// Adds an `AWS::S3::Bucket`. Of its properties, only `BucketName` and `VersioningConfiguration` have an effect,
+    /// and an update has to change the name.
+    ///
+    /// A bucket is made before the custom resources and deleted after them, as if they all referred to it. Its
+    /// deletion fails unless it is empty.
+    #[track_caller]
+    pub fn add_bucket(self, logical_id: &str, name: &str) -> Self {
+        self.add(logical_id, bucket::TYPE, json!({"BucketName": name}))
+    }
+
+    /// Sets a resource's `DeletionPolicy`. As in CloudFormation, that causes no request.
+    #[track_caller]
+    pub fn deletion_policy(mut self, logical_id: &str, policy: &str) -> Self {
+        let resource = StackResource { deletion_policy: Some(policy.into()), ..self.take(logical_id) };
+        self.template.insert(logical_id.into(), resource);
+        self
+    }
+
     /// Replaces all of a resource's properties. As in CloudFormation, equal properties cause no request.
     #[track_caller]
     pub fn update(mut self, logical_id: &str, properties: Value) -> Self {
-        let resource = self.take(logical_id);
-        self.add(logical_id, &resource.resource_type, properties)
+        let resource = StackResource { properties, ..self.take(logical_id) };
+        self.template.insert(logical_id.into(), resource);
+        self
     }
 
     /// Changes a logical id. The new one gets a Create, and then the old one gets a Delete.

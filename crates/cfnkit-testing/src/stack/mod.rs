@@ -3,6 +3,7 @@
 //! A [`change`] edits the stack's template, an [`operation`] sends the requests that follow from it, and the
 //! [`history`] lists them with their replies.
 
+mod bucket;
 mod change;
 mod history;
 mod operation;
@@ -24,7 +25,8 @@ type Resources = BTreeMap<String, StackResource>;
 /// A stack of custom resources, which sends a provider what CloudFormation would.
 ///
 /// It sends the requests of one deployment in parallel, deletes what was replaced or removed afterwards, rolls
-/// back after a failure, and keeps its status in the sandbox for `DescribeStacks`.
+/// back after a failure, and keeps its status, events, resources and template in the sandbox for CloudFormation's API.
+/// It can have [buckets](Change::add_bucket) too.
 ///
 /// ```
 /// # use cfnkit::{Context, Done, Outcome, Provider, Resource};
@@ -80,6 +82,8 @@ pub struct StackResource {
     pub physical_id: String,
     /// What `Fn::GetAtt` reads.
     pub attributes: Map<String, Value>,
+    /// Its `DeletionPolicy`.
+    pub deletion_policy: Option<String>,
 }
 
 impl TestStack {
@@ -132,6 +136,12 @@ impl TestStack {
         self.change().add(logical_id, resource_type, properties)
     }
 
+    /// Begins a change with [`Change::add_bucket`].
+    #[track_caller]
+    pub fn add_bucket(&mut self, logical_id: &str, name: &str) -> Change<'_> {
+        self.change().add_bucket(logical_id, name)
+    }
+
     /// Begins a change with [`Change::update`].
     #[track_caller]
     pub fn update(&mut self, logical_id: &str, properties: Value) -> Change<'_> {
@@ -162,7 +172,13 @@ impl TestStack {
 
     /// Deletes the stack. A resource whose Delete fails stays in it.
     pub async fn try_delete(&mut self) -> History {
-        let (remaining, history) = Operation::run(self, async |it| it.delete_stack().await).await;
+        self.try_delete_retaining(&[]).await
+    }
+
+    /// Like [`try_delete`](Self::try_delete), and leaves these resources behind, as `--retain-resources` does.
+    /// CloudFormation offers that only after a deletion has failed.
+    pub async fn try_delete_retaining(&mut self, logical_ids: &[&str]) -> History {
+        let (remaining, history) = Operation::run(self, async |it| it.delete_stack(logical_ids).await).await;
         self.exists = !remaining.is_empty();
         self.resources = remaining;
         history

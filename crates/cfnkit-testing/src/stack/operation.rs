@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use futures_util::future::{LocalBoxFuture, join, join_all};
 use futures_util::stream::{self, StreamExt};
+use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, timeout, timeout_at};
 
-use super::{History, Resources, StackEvent, StackResource, TestStack};
+use super::{History, Resources, StackEvent, StackResource, TestStack, bucket};
 use crate::StackStatus::{self, *};
 use crate::cloudformation::{CLEANUP_ATTEMPTS, field, stacks};
 use crate::{Event, Reply, Resource, Violation};
@@ -59,13 +60,20 @@ impl<'a> Operation<'a> {
         let changed = template
             .iter()
             .filter(|(name, wanted)| before.get(*name).is_none_or(|old| old.properties != wanted.properties));
-        let attempts = join_all(changed.map(|(name, wanted)| self.apply(name, wanted, cancel_at))).await;
+        let (buckets, custom): (Vec<_>, Vec<_>) = changed.partition(|(_, wanted)| wanted.is_bucket());
+        let mut attempts =
+            Vec::from_iter(buckets.into_iter().map(|(name, wanted)| self.create_bucket(name, wanted)));
+        attempts.extend(join_all(custom.into_iter().map(|(name, it)| self.apply(name, it, cancel_at))).await);
 
         let has_failed = self.events.borrow().iter().any(|event| !event.is_success());
         if !has_failed && !interference.another_resource_fails {
             let mut after = before.clone();
             after.retain(|name, _| template.contains_key(name));
             after.extend(attempts);
+            after
+                .iter_mut()
+                .for_each(|(name, it)| it.deletion_policy.clone_from(&template[name].deletion_policy));
+            self.publish(&after);
             if *exists {
                 self.clean_up(UpdateCompleteCleanupInProgress, before.clone(), &after).await;
             }
@@ -74,18 +82,61 @@ impl<'a> Operation<'a> {
         } else if *exists {
             self.roll_back_update(attempts, interference.swaps_replacements).await
         } else {
+            self.publish(&attempts.iter().cloned().collect());
             self.enter(RollbackInProgress);
-            let remaining = self.delete_all(attempts, 1).await;
+            let remaining = self.tear_down(attempts).await;
             self.enter(if remaining.is_empty() { RollbackComplete } else { RollbackFailed });
             remaining
         }
     }
 
     /// Returns the resources that could not be deleted.
-    pub(super) async fn delete_stack(&self) -> Resources {
+    pub(super) async fn delete_stack(&self, retained: &[&str]) -> Resources {
         self.enter(DeleteInProgress);
-        let remaining = self.delete_all(self.stack.resources.clone(), 1).await;
+        let resources = self.stack.resources.clone().into_iter();
+        let remaining =
+            self.tear_down(resources.filter(|(name, _)| !retained.contains(&name.as_str()))).await;
         self.enter(if remaining.is_empty() { DeleteComplete } else { DeleteFailed });
+        remaining
+    }
+
+    /// Tells CloudFormation's API what the stack has.
+    fn publish(&self, resources: &Resources) {
+        let TestStack { sandbox, name: stack, .. } = self.stack;
+        let mut template = json!({"Resources": {}});
+        sandbox.clear_stack_resources(stack);
+        for (name, it) in resources {
+            sandbox.set_stack_resource(stack, name, &it.resource_type, &it.physical_id, "CREATE_COMPLETE");
+            template["Resources"][name] = json!({"Type": it.resource_type, "Properties": it.properties});
+            if let Some(policy) = &it.deletion_policy {
+                template["Resources"][name]["DeletionPolicy"] = Value::from(policy.as_str());
+            }
+        }
+        sandbox.set_stack_template(stack, &template.to_string());
+    }
+
+    fn create_bucket(&self, name: &str, wanted: &StackResource) -> Named {
+        let reply = bucket::create(&self.stack.sandbox, wanted);
+        self.record("Create", name, Ok(reply.clone()), false);
+        (name.into(), answered(wanted, reply))
+    }
+
+    /// Returns the buckets that could not be deleted.
+    fn delete_buckets(&self, mut buckets: Resources) -> Resources {
+        buckets.retain(|name, it| {
+            let reply = bucket::delete(&self.stack.sandbox, &it.physical_id);
+            self.record("Delete", name, Ok(reply.clone()), false);
+            !reply.is_success()
+        });
+        buckets
+    }
+
+    /// Deletes a whole stack's resources, and returns those that are left. A failure leaves the buckets untried.
+    async fn tear_down(&self, resources: impl IntoIterator<Item = Named>) -> Resources {
+        let deleted = resources.into_iter().filter(|(_, it)| !it.is_retained(self.status.get()));
+        let (buckets, custom): (Resources, Resources) = deleted.partition(|(_, it)| it.is_bucket());
+        let mut remaining = self.delete_all(custom, 1).await;
+        remaining.extend(if remaining.is_empty() { self.delete_buckets(buckets) } else { buckets });
         remaining
     }
 
@@ -110,8 +161,9 @@ impl<'a> Operation<'a> {
         self.enter(UpdateRollbackInProgress);
         let swaps = attempts.iter().filter_map(|(name, new)| {
             // A resource that was replaced is taken back without a request.
-            let old =
-                before.get(name).filter(|old| swaps_replacements || old.physical_id == new.physical_id)?;
+            let old = before.get(name).filter(|old| {
+                (swaps_replacements && !old.is_bucket()) || old.physical_id == new.physical_id
+            })?;
             Some(async move {
                 let reply = self.require(1, || self.update(name, new, old)).await?;
                 Some((name.clone(), answered(old, reply)))
@@ -141,7 +193,11 @@ impl<'a> Operation<'a> {
     ) {
         self.enter(status);
         let unused = candidates.into_iter().filter(|(name, resource)| !is_in(live, name, resource));
-        self.delete_all(unused, CLEANUP_ATTEMPTS).await;
+        // A `DeletionPolicy` does not apply to a resource that was replaced.
+        let unused = unused.filter(|(name, it)| live.contains_key(name) || !it.is_retained(status));
+        let (buckets, custom): (Vec<_>, Vec<_>) = unused.partition(|(_, it)| it.is_bucket());
+        self.delete_all(custom, CLEANUP_ATTEMPTS).await;
+        self.delete_buckets(buckets.into_iter().collect());
     }
 
     /// Returns the resources that could not be deleted.
@@ -177,14 +233,23 @@ impl<'a> Operation<'a> {
         };
         let is_cancelled = waited.is_none();
         let reply = waited.and_then(Result::ok).unwrap_or(Err(Violation::NoReply));
+        self.record(
+            field(request, "RequestType"),
+            field(request, "LogicalResourceId"),
+            reply.clone(),
+            is_cancelled,
+        );
+        reply.ok()
+    }
+
+    fn record(&self, request_type: &str, name: &str, reply: Result<Reply, Violation>, is_cancelled: bool) {
         self.events.borrow_mut().push(StackEvent {
             status: self.status.get(),
-            request_type: field(request, "RequestType").into(),
-            logical_id: field(request, "LogicalResourceId").into(),
-            reply: reply.clone(),
+            request_type: request_type.into(),
+            logical_id: name.into(),
+            reply,
             is_cancelled,
         });
-        reply.ok()
     }
 
     fn update(&self, name: &str, from: &StackResource, to: &StackResource) -> Event {

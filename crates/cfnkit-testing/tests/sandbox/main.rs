@@ -1,6 +1,7 @@
 //! Every strict check of the sandbox is seen to refuse, and to let the valid case through.
 
 mod added_service;
+mod buckets;
 mod faults;
 mod furnish;
 mod host;

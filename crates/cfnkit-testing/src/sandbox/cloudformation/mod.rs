@@ -1,26 +1,22 @@
-//! CloudFormation's API: `DescribeStacks`, as far as a stack's status, and `DescribeType`.
+//! CloudFormation's API: the reads of a stack, and `DescribeType`.
+
+mod stacks;
 
 use std::collections::BTreeMap;
 
 use serde_json::json;
 
-use crate::wire::{HttpRequest, form, xml_response};
-use crate::{Answer, Call, CallContext, Operation, Sandbox, Service, ServiceError, StackStatus};
+use self::stacks::Stack;
+use crate::wire::{HttpRequest, form, query_response};
+use crate::{Answer, Call, CallContext, Operation, Service, ServiceError};
 
 /// The region has every resource type of these services, and no other.
 const SERVICES: &str =
     "ApiGateway AutoScaling CloudFormation DynamoDB EC2 Events IAM KMS Lambda Logs RDS S3 SNS SQS SSM";
 
-/// Each status that was set, by the stack's name.
+/// The stacks that were set up, by name. Any other is being updated, and has no resources.
 #[derive(Default)]
-pub(crate) struct CloudFormation(BTreeMap<String, StackStatus>);
-
-impl Sandbox {
-    /// Sets what `DescribeStacks` says of the stack with this name, in place of `UPDATE_IN_PROGRESS`.
-    pub fn set_stack_status(&self, stack: &str, status: StackStatus) {
-        self.service::<CloudFormation>().0.insert(stack.into(), status);
-    }
-}
+pub(crate) struct CloudFormation(BTreeMap<String, Stack>);
 
 impl Service for CloudFormation {
     fn signing_name(&self) -> &'static str {
@@ -29,25 +25,31 @@ impl Service for CloudFormation {
 
     fn identify(&self, request: &HttpRequest) -> Option<Call> {
         let form = form(request);
-        match form.get("Action")?.as_str() {
-            "DescribeStacks" => Some(Call::new(Operation::DescribeStacks, form.get("StackName")?)),
-            "DescribeType" => Some(Call::new(Operation::DescribeType, form.get("TypeName")?)),
-            _ => None,
-        }
+        let (operation, subject) = match form.get("Action")?.as_str() {
+            "DescribeStacks" => (Operation::DescribeStacks, "StackName"),
+            "DescribeStackEvents" => (Operation::DescribeStackEvents, "StackName"),
+            "ListStackResources" => (Operation::ListStackResources, "StackName"),
+            "GetTemplate" => (Operation::GetTemplate, "StackName"),
+            "DescribeType" => (Operation::DescribeType, "TypeName"),
+            _ => return None,
+        };
+        Some(Call::new(operation, form.get(subject)?))
     }
 
-    fn answer(&mut self, call: &Call, _: &HttpRequest, _: &CallContext) -> Answer {
-        if call.operation == Operation::DescribeType {
-            require_type(&call.resource)?;
-            let result = json!({"DescribeTypeResult": {"Type": "RESOURCE", "TypeName": call.resource}});
-            return Ok(xml_response(200, "DescribeTypeResponse", &result));
-        }
+    fn answer(&mut self, call: &Call, request: &HttpRequest, _: &CallContext) -> Answer {
         // A caller names the stack by its name or its ARN.
         let name = call.resource.split('/').nth(1).unwrap_or(&call.resource);
-        let status = self.0.get(name).unwrap_or(&StackStatus::UpdateInProgress);
-        let stack = json!({"StackName": name, "StackStatus": status});
-        let result = json!({"DescribeStacksResult": {"Stacks": {"member": stack}}});
-        Ok(xml_response(200, "DescribeStacksResponse", &result))
+        let (form, unknown) = (form(request), Stack::default());
+        let stack = self.0.get(name).unwrap_or(&unknown);
+        let result = match call.operation {
+            Operation::DescribeStacks => stack.describe(name, self),
+            Operation::DescribeStackEvents => stack.list_events(&form),
+            Operation::ListStackResources => stack.list_resources(&form),
+            Operation::GetTemplate => json!({"TemplateBody": stack.template}),
+            _ => require_type(&call.resource)
+                .map(|()| json!({"Type": "RESOURCE", "TypeName": call.resource}))?,
+        };
+        Ok(query_response(&form["Action"], result))
     }
 }
 
