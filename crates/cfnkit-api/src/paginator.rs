@@ -3,8 +3,8 @@
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use crate::Error;
 use crate::expression::{pointer, search};
+use crate::{Error, Kind, Shape};
 
 /// How to ask for an operation's next page, and how to join the pages. The caller limits their number.
 #[derive(Debug, Deserialize)]
@@ -20,6 +20,38 @@ pub struct Paginator {
 }
 
 impl Paginator {
+    /// A paginator for an operation whose model has none, if its reply has lists and names its next page as the
+    /// others do: a member such as `NextMarker`, for the parameter `NextMarker` or `Marker`.
+    pub(crate) fn infer(input: Shape, output: Shape) -> Option<Self> {
+        let named = |shape: Shape, name: &str| {
+            shape.members().map(|it| it.name().to_owned()).find(|it| it.eq_ignore_ascii_case(name))
+        };
+        let more_results = named(output, "IsTruncated");
+        let tokens = |prefix: &str| -> (Vec<_>, Vec<_>) {
+            let pairs = output.members().filter(|it| it.kind() == Kind::Text).filter_map(|member| {
+                let name = member.name().to_ascii_lowercase();
+                let rest = name.strip_prefix(prefix)?;
+                let is_token = match prefix {
+                    "" => matches!(rest, "marker" | "paginationtoken" | "continuationtoken"),
+                    _ => more_results.is_some() || rest.ends_with("token") || rest.ends_with("marker"),
+                };
+                let parameter = named(input, &name).or_else(|| named(input, rest)).filter(|_| is_token)?;
+                Some((parameter, member.name().to_owned()))
+            });
+            pairs.unzip()
+        };
+        let (input_token, output_token) = ["next", ""].into_iter().map(tokens).find(|it| !it.0.is_empty())?;
+        let lists = output.members().filter(|it| matches!(it.kind(), Kind::List | Kind::Map));
+        let result_key = Vec::from_iter(lists.map(|it| it.name().to_owned()));
+        (!result_key.is_empty()).then_some(Self {
+            input_token,
+            output_token,
+            result_key,
+            limit_key: None,
+            more_results,
+        })
+    }
+
     /// The parameter that limits the size of one page, and not of all of them, such as `MaxResults`.
     pub fn page_size_parameter(&self) -> Option<&str> {
         self.limit_key.as_deref()

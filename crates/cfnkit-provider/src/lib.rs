@@ -28,7 +28,7 @@ pub fn provider() -> Provider {
         .resource(|aws| Ok(api::ApiResources { facts: facts(aws)? }))
         .resource(|aws| Ok(api::Tasks { facts: facts(aws)? }))
         .query(query(sharing::consumers))
-        .record::<api::Journal>()
+        .record::<api::StepsRecord>()
         .record::<notification::BucketRecord>()
         .record::<deployment::FunctionRecord>()
         .record::<password::PasswordRecord>()

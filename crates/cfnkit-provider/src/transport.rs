@@ -22,7 +22,7 @@ pub(crate) struct Transport<'a> {
     pub(crate) is_repeatable: bool,
 }
 
-pub(crate) struct Failure {
+pub(crate) struct CallFailure {
     pub(crate) error: ApiError,
     /// Whether an attempt may have had its effect.
     pub(crate) is_in_doubt: bool,
@@ -34,7 +34,7 @@ impl Transport<'_> {
         &self,
         sign: impl Fn(&Credentials, SystemTime) -> Result<Request, ApiError>,
         read: impl Fn(&Response) -> Result<T, ApiError>,
-    ) -> Result<T, Failure> {
+    ) -> Result<T, CallFailure> {
         let is_in_doubt = Cell::new(false);
         let unsent = |error| (error, false);
         let attempt = async || {
@@ -59,7 +59,7 @@ impl Transport<'_> {
             pauses = pauses.with_min_delay(retries.initial_backoff()).with_max_times(times);
         }
         let reply = (|| attempt()).retry(pauses).when(|(_, is_retried)| *is_retried).await;
-        reply.map_err(|(error, _)| Failure { error, is_in_doubt: is_in_doubt.get() })
+        reply.map_err(|(error, _)| CallFailure { error, is_in_doubt: is_in_doubt.get() })
     }
 
     async fn credentials(&self) -> Result<Credentials> {

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use jmespath::ast::Ast;
 use jmespath::functions::{ArgumentType, Signature};
-use jmespath::{Context, ErrorReason, JmespathError, Rcvar, Runtime, SearchResult, Variable};
+use jmespath::{Context, ErrorReason, JmespathError, Rcvar, Runtime, RuntimeError, SearchResult, Variable};
 use serde_json::Value;
 
 const MAX_LENGTH: usize = 256;
@@ -12,6 +12,8 @@ const MAX_LENGTH: usize = 256;
 const OPENERS: [char; 5] = ['[', '(', '{', '!', '&'];
 const MAX_OPENERS: usize = 32;
 const MAX_SEPARATOR_LENGTH: usize = 8;
+/// The library overflows on a step near the largest integer.
+const MAX_SLICE_STEP: u32 = 1_000_000;
 /// The size of a reply has a limit, so this bounds both time and memory.
 const MAX_GROWTH: f64 = 32.0;
 /// How the failure of `one` starts. The library's own failures of that kind may quote the data.
@@ -39,6 +41,7 @@ impl Expression {
         let expression = RUNTIME.compile(text).map_err(|error| {
             format!("is not JMESPath at character {}: {}", error.offset + 1, error.reason)
         })?;
+        check(expression.as_ast())?;
         if growth(expression.as_ast()) > MAX_GROWTH {
             return Err(format!(
                 "could multiply the data more than {MAX_GROWTH} times; split it into several names, and give \
@@ -120,8 +123,55 @@ impl Data {
     }
 }
 
-pub(crate) fn is_function(name: &str) -> bool {
-    RUNTIME.get_function(name).is_some()
+/// Finds the mistakes that the library would find only once there is data.
+fn check(node: &Ast) -> Result<(), String> {
+    let is_negation = |node: &Ast| matches!(node, Ast::Not { .. });
+    let inner: Vec<&Ast> = match node {
+        // JMESPath reads `!a.b` as `(!a).b`, which is always null.
+        Ast::Subexpr { lhs, .. } | Ast::Projection { lhs, .. } | Ast::Flatten { node: lhs, .. }
+            if is_negation(lhs) =>
+        {
+            return Err("has a ! that negates only the name right after it. Put what it negates in parentheses, as in !(a.b)".into());
+        }
+        Ast::Slice { step, .. } if *step == 0 || step.unsigned_abs() > MAX_SLICE_STEP => {
+            return Err(format!("has a slice whose step is 0 or over {MAX_SLICE_STEP}"));
+        }
+        Ast::Identity { .. }
+        | Ast::Field { .. }
+        | Ast::Index { .. }
+        | Ast::Slice { .. }
+        | Ast::Literal { .. } => vec![],
+        Ast::Expref { ast: node, .. }
+        | Ast::Flatten { node, .. }
+        | Ast::Not { node, .. }
+        | Ast::ObjectValues { node, .. } => vec![node],
+        Ast::And { lhs, rhs, .. }
+        | Ast::Or { lhs, rhs, .. }
+        | Ast::Comparison { lhs, rhs, .. }
+        | Ast::Condition { predicate: lhs, then: rhs, .. }
+        | Ast::Subexpr { lhs, rhs, .. }
+        | Ast::Projection { lhs, rhs, .. } => vec![lhs, rhs],
+        Ast::MultiList { elements, .. } => elements.iter().collect(),
+        Ast::MultiHash { elements, .. } => elements.iter().map(|pair| &pair.value).collect(),
+        Ast::Function { name, args, .. } => {
+            let function = RUNTIME.get_function(name);
+            let function =
+                function.ok_or(format!("calls {name}, which is not one of JMESPath's functions"))?;
+            // A function checks the number of its arguments before their types.
+            let nulls = vec![Rcvar::new(Variable::Null); args.len()];
+            if let Err(JmespathError { reason: ErrorReason::Runtime(reason), .. }) =
+                function.evaluate(&nulls, &mut Context::new("", &RUNTIME))
+                && matches!(
+                    reason,
+                    RuntimeError::NotEnoughArguments { .. } | RuntimeError::TooManyArguments { .. }
+                )
+            {
+                return Err(format!("calls {name} wrongly: {reason}"));
+            }
+            args.iter().collect()
+        }
+    };
+    inner.into_iter().try_for_each(check)
 }
 
 fn items(list: &Variable) -> Option<&[Rcvar]> {

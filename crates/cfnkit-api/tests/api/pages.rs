@@ -91,3 +91,20 @@ fn a_waiter_hands_back_an_error_that_it_does_not_expect() {
     let gone = r#"{"__type": "com.amazonaws.dynamodb.v20120810#ResourceNotFoundException"}"#;
     assert_eq!(judge("dynamodb:TableNotExists", 400, gone), Ok(Verdict::Success));
 }
+
+#[test]
+fn pages_that_the_model_does_not_describe_are_found_by_their_members_names() {
+    let zones = json!({"IsTruncated": true, "NextDNSName": "b.", "NextHostedZoneId": "Z2"});
+    for (call, page, expected) in [
+        ("route53:ListHostedZonesByName", zones, json!({"DNSName": "b.", "HostedZoneId": "Z2"})),
+        ("wafv2:ListWebACLs", json!({"NextMarker": "m"}), json!({"NextMarker": "m"})),
+        ("events:ListEventBuses", json!({"NextToken": "t"}), json!({"NextToken": "t"})),
+    ] {
+        let paginator = operation(call).inferred_paginator().unwrap();
+        assert_eq!(paginator.next_parameters(&json!({}), &page).unwrap(), Some(expected), "{call}");
+    }
+    // A stream has no last page, and a write is never repeated.
+    for call in ["kinesis:GetRecords", "logs:GetLogEvents", "logs:PutLogEvents", "ec2:DescribeVpcs"] {
+        assert!(operation(call).inferred_paginator().is_none(), "{call}");
+    }
+}

@@ -8,7 +8,7 @@ use cfnkit_api::{Destination, Error as ApiError};
 use cfnkit_types::steps::Call;
 use serde_json::Value;
 
-use crate::transport::{self, Failure, Transport, endpoint_override};
+use crate::transport::{self, CallFailure, Transport, endpoint_override};
 
 const MAX_PAGES: usize = 1000;
 const MAX_MEGABYTES: usize = 16;
@@ -37,12 +37,20 @@ impl<'a> Client<'a> {
         Ok(Self { transport: Transport { cx, role, timeout, is_repeatable }, call, destination })
     }
 
-    pub(super) async fn send(&self, parameters: &Value) -> Result<Value, Failure> {
+    pub(super) async fn send(&self, parameters: &Value) -> Result<Value, CallFailure> {
         let bytes = Cell::new(0);
-        let Some(paginator) = self.call.operation().paginator().filter(|_| !self.call.is_write()) else {
-            return self.page(parameters, &bytes).await;
+        let (operation, failed) = (self.call.operation(), |error| CallFailure { error, is_in_doubt: false });
+        let inferred = operation.inferred_paginator();
+        let Some(paginator) = operation.paginator().or(inferred.as_ref()).filter(|_| !self.call.is_write())
+        else {
+            let reply = self.page(parameters, &bytes).await?;
+            if !self.call.is_write() && has_more_pages(&reply) && !has_limit(parameters) {
+                let problem = "it has more pages, and the model does not say how to ask for them. Narrow the call, or \
+                               give its limit, such as MaxItems, to accept one page";
+                return Err(failed(ApiError::Reply(problem.into())));
+            }
+            return Ok(reply);
         };
-        let failed = |error| Failure { error, is_in_doubt: false };
         let (mut merged, mut parameters) = (Value::Null, parameters.clone());
         for _ in 0..MAX_PAGES {
             let page = self.page(&parameters, &bytes).await?;
@@ -59,7 +67,7 @@ impl<'a> Client<'a> {
         ))))
     }
 
-    async fn page(&self, parameters: &Value, bytes: &Cell<usize>) -> Result<Value, Failure> {
+    async fn page(&self, parameters: &Value, bytes: &Cell<usize>) -> Result<Value, CallFailure> {
         let operation = self.call.operation();
         let reply = self.transport.call(
             |credentials, time| operation.request(parameters, &self.destination, credentials, time),
@@ -75,7 +83,7 @@ impl<'a> Client<'a> {
     pub(super) fn explain(&self, mut error: ApiError, secrets: &[String]) -> Error {
         let operation = self.call.operation();
         if let ApiError::Service(error) = &mut error {
-            error.message = without(secrets, &error.message);
+            error.message = redact(secrets, &error.message);
         }
         let action =
             if transport::is_denial(&error) { operation.iam_action() } else { operation.to_string() };
@@ -84,8 +92,22 @@ impl<'a> Client<'a> {
 }
 
 /// `message` with each of `secrets` blanked, the longest first, so that none is left in part.
-pub(super) fn without(secrets: &[String], message: &str) -> String {
+pub(super) fn redact(secrets: &[String], message: &str) -> String {
     let mut secrets = Vec::from_iter(secrets.iter().filter(|secret| message.contains(*secret)));
     secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
     secrets.into_iter().fold(message.to_owned(), |message, secret| message.replace(secret, "…"))
+}
+
+/// Whether a reply, or a structure at its top, says that it is only the first page.
+fn has_more_pages(reply: &Value) -> bool {
+    let says_so = |structure: &Value| {
+        let is_token = |name| structure[name].as_str().is_some_and(|token| !token.is_empty());
+        structure["IsTruncated"] == true || ["NextToken", "nextToken", "NextMarker"].into_iter().any(is_token)
+    };
+    says_so(reply) || reply.as_object().is_some_and(|members| members.values().any(says_so))
+}
+
+fn has_limit(parameters: &Value) -> bool {
+    let mut names = parameters.as_object().into_iter().flatten().map(|(name, _)| name.to_ascii_lowercase());
+    names.any(|name| name.starts_with("max") || name == "limit")
 }

@@ -1,11 +1,11 @@
 //! `Custom::ApiLookup`, `Custom::ApiResource` and `Custom::Task`.
 //!
 //! One [interpreter](interpreter) runs the steps of all three. A resource and a task record their progress in a
-//! [journal](journal), and each has only to decide which steps a request runs.
+//! [state record](record), and each has only to decide which steps a request runs.
 
 mod client;
 mod interpreter;
-mod journal;
+mod record;
 mod resource;
 mod run;
 mod task;
@@ -17,7 +17,7 @@ use cfnkit_types::select::Attributes;
 use cfnkit_types::steps::Kept;
 
 use self::interpreter::Interpreter;
-pub(crate) use self::journal::Journal;
+pub(crate) use self::record::StepsRecord;
 pub(crate) use self::resource::ApiResources;
 use self::run::Run;
 pub(crate) use self::task::Tasks;

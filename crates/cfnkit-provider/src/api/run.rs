@@ -1,7 +1,7 @@
 //! How far one list of steps has got. Every later release reads this form.
 
 use cfnkit::Context;
-use cfnkit_types::steps::{Kept, Program};
+use cfnkit_types::steps::{Instruction, Kept, Program};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -19,7 +19,7 @@ pub(super) struct Run {
     pub(super) waiting_since: Option<u64>,
     /// When a write was first sent whose outcome is not known, in seconds since 1970.
     pub(super) in_doubt_since: Option<u64>,
-    /// Whether AWS accepted the first write, once that is known.
+    /// Whether the first write was made and accepted, once that is known.
     pub(super) first_write_succeeded: Option<bool>,
     pub(super) has_written: bool,
     pub(super) kept: Kept,
@@ -35,9 +35,47 @@ pub(super) struct Failure {
     pub(super) left_work_running: bool,
 }
 
+/// What a run's steps are for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Apply,
+    /// As `Apply`, for a task that has `Cancel` steps.
+    ApplyOrCancel,
+    Delete,
+    Cancel,
+}
+
+impl Purpose {
+    pub(super) fn is_cleanup(self) -> bool {
+        matches!(self, Self::Delete | Self::Cancel)
+    }
+
+    pub(super) fn can_be_cancelled(self) -> bool {
+        self == Self::ApplyOrCancel
+    }
+}
+
 impl Run {
     pub(super) fn new(cx: &Context, program: &Program, inputs: String) -> Self {
         Self { inputs, began_in: cx.attempt().id.clone(), kept: program.nothing_kept(), ..Self::default() }
+    }
+
+    /// This failed run, ready to go on after its last finished write. The reads since that write are made again.
+    pub(super) fn retried(mut self, cx: &Context, program: &Program) -> Self {
+        let is_amid_writes =
+            self.items_done > 0 && program.steps.get(self.next).is_some_and(Instruction::is_write);
+        if !is_amid_writes {
+            let last_write = program.steps[..self.next].iter().rposition(Instruction::is_write);
+            (self.next, self.items_done) = (last_write.map_or(0, |position| position + 1), 0);
+            program.steps[self.next..].iter().for_each(|step| self.kept.forget(step.name()));
+        }
+        Self {
+            began_in: cx.attempt().id.clone(),
+            waiting_since: None,
+            in_doubt_since: None,
+            failure: None,
+            ..self
+        }
     }
 
     pub(super) fn may_have_written(&self) -> bool {

@@ -11,8 +11,8 @@ use cfnkit_types::steps::{Kept, Program};
 use serde_json::json;
 
 use super::interpreter::Stop;
-use super::journal::{Job, Journal, Purpose, answer_again, inputs};
-use super::run::Run;
+use super::record::{Job, StepsRecord, answer_again, inputs};
+use super::run::{Purpose, Run};
 
 /// With rollback turned off, a stack may go back several updates at once.
 const MAX_FINISHED_RUNS: usize = 4;
@@ -36,17 +36,17 @@ impl Resource for Tasks {
     }
 
     async fn delete(&self, cx: &Context, _: Location) -> Outcome<()> {
-        cx.transaction(cx.token(), async |lease, journal: &mut Journal| {
+        cx.transaction(cx.token(), async |lease, record: &mut StepsRecord| {
             let inputs = inputs(cx, json!("StackDelete"));
-            give_up_other_run(cx, lease, journal, &inputs).await;
-            if let Some(work) = journal.on_stack_delete.clone()
+            give_up_other_run(cx, lease, record, &inputs).await;
+            if let Some(work) = record.on_stack_delete.clone()
                 && cx.is_stack_deletion().await?
                 && let Err(stop) =
-                    run(cx, lease, journal, &work, &work.compile(Models::installed()?)?, inputs).await
+                    run(cx, lease, record, &work, &work.compile(Models::installed()?)?, inputs).await
             {
                 return stop.into_outcome(cx);
             }
-            *journal = Journal::default();
+            *record = StepsRecord::default();
             Ok(Done(()))
         })
         .await
@@ -63,36 +63,36 @@ async fn apply(cx: &Context, properties: &Properties, trigger: Trigger) -> Outco
         ));
     }
     let inputs = inputs(cx, json!([work.steps, work.function_name, work.payload, properties.shared.refresh]));
-    cx.transaction(cx.token(), async |lease, journal: &mut Journal| {
-        give_up_other_run(cx, lease, journal, &inputs).await;
-        (journal.owner, journal.on_stack_delete) = (cx.label(), on_stack_delete.then(|| work.clone()));
+    cx.transaction(cx.token(), async |lease, record: &mut StepsRecord| {
+        give_up_other_run(cx, lease, record, &inputs).await;
+        (record.owner, record.on_stack_delete) = (cx.label(), on_stack_delete.then(|| work.clone()));
 
-        let Some(earlier) = run_that_stands(cx, journal, &inputs, properties.runs_on(trigger)).await? else {
-            return match run(cx, lease, journal, work, &program, inputs.clone()).await {
+        let Some(earlier) = reusable_run(cx, record, &inputs, properties.runs_on(trigger)).await? else {
+            return match run(cx, lease, record, work, &program, inputs.clone()).await {
                 Ok((run, attributes)) => {
-                    add_finished(journal, run);
+                    add_finished(record, run);
                     attributes.map(Done)
                 }
                 Err(stop) => stop.into_outcome(cx),
             };
         };
         let attributes = answer_again(cx, &program, &Kept::default(), &earlier).await?;
-        add_finished(journal, Run { inputs: inputs.clone(), ..earlier });
+        add_finished(record, Run { inputs: inputs.clone(), ..earlier });
         Ok(Done(attributes))
     })
     .await
 }
 
 /// The run whose replies answer this request, or `None` if the steps have to run.
-async fn run_that_stands(
+async fn reusable_run(
     cx: &Context,
-    journal: &Journal,
+    record: &StepsRecord,
     inputs: &str,
     is_triggered: bool,
 ) -> Result<Option<Run>> {
-    let last = journal.finished.last();
-    let same = journal.finished.iter().find(|run| run.inputs == inputs);
-    let stands = if last.is_some_and(|last| last.inputs == inputs) {
+    let last = record.finished.last();
+    let same = record.finished.iter().find(|run| run.inputs == inputs);
+    let reusable = if last.is_some_and(|last| last.inputs == inputs) {
         last
     } else if cx.is_rollback().await? {
         same.or(last)
@@ -101,27 +101,27 @@ async fn run_that_stands(
     } else {
         last
     };
-    Ok(Some(stands.cloned().unwrap_or_default()))
+    Ok(Some(reusable.cloned().unwrap_or_default()))
 }
 
-fn add_finished(journal: &mut Journal, run: Run) {
-    journal.finished.retain(|earlier| earlier.inputs != run.inputs);
-    journal.finished.push(run);
-    journal.finished.drain(..journal.finished.len().saturating_sub(MAX_FINISHED_RUNS));
+fn add_finished(record: &mut StepsRecord, run: Run) {
+    record.finished.retain(|earlier| earlier.inputs != run.inputs);
+    record.finished.push(run);
+    record.finished.drain(..record.finished.len().saturating_sub(MAX_FINISHED_RUNS));
 }
 
 async fn run(
     cx: &Context,
     lease: &Lease,
-    journal: &mut Journal,
+    record: &mut StepsRecord,
     work: &Work,
     program: &Program,
     inputs: String,
 ) -> Result<(Run, Result<Attributes>), Stop> {
-    journal.cleanup_steps = work.cancel.clone();
+    record.cleanup_steps = work.cancel.clone();
     let purpose = if work.cancel.is_empty() { Purpose::Apply } else { Purpose::ApplyOrCancel };
-    match journal.run(cx, lease, Job { program, earlier: &Kept::default(), inputs, purpose }).await {
-        Err(Stop::Timeout(error) | Stop::Failure(error)) => Err(match cancel(cx, lease, journal).await {
+    match record.run(cx, lease, Job { program, earlier: &Kept::default(), inputs, purpose }).await {
+        Err(Stop::TimedOut(error) | Stop::Failed(error)) => Err(match cancel(cx, lease, record).await {
             Ok(()) => error.into(),
             Err(failure) => error.advise(format_args!("Its Cancel steps failed too. {failure}")).into(),
         }),
@@ -130,27 +130,31 @@ async fn run(
 }
 
 /// A request with other `inputs` shows that the stack has given up on the pending run.
-async fn give_up_other_run(cx: &Context, lease: &Lease, journal: &mut Journal, inputs: &str) {
-    if journal.pending.as_ref().is_none_or(|run| run.inputs == inputs) {
+async fn give_up_other_run(cx: &Context, lease: &Lease, record: &mut StepsRecord, inputs: &str) {
+    if record.pending.as_ref().is_none_or(|run| run.inputs == inputs) {
         return;
     }
     // This request is a rollback or a Delete, and its failure would leave the stack stuck.
-    if cancel(cx, lease, journal).await.is_err() {
+    if cancel(cx, lease, record).await.is_err() {
         tracing::error!("the Cancel steps failed, so what the task began may still be running");
     }
-    (journal.pending, journal.cleanup) = (None, None);
+    (record.pending, record.cleanup) = (None, None);
 }
 
 /// Runs the stored `Cancel` steps for the pending run, if it may have left work running.
-async fn cancel(cx: &Context, lease: &Lease, journal: &mut Journal) -> Result<()> {
-    let Some(pending) = journal.pending.clone().filter(Run::needs_cancelling) else { return Ok(()) };
-    let program = Program::stored(Models::installed()?, "Cancel", &journal.cleanup_steps)?;
-    let job =
-        Job { program: &program, earlier: &pending.kept, inputs: pending.began_in, purpose: Purpose::Cancel };
-    match journal.run(cx, lease, job).await {
+async fn cancel(cx: &Context, lease: &Lease, record: &mut StepsRecord) -> Result<()> {
+    let Some(pending) = record.pending.clone().filter(Run::needs_cancelling) else { return Ok(()) };
+    let program = Program::stored(Models::installed()?, "Cancel", &record.cleanup_steps)?;
+    let job = Job {
+        program: &program,
+        earlier: &pending.kept,
+        inputs: inputs(cx, json!(pending.began_in)),
+        purpose: Purpose::Cancel,
+    };
+    match record.run(cx, lease, job).await {
         Err(stop) => stop.into_outcome::<()>(cx).map(drop),
         Ok(_) => {
-            journal
+            record
                 .pending
                 .iter_mut()
                 .flat_map(|run| &mut run.failure)

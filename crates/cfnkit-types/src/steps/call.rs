@@ -4,6 +4,7 @@ use cfnkit_api::{Models, Operation, Shape, Waiter};
 use cfnkit_schema::{Problem, Problems, join_path};
 use serde_json::{Map, Value, json};
 
+use super::ITEM;
 use super::secrets::{Filter, collect_texts, field_shape};
 use crate::expression::{Data, Expression};
 
@@ -16,6 +17,15 @@ const IDENTIFIER_ENDINGS: [&str; 3] = ["name", "id", "arn"];
 pub struct Call {
     api: Api,
     parameters: Parameters,
+}
+
+/// What one call is made with.
+pub struct Arguments {
+    pub parameters: Value,
+    /// The secret texts among the parameters.
+    pub secrets: Vec<String>,
+    /// Whether an expression gave null.
+    pub has_gap: bool,
 }
 
 pub(super) enum Api {
@@ -82,26 +92,36 @@ impl Call {
         self.operation().to_string() == INVOKE
     }
 
-    /// The parameters for one call, and the secret texts among them. An expression that gives null leaves its
-    /// parameter out.
-    pub fn parameters(&self, scope: &Data) -> Result<(Value, Vec<String>), Problem> {
-        let (mut parameters, mut secrets) = (self.parameters.literal.clone(), Vec::new());
+    /// Evaluates the expressions in the parameters. One that gives null leaves its parameter out.
+    pub fn arguments(&self, scope: &Data) -> Result<Arguments, Problem> {
+        let (mut parameters, mut secrets, mut has_gap) = (self.parameters.literal.clone(), Vec::new(), false);
         for Binding { path, pointer, expression, reads_secret, .. } in &self.parameters.bindings {
             let value = expression.evaluate(scope).map_err(|problem| Problem::new(path, problem))?.to_json();
             if *reads_secret {
                 collect_texts(&value, &mut secrets);
             }
+            has_gap |= value.is_null() || value.as_array().is_some_and(|items| items.contains(&Value::Null));
             *parameters.pointer_mut(pointer).expect("each binding has a placeholder") = value;
         }
         self.each_secret_in(parameters.clone(), &mut |_, secret| collect_texts(&secret, &mut secrets));
-        Ok((parameters, secrets))
+        Ok(Arguments { parameters, secrets, has_gap })
     }
 
-    /// The path of a literal parameter that is secret, and so cannot be stored.
-    pub(super) fn literal_secret(&self) -> Option<String> {
+    /// The path of a secret parameter that the template itself gives, by a literal, by an expression that reads no
+    /// reply, or through one of the `listed` items of a `ForEach`.
+    pub(super) fn literal_secret(&self, listed: Option<Vec<Data>>) -> Option<String> {
+        let nothing = Data::new(&json!({}));
+        let scopes = listed.map_or(vec![nothing.clone()], |items| {
+            items.into_iter().map(|it| nothing.with(ITEM, it)).collect()
+        });
+        scopes.iter().find_map(|scope| self.secret_without_replies(scope))
+    }
+
+    fn secret_without_replies(&self, scope: &Data) -> Option<String> {
         let mut literal = self.parameters.literal.clone();
-        for binding in &self.parameters.bindings {
-            literal.pointer_mut(&binding.pointer).map(Value::take);
+        for Binding { pointer, expression, reads_secret, .. } in &self.parameters.bindings {
+            let value = expression.evaluate(scope).ok().filter(|_| !reads_secret);
+            *literal.pointer_mut(pointer)? = value.map(|it| it.to_json()).unwrap_or_default();
         }
         let mut found = None;
         self.each_secret_in(literal, &mut |path, secret| {

@@ -57,7 +57,8 @@ impl<'m> Compiler<'m> {
 
     pub(crate) fn refuse_literal_secrets(&mut self, program: &Program) {
         for step in &program.steps {
-            if let Some(parameter) = step.call.as_ref().and_then(Call::literal_secret) {
+            let listed = if let Some(Items::Listed(list)) = &step.items { list.items() } else { None };
+            if let Some(parameter) = step.call.as_ref().and_then(|call| call.literal_secret(listed)) {
                 let path = if step.path.is_empty() {
                     parameter
                 } else {
@@ -65,8 +66,9 @@ impl<'m> Compiler<'m> {
                 };
                 self.problems.add(
                     path,
-                    "may be a secret, and this step is stored until it runs. Get the secret with an earlier step of \
-                     the same list, and pass it with a key that ends in .$",
+                    "is marked or named as a secret, and this step is stored until it runs. Get the value with an \
+                     earlier step of the same list and pass it with a key that ends in .$ or, in a payload, rename \
+                     a key that holds no secret",
                 );
             }
         }
@@ -102,7 +104,7 @@ impl<'m> Compiler<'m> {
                 self.add_once(&problem.path, problem.message);
             } else if !reveals_secrets && need.read.secrecy == Secrecy::Wholly {
                 let problem = format!(
-                    "reads {}, which may be a secret. To allow that, set RevealSecrets: true",
+                    "reads {}, which is marked or named as a secret. To allow that, set RevealSecrets: true",
                     need.read.part
                 );
                 self.add_once(&need.path, problem);
@@ -112,7 +114,13 @@ impl<'m> Compiler<'m> {
         (program.select, program.select_root, program.reveals_secrets) = (select, root, reveals_secrets);
     }
 
-    fn list(&mut self, property: &str, steps: &[Step], earlier: Option<&Program>, is_open: bool) -> Program {
+    fn list(
+        &mut self,
+        property: &str,
+        steps: &[Step],
+        earlier: Option<&Program>,
+        allows_unknown_names: bool,
+    ) -> Program {
         let mut program = Program::default();
         if steps.len() > MAX_STEPS {
             self.problems.add(property, format!("must have at most {MAX_STEPS} steps"));
@@ -126,7 +134,7 @@ impl<'m> Compiler<'m> {
                 self.problems
                     .add(join_path(&path, "Name"), "is item or an earlier step's Name; choose another");
             }
-            let scope = Scope { is_open, ..scope(earlier, &program.steps, steps) };
+            let scope = Scope { allows_unknown_names, ..scope(earlier, &program.steps, steps) };
             let instruction = self.step(path, step, scope, position, &mut program.needs);
             program.steps.push(instruction);
         }

@@ -35,6 +35,8 @@ pub(super) enum Extent {
 pub struct Kept {
     /// Each reply by its step's name. A step that has not run, or whose thing was already gone, has none.
     pub replies: Map<String, Value>,
+    /// The names of the steps that were skipped, and of the writes whose error was ignored.
+    pub not_carried_out: BTreeSet<String>,
     pub(super) parts: BTreeSet<Part>,
     /// The paths of the secrets that were taken out of those parts.
     pub(super) withheld: BTreeSet<Vec<String>>,
@@ -79,6 +81,7 @@ impl Kept {
     /// Drops the reply of a step that is to run again.
     pub fn forget(&mut self, step_name: &str) {
         self.replies.shift_remove(step_name);
+        self.not_carried_out.remove(step_name);
         self.withheld.retain(|secret| secret[0] != step_name);
     }
 }

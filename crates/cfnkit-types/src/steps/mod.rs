@@ -15,8 +15,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-pub use self::call::Call;
 pub(crate) use self::call::INVOKE;
+pub use self::call::{Arguments, Call};
 pub(crate) use self::compile::Compiler;
 pub use self::kept::{Kept, Part};
 pub use self::program::{Instruction, Items, Program};

@@ -4,6 +4,7 @@ use cfnkit_schema::{Problem, Problems, join_path};
 use serde_json::Value;
 
 use super::kept::{EACH, Kept, Part, prune};
+use super::secrets::Secrecy;
 use super::trace::Read;
 use super::{Call, Step};
 use crate::expression::{Data, Expression};
@@ -89,7 +90,7 @@ impl Program {
     }
 
     /// Adds one reply of `step` to `kept`, without its secrets. It returns what later steps read of it, with them.
-    pub fn keep(&self, step: &Instruction, reply: Value, kept: &mut Kept) -> Result<Data, Problem> {
+    pub fn keep(&self, step: &Instruction, reply: Value, kept: &mut Kept) -> Data {
         let name = step.name();
         let mut path = vec![name.to_owned()];
         path.extend(step.items.as_ref().map(|_| EACH.to_owned()));
@@ -116,11 +117,21 @@ impl Program {
                     .insert(name.to_owned(), if step.items.is_some() { vec![reply].into() } else { reply })
             }
         }
-        // The keys of a map are not in the model, so only now is it known whether one of them names a secret.
+        with_secrets
+    }
+
+    /// Fails if a later program's steps read a part that has lost a secret. The keys of a map are not in the model, so
+    /// only a reply shows whether one of them names a secret.
+    pub fn check_later_needs(&self, kept: &Kept) -> Result<(), Problem> {
         let mut by_steps = self.later_needs.iter().filter(|need| need.reader.is_some());
-        by_steps
-            .find(|need| kept.withholds(&need.read.part))
-            .map_or(Ok(with_secrets), |need| Err(need.secret()))
+        by_steps.find(|need| kept.withholds(&need.read.part)).map_or(Ok(()), |need| Err(need.secret()))
+    }
+
+    /// Whether a later step of this program reads a secret in the reply of the step at `position`.
+    pub fn gives_secret(&self, position: usize) -> bool {
+        self.needs
+            .iter()
+            .any(|Need { read, .. }| read.step == Some(position) && read.secrecy != Secrecy::Ordinary)
     }
 
     /// The names of the replies that the step at `position` reads.
@@ -157,6 +168,16 @@ impl Program {
                 problems.push(Problem::new(&need.path, message));
             } else if need.reader.is_some() && kept.withholds(part) {
                 problems.push(need.secret());
+            } else if own.is_some()
+                && !self.reveals_secrets
+                && !need.read.is_in_result
+                && kept.withholds(part)
+            {
+                let message = format!(
+                    "computes with {part}, from which a key that is named like a secret has been removed. Name the \
+                     keys that you need, or set RevealSecrets: true"
+                );
+                problems.push(Problem::new(&need.path, message));
             }
         }
         Problems::from_iter(problems).into_result()

@@ -7,7 +7,7 @@ use jmespath::ast::Ast;
 use super::kept::{EACH, Extent, Part};
 use super::secrets::{Filter, Secrecy, field_shape};
 use super::{Call, ITEM};
-use crate::expression::{Expression, is_function};
+use crate::expression::Expression;
 
 /// Each `||` can double the places that a value may come from. Beyond this many, they all count as read whole.
 const MAX_ORIGINS: usize = 256;
@@ -29,6 +29,8 @@ pub(super) struct Read {
     pub(super) part: Part,
     pub(super) step: Option<usize>,
     pub(super) secrecy: Secrecy,
+    /// Otherwise the part goes into a comparison or a function.
+    pub(super) is_in_result: bool,
 }
 
 /// Where a value comes from. A value has several origins if it may come from any of them.
@@ -64,7 +66,7 @@ pub(super) struct Scope<'a> {
     /// The names of the program's steps, to explain a name that is not yet in scope.
     pub(super) declared: Vec<&'a str>,
     /// Steps from state were checked before they were stored, so any other name in them is an earlier program's.
-    pub(super) is_open: bool,
+    pub(super) allows_unknown_names: bool,
 }
 
 pub(super) struct Trace<'a> {
@@ -85,7 +87,9 @@ impl<'a> Scope<'a> {
         let start =
             root.iter().try_fold(vec![Origin::Scope], |origins, name| tracer.field(&origins, name))?;
         let result = tracer.trace(expression.ast(), &start)?;
+        let computed = tracer.reads.len();
         tracer.read(&result, extent);
+        tracer.reads[computed..].iter_mut().for_each(|read| read.is_in_result = true);
         let items = tracer.items(&result);
         Ok(Trace { reads: tracer.reads, items })
     }
@@ -106,7 +110,7 @@ impl<'a> Scope<'a> {
             (ITEM, None) => {
                 Err("reads item, which only the call and the checks of a step with ForEach have".into())
             }
-            _ if self.is_open => {
+            _ if self.allows_unknown_names => {
                 Ok(vec![Source { name: "", call: None, is_list: false, step: None }.at(name)])
             }
             _ if self.declared.contains(&name) => Err(format!(
@@ -257,8 +261,7 @@ impl<'a> Tracer<'_, 'a> {
                 let each = arguments.iter().map(|it| self.trace_and_read(it, current, Extent::Presence));
                 Ok(each.collect::<Result<Vec<_>, _>>()?.concat())
             }
-            _ if is_function(name) => self.compute(arguments, current, Extent::Whole),
-            _ => Err(format!("calls {name}, which is not one of JMESPath's functions")),
+            _ => self.compute(arguments, current, Extent::Whole),
         }
     }
 
@@ -364,7 +367,7 @@ impl<'a> Tracer<'_, 'a> {
                         }
                         _ => Secrecy::Ordinary,
                     };
-                    self.reads.push(Read { part, step: place.step, secrecy });
+                    self.reads.push(Read { part, step: place.step, secrecy, is_in_result: false });
                 }
                 Origin::List(items) if extent == Extent::Whole => self.read(items, extent),
                 // A projection drops null items, so the list's length depends on which of them are there.

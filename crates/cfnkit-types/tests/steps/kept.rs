@@ -31,7 +31,7 @@ fn keep(call: &str, expression: &str) -> Option<(Program, Kept, Data)> {
     let program = properties.compile(Some(Models::installed().unwrap())).ok()?;
     let (reply, mut kept) =
         (if is_function { json!({"Payload": vpcs()}) } else { vpcs() }, program.nothing_kept());
-    program.keep(&program.steps[0], reply.clone(), &mut kept).unwrap();
+    program.keep(&program.steps[0], reply.clone(), &mut kept);
     Some((program, kept, Data::new(&json!({"it": reply}))))
 }
 

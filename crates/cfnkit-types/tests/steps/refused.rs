@@ -63,6 +63,10 @@ fn an_unknown_name_is_refused_with_the_nearest_one() {
         ),
         (check("vpcs.Vpcs.VpcId"), &["Steps[1].Assert", "that is a list"]),
         (check("vpcs.Vpcs[0].State == available"), &["Steps[1].Assert", "write 'available'"]),
+        (check("contains(vpcs)"), &["Steps[1].Assert calls contains wrongly"]),
+        (check("vpcs.Vpcs[1::2147483647]"), &["Steps[1].Assert has a slice"]),
+        (check("vpcs.Vpcs[?!Tags[0].Key]"), &["Steps[1].Assert has a !", "!(a.b)"]),
+        (check("!vpcs.Vpcs"), &["Steps[1].Assert has a !"]),
         (check("size(vpcs.Vpcs)"), &["Steps[1].Assert calls size"]),
         (check("vpcs.Vpcs["), &["Steps[1].Assert is not JMESPath"]),
     ]);
@@ -123,6 +127,8 @@ fn keys_that_do_not_go_together_and_sizes_past_a_limit_are_refused() {
 fn whatever_would_need_a_secret_stored_is_refused() {
     let thing = |create: Value, key: &str, value: Value| json!({"Key": "k", "Create": create, key: value});
     let revealed = |create: Value, expression: &str| json!({"Key": "k", "Create": create, "RevealSecrets": true, "Select": {"A": expression}});
+    let mut each = put("item");
+    each["ForEach"] = json!(["hunter2"]);
     let key = json!({"Name": "key", "Call": "iam:CreateAccessKey"});
     let literal = json!({"Call": "ssm:PutParameter", "Parameters": {"Name": "a", "Value": "hunter2"}});
     let tag = json!({"Name": "tag", "Call": "ssm:PutParameter", "Parameters": {"Name.$": "got.SecretString", "Value": "a"}});
@@ -139,17 +145,25 @@ fn whatever_would_need_a_secret_stored_is_refused() {
             thing(json!([secret()]), "Delete", json!([{"Assert": "got.SecretString"}])),
             &["Delete[0].Assert", "stored"],
         ),
-        (thing(json!([vpcs()]), "Delete", json!([literal])), &["Delete[0].Parameters.Value may be a secret"]),
+        (
+            thing(json!([vpcs()]), "Delete", json!([literal])),
+            &["Delete[0].Parameters.Value is marked or named as a secret"],
+        ),
         (
             thing(json!([secret(), tag]), "Select", json!({"A": "tag.Version"})),
             &["Select.A", "RevealSecrets"],
         ),
+        (
+            thing(json!([vpcs()]), "Delete", json!([put("'hunter2'")])),
+            &["Delete[0].Parameters.Value is marked"],
+        ),
+        (thing(json!([vpcs()]), "Delete", json!([each])), &["Delete[0].Parameters.Value is marked"]),
         (revealed(json!([key]), "key.AccessKey.SecretAccessKey"), &["Select.A", "stored"]),
         (revealed(json!([secret(), put("'a'")]), "got.SecretString"), &["Select.A", "stored"]),
     ]);
     let payload =
         json!({"FunctionName": "f", "Payload": {"DbPassword": "hunter2"}, "RunOn": ["StackDelete"]});
-    each_refused::<task::Properties>([(payload, &["Payload.DbPassword may be a secret"][..])]);
+    each_refused::<task::Properties>([(payload, &["Payload.DbPassword is marked or named as a secret"][..])]);
 }
 
 #[test]

@@ -56,6 +56,7 @@ pub struct Attempt {
     pub began: SystemTime,
     /// When the work has to be finished, because of `ServiceTimeout` or because a direct call's invocation ends.
     pub ends: Instant,
+    pub(crate) hands_over: Option<Instant>,
 }
 
 /// What earlier requests, and earlier runs of this one, have left for the handler.
@@ -136,6 +137,12 @@ impl Context {
     /// How long until the handler is stopped and the request fails.
     pub fn time_left(&self) -> Duration {
         self.deadline.saturating_duration_since(Instant::now())
+    }
+
+    /// Whether this invocation is near its end, and another can carry on with the request. Long work checks this
+    /// between its calls, and then returns [`later`](Self::later) with no delay.
+    pub fn is_nearly_spent(&self) -> bool {
+        self.attempt.hands_over.is_some_and(|time| Instant::now() > time)
     }
 
     /// The request that this run of the handler belongs to, for work that must not be repeated.

@@ -295,9 +295,11 @@ impl Lifecycle<'_> {
             token: token.to_owned(),
             deadline: self.deadline.handler,
             attempt: Attempt {
-                id: format!("{}-{}", self.request.key, self.request.signed.unwrap_or_default()),
+                // A direct call's key is the same on every try, and its token is not.
+                id: format!("{}-{}", self.request.token, self.request.signed.unwrap_or_default()),
                 began: UNIX_EPOCH + Duration::from_millis(self.arrived),
                 ends: self.deadline.caller,
+                hands_over: self.deadline.hand_over,
             },
             past: Past::default(),
             owner_lease: None,

@@ -25,6 +25,8 @@ pub(crate) struct OwnerRecord {
     pub(super) instances: Vec<Instance>,
     pub(super) newest: Option<NewestRequest>,
     pub(super) answered: Vec<Answered>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) failed_call: Option<FailedCall>,
     /// The tokens and physical ids of instances that are gone.
     pub(super) removed: Vec<String>,
     pub(super) progress: Option<Progress>,
@@ -58,6 +60,16 @@ pub(super) struct Answered {
     /// The reason, if the handler panicked or ran out of time. Lambda may run such an event again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) failure: Option<String>,
+}
+
+/// The last direct call, if it failed after it may have changed something. A client that times out sends its call
+/// again, and that duplicate must not repeat the work.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct FailedCall {
+    pub(super) request: String,
+    /// A call that arrives from this time on is a retry, and not a duplicate.
+    pub(super) ended: u64,
+    pub(super) reason: String,
 }
 
 /// Where a handler that asked for more time had got to.

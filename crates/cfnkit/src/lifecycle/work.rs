@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 use super::instance::{Instance, Status};
 use super::plan::{Operation, Task, Work};
-use super::record::{Answered, OwnerRecord, Progress};
+use super::record::{Answered, FailedCall, OwnerRecord, Progress};
 use super::{Id, Lifecycle, Pause, Turn, data};
 use crate::aws::millis;
 use crate::claims::Claimant;
@@ -75,9 +75,17 @@ impl Worker<'_> {
 
     fn note_answer(&mut self, answer: &Answer) {
         let request = self.lifecycle.request;
+        // A direct request that looks the same as an earlier one may well be a new one, unless the two overlap.
+        if request.action.is_direct() {
+            let failure = answer.as_ref().err().filter(|failure| failure.error.cause() != Cause::Refusal);
+            self.record.failed_call = failure.map(|failure| FailedCall {
+                request: request.key.clone(),
+                ended: millis(self.lifecycle.aws.now()),
+                reason: failure.error.to_string(),
+            });
+            return;
+        }
         let (answer, failure) = match answer {
-            // A direct request that looks the same as an earlier one may well be a new one.
-            _ if request.action.is_direct() => return,
             Ok(success) => ((!success.secret).then(|| success.clone()), None),
             // Only the signing time tells Lambda's retry of this event from CloudFormation's.
             Err(Failure { error, .. }) if error.cause().abandons_handler() && request.signed.is_some() => {

@@ -16,10 +16,6 @@ use crate::provider::Type;
 use crate::request::{Action, Answer, Failure, Success, Verb};
 use crate::{Error, Invocation, Provider, Result};
 
-/// A resumed handler needs this much time, or a third of the invocation if that is less. Otherwise the next
-/// invocation runs it.
-const MIN_TIME_TO_RESUME: Duration = Duration::from_secs(300);
-
 pub(crate) struct Call {
     incoming: Incoming,
     function_arn: String,
@@ -145,9 +141,8 @@ impl Call {
     /// Runs the handler as often as it asks, and hands over when this invocation is nearly spent.
     async fn run_to_the_end(&self, lifecycle: &Lifecycle<'_>, handler: &dyn Handler) -> Option<Answer> {
         let aws = lifecycle.aws;
-        let Deadline { handler: end, caller, state, .. } = self.deadline;
-        let last_start =
-            if caller > end { end - MIN_TIME_TO_RESUME.min((end - self.started) / 3) } else { end };
+        let Deadline { hand_over, handler: end, caller, state, .. } = self.deadline;
+        let last_start = hand_over.unwrap_or(end);
         let mut continuation = self.incoming.continuation.clone();
         loop {
             if continuation.progress.is_some() {

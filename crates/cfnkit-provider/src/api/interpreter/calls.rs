@@ -1,19 +1,22 @@
 //! One call of a step: a write that is made at most once, or a read that is repeated until it gives what is awaited.
 
+use std::time::Duration;
+
 use cfnkit::{Error, Result};
 use cfnkit_api::{Error as ApiError, ServiceError, Verdict};
 use cfnkit_types::expression::Data;
 use cfnkit_types::non_empty;
-use cfnkit_types::steps::{Call, Instruction};
+use cfnkit_types::steps::{Arguments, Call, Instruction};
 use serde_json::{Value, json};
 
 use super::{Interpreter, Stop, assert, evaluate};
-use crate::api::client::{Client, without};
+use crate::api::client::{Client, redact};
+use crate::api::run::Purpose;
 use crate::lookups::GRANT;
-use crate::transport::{Failure, is_denial};
+use crate::transport::{CallFailure, is_denial};
 
 /// CodeBuild honours an idempotency token for this long, and no service is known to honour one for less.
-const TOKEN_LIFETIME_SECONDS: u64 = 300;
+const TOKEN_LIFETIME: Duration = Duration::from_secs(300);
 /// The code of an error that says a thing is not there contains one of these, in lower case.
 const NOT_FOUND_SIGNS: [&str; 5] = ["notfound", "nosuch", "doesnotexist", "nonexistent", "404"];
 const MAX_FUNCTION_MESSAGE_CHARS: usize = 500;
@@ -28,7 +31,7 @@ struct Prepared<'a> {
 }
 
 impl<'a> Interpreter<'a> {
-    /// Returns what later steps read of the reply, or `None` if the thing to delete is already gone.
+    /// Returns what later steps read of the reply, or `None` if there is nothing to clean up.
     pub(super) async fn call(
         &mut self,
         step: &'a Instruction,
@@ -36,7 +39,13 @@ impl<'a> Interpreter<'a> {
         scope: Data,
     ) -> Result<Option<Data>, Stop> {
         self.pause_if_invocation_is_nearly_spent()?;
-        let (mut parameters, secrets) = call.parameters(&scope)?;
+        let Arguments { mut parameters, secrets, has_gap } = call.arguments(&scope)?;
+        // Without the id of the thing that was never made, the call could reach another thing, or all of them.
+        let is_unmade =
+            |name: &str| [self.earlier, &self.run.kept].iter().any(|it| it.not_carried_out.contains(name));
+        if has_gap && self.purpose.is_cleanup() && self.program.names_read_by(self.run.next).any(is_unmade) {
+            return Ok(None);
+        }
         let seed = format!("{}/{}/{}", self.run.began_in, step.path, self.run.items_done);
         call.operation().fill_idempotency_token(&mut parameters, &format!("{}/{seed}", self.cx.token()));
         let client = Client::new(self.cx, self.cx.role().await?, call, non_empty(&step.source.region))?;
@@ -57,29 +66,33 @@ impl<'a> Interpreter<'a> {
 
     async fn write(&mut self, prepared: &Prepared<'_>) -> Result<Option<Value>, Stop> {
         let earlier_doubt = self.run.in_doubt_since;
-        if let Some(since) = earlier_doubt
-            && (prepared.call.operation().idempotency_token().is_none()
-                || self.now() >= since + TOKEN_LIFETIME_SECONDS)
-        {
+        let since = earlier_doubt.unwrap_or(self.now());
+        let token_life = (prepared.call.operation().idempotency_token())
+            .map(|_| TOKEN_LIFETIME.saturating_sub(Duration::from_secs(self.now().saturating_sub(since))));
+        if earlier_doubt.is_some() && token_life.is_none_or(|left| left.is_zero()) {
             let interrupted =
                 Error::new(format!("The provider was interrupted during {}.", prepared.step.label()));
             return Err(in_doubt(interrupted).into());
         }
         self.check_time_is_left(prepared.step)?;
-        self.run.in_doubt_since = earlier_doubt.or(Some(self.now()));
+        self.run.in_doubt_since = Some(since);
         self.save().await.inspect_err(|_| self.run.in_doubt_since = earlier_doubt)?;
 
-        let sent = self.in_time(prepared.step, prepared.client.send(&prepared.parameters)).await;
-        let result = match sent.map_err(|error| Stop::Timeout(in_doubt(error)))? {
+        // The client's own retries must not outlast the token either.
+        let sent = self.in_time(prepared.step, token_life, prepared.client.send(&prepared.parameters)).await;
+        let result = match sent.map_err(|error| Stop::TimedOut(in_doubt(error)))? {
             Ok(reply) => Ok(reply),
-            Err(Failure { error, is_in_doubt }) if is_in_doubt || earlier_doubt.is_some() => {
+            Err(CallFailure { error, is_in_doubt }) if is_in_doubt || earlier_doubt.is_some() => {
                 return Err(in_doubt(self.explain(prepared, error)).into());
             }
-            Err(Failure { error, .. }) => Err(error),
+            Err(CallFailure { error, .. }) => Err(error),
         };
         self.run.note_write(result.is_ok());
         self.has_unsaved_write = true;
-        Ok(self.excuse(prepared, result)?)
+        if result.is_err() {
+            self.note_not_carried_out(prepared.step);
+        }
+        Ok(self.ignore_expected_error(prepared, result)?)
     }
 
     async fn poll(&mut self, prepared: &Prepared<'_>, scope: &Data) -> Result<Option<Value>, Stop> {
@@ -90,7 +103,7 @@ impl<'a> Interpreter<'a> {
             self.run.waiting_since = self.run.waiting_since.or(Some(self.now()));
         }
         loop {
-            let result = self.in_time(step, client.send(parameters)).await.map_err(Stop::Timeout)?;
+            let result = self.in_time(step, None, client.send(parameters)).await.map_err(Stop::TimedOut)?;
             let result = result.map_err(|failure| failure.error);
             match call.waiter().map(|waiter| waiter.judge(&result)) {
                 // A waiter may count an error as success, as when it waits for a thing to be gone.
@@ -103,7 +116,7 @@ impl<'a> Interpreter<'a> {
                 }
                 Some(Ok(Verdict::Retry)) => {}
                 Some(Err(_)) | None => {
-                    let Some(reply) = self.excuse(prepared, result)? else { return Ok(None) };
+                    let Some(reply) = self.ignore_expected_error(prepared, result)? else { return Ok(None) };
                     let holds =
                         |until| evaluate(step, "Until", until, &scope.with(step.name(), Data::new(&reply)));
                     if step.until.as_ref().map(holds).transpose()?.is_none_or(|until| until.is_true()) {
@@ -116,15 +129,23 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Turns an error that the step ignores into an empty reply, and one that says the thing is gone into `None`.
-    fn excuse(&self, prepared: &Prepared, result: Result<Value, ApiError>) -> Result<Option<Value>> {
+    fn ignore_expected_error(
+        &self,
+        prepared: &Prepared,
+        result: Result<Value, ApiError>,
+    ) -> Result<Option<Value>> {
         let mut ignored = prepared.step.source.ignore_errors.iter().flatten();
         match result {
             Ok(reply) => Ok(Some(reply)),
             Err(ApiError::Service(error)) if ignored.any(|code| error.has_code(code)) => Ok(Some(json!({}))),
-            // A function that is missing has cleaned nothing up.
+            // A function or a secret that is missing is a means of the cleanup, and not its subject.
             Err(ApiError::Service(error))
-                if self.is_deleting && is_not_found(&error) && !prepared.call.invokes_function() =>
+                if self.purpose == Purpose::Delete
+                    && is_not_found(&error)
+                    && !prepared.call.invokes_function()
+                    && !self.program.gives_secret(self.run.next) =>
             {
+                tracing::info!(step = prepared.step.label(), code = error.code, "the thing is already gone");
                 Ok(None)
             }
             Err(error) => Err(self.explain(prepared, error)),
@@ -150,9 +171,9 @@ impl Prepared<'_> {
         }
         let details =
             ["errorType", "errorMessage"].into_iter().filter_map(|key| reply["Payload"][key].as_str());
-        let details = without(&self.secrets, &Vec::from_iter(details).join(": "));
+        let details = redact(&self.secrets, &Vec::from_iter(details).join(": "));
         let details: String = details.chars().take(MAX_FUNCTION_MESSAGE_CHARS).collect();
-        let name = without(&self.secrets, self.parameters["FunctionName"].as_str().unwrap_or_default());
+        let name = redact(&self.secrets, self.parameters["FunctionName"].as_str().unwrap_or_default());
         Err(Error::new(format!("The function {name} failed ({details}). Its log has more.")))
     }
 }

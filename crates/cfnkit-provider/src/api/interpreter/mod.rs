@@ -17,18 +17,18 @@ use cfnkit_types::select::Attributes;
 use cfnkit_types::steps::{ITEM, Instruction, Items, Kept, MAX_ITEMS, Program};
 use serde_json::Value;
 
-use super::journal::Recorder;
-use super::run::Run;
+use super::record::Recorder;
+use super::run::{Purpose, Run};
 
-/// A journal is written whole at each write, so it has to stay small.
+/// A record is written whole at each write, so it has to stay small.
 const MAX_KEPT_KILOBYTES: usize = 256;
 
 /// Why a run did not reach its end.
 pub(super) enum Stop {
     /// It goes on in a later call of the handler.
-    Pause(Duration),
-    Timeout(Error),
-    Failure(Error),
+    Paused(Duration),
+    TimedOut(Error),
+    Failed(Error),
 }
 
 pub(super) struct Interpreter<'a> {
@@ -39,32 +39,26 @@ pub(super) struct Interpreter<'a> {
     pub(super) run: Run,
     /// Absent if the steps only read, so that nothing has to be saved.
     pub(super) recorder: Option<Recorder<'a>>,
-    /// Whether a wait may [`Stop::Pause`].
-    pub(super) may_pause: bool,
-    /// Whether time is kept back for `Cancel` steps.
-    pub(super) has_cancel_steps: bool,
-    /// Whether a thing that is not found counts as removed.
-    pub(super) is_deleting: bool,
+    pub(super) purpose: Purpose,
     pub(super) uses_lookup_role: bool,
     /// What expressions read: each reply by its step's name.
     replies: Data,
     /// The finished items' replies, while a `ForEach` goes on.
     item_replies: Vec<Data>,
     has_unsaved_write: bool,
-    time_at_start: Duration,
 }
 
 impl<E: Into<Error>> From<E> for Stop {
     fn from(error: E) -> Self {
-        Self::Failure(error.into())
+        Self::Failed(error.into())
     }
 }
 
 impl Stop {
     pub(super) fn into_outcome<T>(self, cx: &Context) -> Outcome<T> {
         match self {
-            Self::Pause(after) => cx.later(after, ()),
-            Self::Timeout(error) | Self::Failure(error) => Err(error),
+            Self::Paused(after) => cx.later(after, ()),
+            Self::TimedOut(error) | Self::Failed(error) => Err(error),
         }
     }
 }
@@ -77,14 +71,11 @@ impl<'a> Interpreter<'a> {
             earlier,
             run,
             recorder: None,
-            may_pause: false,
-            has_cancel_steps: false,
-            is_deleting: false,
+            purpose: Purpose::Apply,
             uses_lookup_role: false,
             replies: Data::new(&Value::Null),
             item_replies: Vec::new(),
             has_unsaved_write: false,
-            time_at_start: cx.time_left(),
         }
     }
 
@@ -92,8 +83,8 @@ impl<'a> Interpreter<'a> {
     pub(super) async fn answer(mut self) -> Result<Attributes> {
         match self.finish().await {
             Ok(()) => self.attributes(),
-            Err(Stop::Timeout(error) | Stop::Failure(error)) => Err(error),
-            Err(Stop::Pause(_)) => unreachable!("only a run with a recorder may pause"),
+            Err(Stop::TimedOut(error) | Stop::Failed(error)) => Err(error),
+            Err(Stop::Paused(_)) => unreachable!("only a run with a recorder may pause"),
         }
     }
 
@@ -108,6 +99,7 @@ impl<'a> Interpreter<'a> {
 
     /// What `Select` finds, once the steps are [finished](Self::finish).
     pub(super) fn attributes(&self) -> Result<Attributes> {
+        self.program.check_kept(self.earlier, Some(&self.run.kept))?;
         if self.program.reveals_secrets {
             self.cx.no_echo();
             return Ok(self.program.select(&self.replies)?);
@@ -146,13 +138,14 @@ impl<'a> Interpreter<'a> {
     }
 
     async fn step(&mut self, step: &'a Instruction) -> Result<(), Stop> {
-        // Only a cleanup can meet this: the step that it reads never ran, or found that its thing was gone.
+        // Only a cleanup can meet this: the step that it reads was never reached, or found that its thing was gone.
         if self.program.names_read_by(self.run.next).any(|name| !self.replies.has(name)) {
             return Ok(());
         }
         if let Some(condition) = &step.condition
             && !evaluate(step, "If", condition, &self.replies)?.is_true()
         {
+            self.note_not_carried_out(step);
             self.set_reply(step, Value::Null);
             return Ok(());
         }
@@ -168,7 +161,11 @@ impl<'a> Interpreter<'a> {
             }
             return Ok(());
         };
-        for item in self.items(step, items)?.into_iter().skip(self.run.items_done) {
+        let list = self.items(step, items)?;
+        if list.is_empty() && matches!(items, Items::Found(_)) {
+            self.note_not_carried_out(step);
+        }
+        for item in list.into_iter().skip(self.run.items_done) {
             let reply = self.call(step, call, self.replies.with(ITEM, item)).await?;
             self.item_replies.extend(reply);
             (self.run.items_done, self.run.waiting_since) = (self.run.items_done + 1, None);
@@ -201,22 +198,42 @@ impl<'a> Interpreter<'a> {
 
     /// Keeps what is read of `reply` later, and returns that with its secrets.
     fn keep(&mut self, step: &Instruction, reply: Value) -> Result<Data> {
-        let read_later = self.program.keep(step, reply, &mut self.run.kept)?;
-        if self.recorder.is_some()
-            && serde_json::to_vec(&self.run.kept.replies)?.len() > MAX_KEPT_KILOBYTES << 10
-        {
-            // A cleanup can still use the replies of the items before this one.
-            match self.run.kept.replies.get_mut(step.name()).filter(|_| step.items.is_some()) {
-                Some(Value::Array(replies)) => _ = replies.pop(),
-                _ => self.run.kept.forget(step.name()),
+        let kept = &mut self.run.kept;
+        let read_later = self.program.keep(step, reply, kept);
+        let error = match self.program.check_later_needs(kept) {
+            Err(problem) => Error::from(problem),
+            Ok(())
+                if self.recorder.is_some()
+                    && serde_json::to_vec(&kept.replies)?.len() > MAX_KEPT_KILOBYTES << 10 =>
+            {
+                Error::new(format!(
+                    "With {}, the parts of replies that expressions read take over {MAX_KEPT_KILOBYTES} KB, which is \
+                     all that can be stored. Read fewer members, or narrow the call with filters.",
+                    step.label()
+                ))
             }
-            return Err(Error::new(format!(
-                "With {}, the parts of replies that expressions read take over {MAX_KEPT_KILOBYTES} KB, which is \
-                 all that can be stored. Read fewer members, or narrow the call with filters.",
+            Ok(()) => return Ok(read_later),
+        };
+        // A cleanup must not work from a part of this reply, and can still use those of the items before it.
+        match kept.replies.get_mut(step.name()).filter(|_| step.items.is_some()) {
+            Some(Value::Array(replies)) => _ = replies.pop(),
+            _ => kept.forget(step.name()),
+        }
+        if step.is_write() {
+            return Err(error.advise(format_args!(
+                "{} took effect, and cannot be undone without its reply.",
                 step.label()
             )));
         }
-        Ok(read_later)
+        Err(error)
+    }
+
+    /// A write that is skipped or refused may have met somebody else's thing.
+    fn note_not_carried_out(&mut self, step: &Instruction) {
+        self.run.kept.not_carried_out.extend(step.source.name.clone());
+        if step.is_write() {
+            self.run.first_write_succeeded.get_or_insert(false);
+        }
     }
 
     async fn save(&mut self) -> Result<()> {

@@ -7,6 +7,7 @@ use cfnkit_types::steps::Instruction;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::{Interpreter, Stop};
+use crate::api::run::Purpose;
 
 const MIN_PAUSE: Duration = Duration::from_secs(1);
 const MAX_PAUSE: Duration = Duration::from_secs(30);
@@ -36,34 +37,33 @@ impl Interpreter<'_> {
 
     /// A call must not be cut off by the end of an invocation while the request still has time.
     pub(super) fn pause_if_invocation_is_nearly_spent(&self) -> Result<(), Stop> {
-        let invocation_left = self.cx.time_left();
-        let is_nearly_spent = invocation_left < self.time_at_start / 3;
-        if is_nearly_spent && self.can_pause() && self.request_left() > invocation_left + MAX_PAUSE {
-            return Err(Stop::Pause(Duration::ZERO));
-        }
-        Ok(())
+        if self.cx.is_nearly_spent() && self.can_pause() { Err(Stop::Paused(Duration::ZERO)) } else { Ok(()) }
     }
 
     pub(super) fn check_time_is_left(&self, step: &Instruction) -> Result<(), Stop> {
-        if self.time_to_call().is_zero() { Err(Stop::Timeout(self.out_of_time(step))) } else { Ok(()) }
+        if self.time_to_call().is_zero() { Err(Stop::TimedOut(self.out_of_time(step))) } else { Ok(()) }
     }
 
     pub(super) async fn in_time<T>(
         &self,
         step: &Instruction,
+        limit: Option<Duration>,
         call: impl Future<Output = T>,
     ) -> Result<T, Error> {
-        timeout(self.time_to_call(), call).await.map_err(|_| self.out_of_time(step))
+        timeout(self.time_to_call().min(limit.unwrap_or(Duration::MAX)), call)
+            .await
+            .map_err(|_| self.out_of_time(step))
     }
 
     async fn wait(&self, step: &Instruction, pause: Duration) -> Result<(), Stop> {
         // A direct caller can send its request again to carry on, unless the work has to be cancelled.
-        let may_outlast_request = self.can_pause() && self.cx.stack_id().is_none() && !self.has_cancel_steps;
+        let may_outlast_request =
+            self.can_pause() && self.cx.stack_id().is_none() && !self.purpose.can_be_cancelled();
         if pause >= self.time_to_wait() && !may_outlast_request {
-            return Err(Stop::Timeout(self.out_of_time(step)));
+            return Err(Stop::TimedOut(self.out_of_time(step)));
         }
         if self.can_pause() {
-            return Err(Stop::Pause(pause));
+            return Err(Stop::Paused(pause));
         }
         sleep(pause).await;
         Ok(())
@@ -74,9 +74,11 @@ impl Interpreter<'_> {
         Duration::from_secs(now.saturating_sub(*self.run.waiting_since.get_or_insert(now)))
     }
 
-    /// A pause empties the memory, where secrets are.
+    /// A pause empties the memory, where secrets are, and `Cancel` steps have to finish before the reply.
     fn can_pause(&self) -> bool {
-        self.may_pause && self.program.first_to_repeat(&self.run.kept, self.run.next).is_none()
+        self.recorder.is_some()
+            && self.purpose != Purpose::Cancel
+            && self.program.first_to_repeat(&self.run.kept, self.run.next).is_none()
     }
 
     fn time_to_wait(&self) -> Duration {
@@ -98,7 +100,7 @@ impl Interpreter<'_> {
     fn reserve(&self) -> Duration {
         let total =
             self.cx.now().duration_since(self.cx.attempt().began).unwrap_or_default() + self.request_left();
-        if self.has_cancel_steps {
+        if self.purpose.can_be_cancelled() {
             (total / 4).min(MAX_TIME_TO_CANCEL)
         } else {
             (total / 20).min(MAX_TIME_TO_EXPLAIN)

@@ -59,3 +59,33 @@ async fn stack_delete_is_refused() {
     );
     assert_eq!(account.take_calls(), NO_CALLS);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_duplicate_of_a_call_that_fails_gets_its_failure_and_a_retry_runs_again() {
+    let (world, account, _) = setup();
+    world.sandbox.set_latency(Duration::from_millis(100));
+    for (verb, version) in [("Create", 1), ("Update", 2)] {
+        account.reply("Invoke", [json!({"errorType": "Conflict"}), json!({"Run": 1})]);
+        let call = request(verb, TASK, migration(version));
+        let duplicate = async {
+            tokio::time::sleep(Duration::from_millis(200)).await;
+            world.invoke(&call).await
+        };
+        let (first, duplicate) = tokio::join!(world.invoke(&call), duplicate);
+        [first, duplicate]
+            .into_iter()
+            .for_each(|result| says(result.unwrap_err().to_string(), &["Conflict"]));
+        assert_eq!(account.take_calls(), ["Invoke"]);
+        world.invoke(&call).await.unwrap();
+        assert_eq!(account.take_calls(), ["Invoke"]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn going_back_to_earlier_steps_sends_a_new_idempotency_token() {
+    let (world, account, _) = setup();
+    for (verb, project) in [("Create", "a"), ("Update", "b"), ("Update", "a")] {
+        world.invoke(&request(verb, TASK, build(project))).await.unwrap();
+    }
+    assert_eq!(account.state().builds.len(), 3);
+}

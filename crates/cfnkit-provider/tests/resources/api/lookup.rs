@@ -108,3 +108,14 @@ async fn a_new_roles_denials_are_retried_and_a_lasting_one_names_the_action_and_
     says(stack.add("It", LOOKUP, days("app")).failed().await, &[LOOKUP_ROLE_ARN, "LookupPolicyArns"]);
     assert!(started.elapsed().as_secs() < 5);
 }
+
+#[tokio::test(start_paused = true)]
+async fn pages_that_the_model_does_not_describe_are_followed_too() {
+    let (_, account, mut stack) = setup();
+    let page =
+        |name: &str, token: Option<&str>| json!({"logGroups": [{"logGroupName": name}], "nextToken": token});
+    account.reply("ListLogGroups", [page("a", Some("more")), page("b", None)]);
+    let select = json!({"Names": "logGroups[].logGroupName"});
+    stack.add("It", LOOKUP, with(logs("ListLogGroups", json!({})), "Select", select)).deployed().await;
+    assert_eq!(stack["It"].attributes["Names"], json!(["a", "b"]));
+}

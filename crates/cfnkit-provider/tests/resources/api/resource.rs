@@ -1,7 +1,7 @@
 //! A thing or a setting.
 
 use cfnkit_testing::{Fault, StackStatus};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
 use crate::with;
@@ -112,7 +112,7 @@ async fn delete_does_not_run_if_the_first_write_was_refused_ignored_or_skipped()
 
     let (mut ignored, mut skipped) = (group("app"), group("app"));
     ignored["Create"][0]["IgnoreErrors"] = json!(["ResourceAlreadyExistsException"]);
-    skipped["Create"] = json!([with(skipped["Create"][0].clone(), "If", "`false`")]);
+    skipped["Create"][0]["If"] = "`false`".into();
     for properties in [ignored, skipped] {
         stack.add("It", RESOURCE, properties).deployed().await;
         stack.remove("It").deployed().await;
@@ -192,7 +192,8 @@ async fn a_rollback_to_properties_without_update_does_not_leave_the_stack_stuck(
     let (_, _, mut stack) = setup();
     stack.add("It", RESOURCE, with(retention("app", 30), "Update", json!([]))).deployed().await;
     stack.update("It", retention("app", 60)).rolled_back().await;
-    assert_eq!(stack["It"].attributes["Earlier"], "7");
+    stack.rename("It", "New").deployed().await;
+    assert_eq!(stack["New"].attributes["Earlier"], "7");
 }
 
 #[tokio::test(start_paused = true)]
@@ -227,4 +228,58 @@ async fn an_adopter_runs_nothing_and_the_last_holder_to_leave_deletes() {
     assert_eq!(account.take_calls(), NO_CALLS);
     other.delete().await;
     assert_eq!(account.groups(), json!({"app": 7}));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_delete_step_is_skipped_if_the_id_that_it_needs_was_never_given() {
+    for (key, value) in
+        [("If", json!("`false`")), ("IgnoreErrors", json!(["ResourceAlreadyExistsException"]))]
+    {
+        let (world, account, mut stack) = setup();
+        let start =
+            json!({"Name": "start", "Call": "codebuild:StartBuild", "Parameters": {"projectName": "site"}});
+        world
+            .sandbox
+            .inject(Fault::error(400, "ResourceAlreadyExistsException", "").on(CALL).resource("StartBuild"));
+        let mut properties = group("a");
+        properties["Create"][1] = with(start, key, value);
+        let delete = json!({"Call": "codebuild:ListBuilds", "Parameters": {"nextToken.$": "start.build.id"}});
+        properties["Delete"].as_array_mut().unwrap().push(delete);
+        stack.add("It", RESOURCE, properties).deployed().await;
+        stack.delete().await;
+        assert_eq!(account.take_calls(), ["CreateLogGroup", "DeleteLogGroup"]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_retried_delete_reads_again_and_repeats_no_finished_write() {
+    let (_, account, mut stack) = setup();
+    let is_unused = with(
+        named("users", logs("DescribeLogGroups", json!({"logGroupNamePrefix": "app"}))),
+        "Assert",
+        "!(users.logGroups)",
+    );
+    let steps =
+        json!([logs("CreateLogGroup", json!({"logGroupName": "final"})), is_unused, group("a")["Delete"][0]]);
+    stack.add("It", RESOURCE, with(group("a"), "Delete", steps)).deployed().await;
+    assert_eq!(stack.try_delete().await.status, StackStatus::DeleteFailed);
+    account.state().groups.remove("app");
+    stack.delete().await;
+    assert_eq!(account.groups(), json!({"final": null}));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_create_over_an_empty_list_owns_what_a_later_update_adds() {
+    let (_, account, mut stack) = setup();
+    let each = |operation, names: &Value| {
+        json!([with(logs(operation, json!({"logGroupName.$": "item"})), "ForEach", names.clone())])
+    };
+    let groups = |names: Value| {
+        let create = each("CreateLogGroup", &names);
+        json!({"RoleArn": ROLE, "Key": "groups", "Create": create, "Update": create, "Delete": each("DeleteLogGroup", &names)})
+    };
+    stack.add("It", RESOURCE, groups(json!([]))).deployed().await;
+    stack.update("It", groups(json!(["a"]))).deployed().await;
+    stack.delete().await;
+    assert_eq!(account.take_calls(), ["CreateLogGroup", "DeleteLogGroup"]);
 }

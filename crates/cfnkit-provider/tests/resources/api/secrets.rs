@@ -140,3 +140,37 @@ async fn a_functions_result_is_ordinary() {
     stack.add("It", TASK, with(migration(1), "Select", json!({"Token": "NextToken"}))).deployed().await;
     assert_eq!(stack["It"].attributes["Token"], "abc");
 }
+
+#[tokio::test(start_paused = true)]
+async fn nothing_is_computed_or_restored_from_a_map_that_has_lost_a_key() {
+    let (_, account, mut stack) = setup();
+    let item = json!({"id": {"S": "1"}, "apiKey": {"S": SECRET}});
+    account.reply("PutItem", [json!({"Attributes": item})]);
+    let put = |key: &str, item: Value| json!({"Call": "dynamodb:PutItem", "Parameters": {"TableName": "users", key: item}});
+    let create = json!([named("put", put("Item", json!({"id": {"S": "1"}})))]);
+    let properties = json!({"RoleArn": ROLE, "Key": "user:1", "Create": create, "Delete": [put("Item.$", json!("put.Attributes"))]});
+    says(
+        stack.add("It", RESOURCE, properties).failed().await,
+        &["Create[0] (dynamodb:PutItem) took effect, and cannot be undone"],
+    );
+    assert_eq!(account.take_calls(), ["PutItem"]);
+
+    let counted = with(
+        task(create),
+        "Select",
+        json!({"Count": "length(values(put.Attributes))", "All": "put.Attributes"}),
+    );
+    let reason = stack.add("It", TASK, counted).failed().await;
+    assert!(
+        reason.starts_with("Select.Count computes with put.Attributes") && !reason.contains("Select.All"),
+        "{reason}"
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_delete_whose_secret_is_missing_fails() {
+    let (world, _, mut stack) = setup();
+    stack.add("It", RESOURCE, with(group("a"), "Delete", json!([get(), put("a")]))).deployed().await;
+    world.sandbox.inject(Fault::error(400, "ResourceNotFoundException", "No such secret.").on(CALL));
+    says(stack.try_delete().await.to_string(), &["FAILED Delete[0]", "No such secret"]);
+}

@@ -1,4 +1,4 @@
-//! Journals that an earlier release stored.
+//! Records of steps that an earlier release stored.
 
 use std::time::{Duration, UNIX_EPOCH};
 

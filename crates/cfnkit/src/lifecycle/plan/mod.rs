@@ -162,6 +162,12 @@ impl Planner<'_> {
     /// The answer to a duplicate, or to a request that a later one has overtaken.
     fn earlier_answer(&self) -> Option<Answer> {
         let request = self.request;
+        if let Some(failed) = &self.record.failed_call
+            && failed.request == request.key
+            && self.time < failed.ended
+        {
+            return Some(Err(Error::new(&failed.reason).into()));
+        }
         // CloudFormation's own retry has the same RequestId, but it is signed later, so it runs again.
         let answered = (self.record.answered.iter())
             .find(|answered| answered.request == request.key && answered.signed >= request.signed);

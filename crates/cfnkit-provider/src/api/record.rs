@@ -9,12 +9,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::interpreter::{Interpreter, Stop};
-use super::run::{Failure, Run};
+use super::run::{Failure, Purpose, Run};
 
-/// It is named by the instance's token.
+/// What an instance's steps have done, and what its cleanup needs. The record's key is the instance's token.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Journal {
+pub(crate) struct StepsRecord {
     /// For a person who reads the bucket.
     pub(super) owner: String,
     /// The runs that reached their end, oldest first. A resource keeps its `Create` and its last `Update`.
@@ -25,28 +25,16 @@ pub(crate) struct Journal {
     pub(super) cleanup: Option<Run>,
     /// The steps of that cleanup. The request that runs them may have other properties, or none.
     pub(super) cleanup_steps: Vec<Step>,
-    /// Whether a resource's `Create` has no write, so that its `Delete` does not depend on one.
-    pub(super) create_only_reads: bool,
     /// What a task runs when its stack is deleted.
     pub(super) on_stack_delete: Option<Work>,
 }
 
-impl Record for Journal {
+impl Record for StepsRecord {
     const KIND: &str = "steps";
 
     fn is_finished(&self) -> bool {
         self.owner.is_empty()
     }
-}
-
-/// Which of a journal's runs is meant, and what its steps are for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Purpose {
-    Apply,
-    /// As `Apply`, for a task that has `Cancel` steps.
-    ApplyOrCancel,
-    Delete,
-    Cancel,
 }
 
 /// A program that is to run, or to carry on running.
@@ -57,24 +45,24 @@ pub(super) struct Job<'a> {
     pub(super) purpose: Purpose,
 }
 
-/// Saves a run in its place in the journal.
+/// Saves a run in its place in the record.
 pub(super) struct Recorder<'a> {
     lease: &'a Lease,
-    journal: &'a Journal,
+    record: &'a StepsRecord,
     purpose: Purpose,
 }
 
 impl Recorder<'_> {
     pub(super) async fn save(&self, run: &Run) -> Result<()> {
-        let mut journal = self.journal.clone();
-        *journal.slot(self.purpose) = Some(run.clone());
-        self.lease.save(&journal).await
+        let mut record = self.record.clone();
+        *record.slot(self.purpose) = Some(run.clone());
+        self.lease.save(&record).await
     }
 }
 
-impl Journal {
+impl StepsRecord {
     /// Carries on with the unfinished run that has the job's inputs, or else starts one. A run that reaches its end
-    /// leaves the journal, and is returned with what `Select` found.
+    /// leaves the record, and is returned with what `Select` found.
     pub(super) async fn run(
         &mut self,
         cx: &Context,
@@ -88,13 +76,13 @@ impl Journal {
                 return Err(Error::new(failure.reason).into());
             }
             Some(run @ Run { failure: None, .. }) => run,
+            // A stack that is being deleted cannot be given other steps, so a write that succeeded is not repeated.
+            Some(run) if purpose == Purpose::Delete => run.retried(cx, program),
             Some(_) | None => Run::new(cx, program, inputs),
         };
         let mut interpreter = Interpreter::new(cx, program, earlier, run);
-        interpreter.recorder = Some(Recorder { lease, journal: self, purpose });
-        interpreter.may_pause = purpose != Purpose::Cancel;
-        interpreter.has_cancel_steps = purpose == Purpose::ApplyOrCancel;
-        interpreter.is_deleting = purpose == Purpose::Delete;
+        interpreter.recorder = Some(Recorder { lease, record: self, purpose });
+        interpreter.purpose = purpose;
         let ended = interpreter.finish().await.map(|()| interpreter.attributes());
         let mut run = interpreter.run;
         match ended {
@@ -103,8 +91,8 @@ impl Journal {
                 Ok((run, attributes))
             }
             Err(stop) => {
-                if let Stop::Timeout(error) | Stop::Failure(error) = &stop {
-                    let left_work_running = matches!(stop, Stop::Timeout(_)) || run.waiting_since.is_some();
+                if let Stop::TimedOut(error) | Stop::Failed(error) = &stop {
+                    let left_work_running = matches!(stop, Stop::TimedOut(_)) || run.waiting_since.is_some();
                     run.failure = Some(Failure {
                         attempt: attempt.clone(),
                         reason: error.to_string(),
