@@ -51,12 +51,12 @@ pub(crate) fn owner(name: &str) -> &str {
 }
 
 /// The text of an `Fn::Sub` and its map of local names, if it has one.
-pub(crate) fn sub_parts<'n, 'a>(argument: &'n Node<'a>) -> Option<(&'n str, Option<&'n Node<'a>>)> {
+pub fn sub_parts<'n, 'a>(argument: &'n Node<'a>) -> Option<(&'n str, Option<&'n Node<'a>>)> {
     Some((argument.items().first().unwrap_or(argument).as_str()?, argument.items().get(1)))
 }
 
 /// A stretch of the text of an `Fn::Sub`.
-pub(crate) enum Piece<'t> {
+pub enum Piece<'t> {
     /// Text that stands for itself.
     Text(&'t str),
     /// What is between the braces of `${!…}`, without the `!`.
@@ -67,7 +67,7 @@ pub(crate) enum Piece<'t> {
 
 /// Splits the text of an `Fn::Sub`. A `${` that is never closed is text, and so is an escape with a space
 /// before its `!`, which has to reach CloudFormation as it was written.
-pub(crate) fn pieces(mut rest: &str) -> impl Iterator<Item = Piece<'_>> {
+pub fn pieces(mut rest: &str) -> impl Iterator<Item = Piece<'_>> {
     std::iter::from_fn(move || {
         if let Some((inside, after)) = rest.strip_prefix("${").and_then(|inside| inside.split_once('}')) {
             let whole = &rest[..rest.len() - after.len()];

@@ -35,6 +35,10 @@ pub struct ReadyType {
 pub struct Extension {
     /// The properties that can be validated on their known parts alone, as no other part could make them valid.
     pub validated_in_part: &'static [&'static str],
+    /// Whether validation itself takes an intrinsic function at this path as a value that is not yet known.
+    pub accepts_functions: fn(&str) -> bool,
+    /// What validation cannot check on this machine, and the fix. It is asked only if a template uses the type.
+    pub unchecked: fn() -> Option<String>,
     /// Its lint rules, and its additions to the language's.
     pub rules: &'static [Lint],
     /// The attribute to suggest in place of a `Ref`, if the resource exists only to give a result.
@@ -55,6 +59,8 @@ impl Extension {
     /// It adds nothing.
     pub const NONE: Self = Self {
         validated_in_part: &[],
+        accepts_functions: |_| false,
+        unchecked: || None,
         rules: &[],
         result: None,
         is_lambda_version: false,

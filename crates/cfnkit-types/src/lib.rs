@@ -14,6 +14,7 @@ pub mod notification;
 pub mod parameter;
 pub mod password;
 pub mod preflight;
+mod roles;
 pub mod secrets;
 pub mod select;
 pub mod sharing;

@@ -53,6 +53,8 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// The types of the custom resources whose properties were not checked, as no catalog describes them.
     pub skipped_types: BTreeSet<String>,
+    /// What else was not checked, in whole sentences with the fix.
+    pub unchecked: BTreeSet<String>,
 }
 
 /// One thing that a rule found.
@@ -123,6 +125,8 @@ impl<'c> Checker<'c> {
         findings.retain(|it| seen.insert((it.diagnostic.span, it.diagnostic.message.clone())));
         findings.reverse();
         findings.sort_by_key(|it| it.diagnostic.span);
-        Report { findings, skipped_types: rules::skipped_types(&cx) }
+        let used = self.language.types.iter().filter(|it| cx.ready(it.name).next().is_some());
+        let unchecked = used.filter_map(|it| (it.extension.unchecked)()).collect();
+        Report { findings, skipped_types: rules::skipped_types(&cx), unchecked }
     }
 }

@@ -3,41 +3,58 @@
 //! Each unknown value gets two samples that are far apart, such as blank and not blank. A problem is certain if
 //! it is not about an unknown value, and no choice between the samples makes it go away.
 
+use std::collections::HashMap;
+
 use cfnkit_schema::{Problem, Problems, join_path, texts};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::Context;
 use super::context::KnownType;
 use crate::functions::FUNCTIONS;
 use crate::intrinsic::DYNAMIC_REFERENCE;
-use crate::model::{Case, Model, Resource, Text, When, is_opaque};
-use crate::{Entry, Node};
+use crate::model::{Model, Resource, Text, When, is_opaque};
+use crate::{Entry, Extension, Node, intrinsic};
 
 /// What the provider is certain to refuse in `resource`, for some outcome of its conditions.
 pub(super) fn problems<'t>(cx: &Context<'t>, known: &KnownType, resource: &Resource<'t>) -> Vec<Problem> {
     let (shape, ready) = (&known.listed.properties, cx.language.get(resource.kind));
     let function = FUNCTIONS.iter().find(|it| known.is_ready && it.name == known.listed.short_name());
-    if resource.is_partial() || ready.is_none() && function.is_none() {
+    match (ready, function) {
+        (Some(ready), _) => in_each_outcome(cx, known, resource, |samples, unknown| {
+            certain(|it| (ready.validate)(shape, it), known, samples, unknown)
+        }),
+        (_, Some(function)) => in_each_outcome(cx, known, resource, |[sample, _], unknown| match unknown {
+            [] => function.body.call(shape, sample, "").err().into_iter().flatten().collect(),
+            _ => Vec::new(),
+        }),
+        _ => Vec::new(),
+    }
+}
+
+/// What `find` says of the two samples and the unknown paths of each outcome. The problems have the template's paths.
+pub(super) fn in_each_outcome<'t>(
+    cx: &Context<'t>,
+    known: &KnownType,
+    resource: &Resource<'t>,
+    find: impl Fn(&[Value; 2], &[String]) -> Vec<Problem>,
+) -> Vec<Problem> {
+    if resource.is_partial() {
         return Vec::new();
     }
+    let extension = cx.language.get(resource.kind).map_or(&Extension::NONE, |it| &it.extension);
     let entries = resource.node.entries_of("Properties").iter();
     let entries: Vec<_> =
         entries.filter(|it| !matches!(it.key(), "ServiceToken" | "ServiceTimeout")).collect();
     let outcomes = resource.outcomes(entries.iter().map(|it| it.key()));
     let mut by_outcome = Vec::new();
     for outcome in outcomes.iter().filter(|it| outcomes.len() == 1 || cx.expanded.may_hold(&[it])) {
-        let mut sampler = Sampler { model: &cx.expanded, outcome, unknown: Vec::new() };
-        let samples = sampler.map(entries.iter().copied(), shape.as_json(), "");
-        let mut unknown = sampler.unknown;
-        unknown
-            .retain(|path| ready.is_none_or(|it| !it.extension.validated_in_part.contains(&path.as_str())));
-        let problems = match (ready, function) {
-            (Some(ready), _) => certain(|it| (ready.validate)(shape, it), &samples, &unknown),
-            (_, Some(function)) if unknown.is_empty() => {
-                function.body.call(shape, &samples[0], "").err().into_iter().flatten().collect()
-            }
-            _ => Vec::new(),
-        };
+        let (unknown, written) = Default::default();
+        let mut sampler = Sampler { model: &cx.expanded, extension, outcome, unknown, written };
+        let samples = sampler.map(entries.iter().copied(), known.listed.properties.as_json(), "", "");
+        sampler.unknown.retain(|path| !extension.validated_in_part.contains(&path.as_str()));
+        let problems = find(&samples, &sampler.unknown).into_iter().filter(is_real);
+        let problems: Vec<_> =
+            problems.map(|it| Problem::new(sampler.as_written(&it.path), it.message)).collect();
         by_outcome.push((problems, samples));
     }
     // A template's Rules may exclude the outcome in which a property is missing, so that must hold in all of them.
@@ -48,8 +65,14 @@ pub(super) fn problems<'t>(cx: &Context<'t>, known: &KnownType, resource: &Resou
     found.cloned().collect()
 }
 
-fn certain(
+/// In a loop, a key may be a pattern.
+pub(super) fn is_real(problem: &Problem) -> bool {
+    !problem.path.contains("${") && !problem.path.contains("&{")
+}
+
+pub(super) fn certain(
     validate: impl Fn(&Value) -> Result<Problems, Problems>,
+    known: &KnownType,
     [first, second]: &[Value; 2],
     unknown: &[String],
 ) -> Vec<Problem> {
@@ -57,11 +80,14 @@ fn certain(
     let run = |sample: &Value| {
         let without = |misfits: Problems| {
             let mut sample = sample.clone();
-            misfits.into_iter().for_each(|it| sample[property_of(&it.path)] = Value::Null);
-            let is_kept = |it: &Problem| {
-                it.path.is_empty()
-                    || !sample[property_of(&it.path)].is_null()
-                    || first[property_of(&it.path)].is_null()
+            let left_out: Vec<_> = misfits.as_slice().iter().map(|it| property_of(&it.path)).collect();
+            left_out.iter().for_each(|name| sample[name] = Value::Null);
+            // A problem of the whole resource may be that it lacks the list of maps that was just left out.
+            let schemas = &known.listed.properties.as_json()["properties"];
+            let lacks_maps = left_out.iter().any(|name| has_type(&schemas[name]["items"], "object"));
+            let is_kept = |it: &Problem| match property_of(&it.path) {
+                "" => !lacks_maps,
+                name => !sample[name].is_null() || first[name].is_null(),
             };
             validate(&sample).map(|problems| problems.into_iter().filter(is_kept).collect())
         };
@@ -88,11 +114,18 @@ fn property_of(path: &str) -> &str {
     path.split(['.', '[']).next().unwrap_or(path)
 }
 
+fn has_type(schema: &Value, kind: &str) -> bool {
+    texts(&schema["type"]).any(|it| it == kind)
+}
+
 struct Sampler<'s, 't> {
     model: &'s Model<'t>,
+    extension: &'s Extension,
     outcome: &'s When<'t>,
     /// The paths of the values that are samples.
     unknown: Vec<String>,
+    /// By its path in the samples, where each value is in the template: outside its `Fn::If`s, and inside them.
+    written: HashMap<String, [String; 2]>,
 }
 
 impl<'t> Sampler<'_, 't> {
@@ -101,25 +134,44 @@ impl<'t> Sampler<'_, 't> {
         entries: impl Iterator<Item = &'t Entry<'t>>,
         schema: &Value,
         path: &str,
+        written: &str,
     ) -> [Value; 2] {
         let mut maps = [Map::new(), Map::new()];
         for (key, value) in entries.map(|it| (it.key(), &it.value)) {
-            let samples = self.value(value, &schema["properties"][key], join_path(path, key));
-            maps.iter_mut().zip(samples).for_each(|(map, sample)| _ = map.insert(key.into(), sample));
+            let samples =
+                self.value(value, &schema["properties"][key], join_path(path, key), join_path(written, key));
+            for (map, sample) in maps.iter_mut().zip(samples).filter(|(_, sample)| !sample.is_null()) {
+                map.insert(key.into(), sample);
+            }
         }
         maps.map(Value::Object)
     }
 
-    fn value(&mut self, node: &'t Node<'t>, schema: &Value, path: String) -> [Value; 2] {
-        let cases = Case { when: When::new(), value: Some(node) }.at(&[]);
-        let Some(node) = cases.iter().find(|it| it.is_taken_in(self.outcome)).and_then(|it| it.value) else {
+    /// The template's path for `path`. They differ inside an `Fn::If`, and after a list's item that is left out.
+    fn as_written(&self, path: &str) -> String {
+        let inside = |(end, _)| Some(format!("{}{}", self.written.get(&path[..end])?[1], &path[end..]));
+        let exact = self.written.get(path).map(|[outside, _]| outside.clone());
+        exact.or_else(|| path.rmatch_indices(['.', '[']).find_map(inside)).unwrap_or_else(|| path.to_owned())
+    }
+
+    fn value(&mut self, mut node: &'t Node<'t>, schema: &Value, path: String, outside: String) -> [Value; 2] {
+        let mut written = outside.clone();
+        while let Some(arguments @ [condition, _, _]) = node.get("Fn::If").map(Node::items)
+            && let Some(condition) = condition.as_str()
+        {
+            let index = if self.outcome.contains(&(condition, true)) { 1 } else { 2 };
+            (node, written) = (&arguments[index], format!("{written}.Fn::If[{index}]"));
+        }
+        if node.is_null() || intrinsic::is_no_value(node) {
             return [Value::Null, Value::Null];
-        };
+        }
+        self.written.insert(path.clone(), [outside, written.clone()]);
         if let Some(items) = node.as_list() {
             let mut lists = [Vec::new(), Vec::new()];
-            for item in items {
+            for (index, item) in items.iter().enumerate() {
                 // The provider numbers only the items that are there.
-                let samples = self.value(item, &schema["items"], format!("{path}[{}]", lists[0].len()));
+                let path = format!("{path}[{}]", lists[0].len());
+                let samples = self.value(item, &schema["items"], path, format!("{written}[{index}]"));
                 if !samples[0].is_null() {
                     lists.iter_mut().zip(samples).for_each(|(list, sample)| list.push(sample));
                 }
@@ -127,17 +179,23 @@ impl<'t> Sampler<'_, 't> {
             return lists.map(Value::Array);
         }
         if node.as_map().is_some() && !is_opaque(node) {
-            return self.map(node.entries().iter(), schema, &path);
+            return self.map(node.entries().iter(), schema, &path, &written);
         }
         let text = Text::of(node);
         // Another macro may change any text, and a loop fills in `&{Name}`.
         let is_final = |text: &&str| !text.contains(DYNAMIC_REFERENCE) && !text.contains("&{");
+        let is = |kind| has_type(schema, kind);
+        // A misfit inside a list of maps would leave all of that list unchecked.
+        let is_inner_list = path.contains('[') && is("array");
         if self.model.has_other_macros() || text.literal().filter(is_final).is_none() {
+            if (self.extension.accepts_functions)(&path) {
+                return [json!({"Ref": "x"}), json!({"Ref": "x"})];
+            }
             self.unknown.push(path);
         }
-        let is = |kind| texts(&schema["type"]).any(|it| it == kind);
         match text.literal() {
             Some(literal) => [literal.into(), literal.into()],
+            None if is_inner_list => [json!([]), json!([])],
             None if is("boolean") => [true.into(), false.into()],
             None if is("integer") => [schema["maximum"].clone(), schema["minimum"].clone()],
             // A parameter may be blank, and a resource's name or attribute is not.

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{Location, REPLY, Shared};
-use crate::select::{Attributes, RESULT, Select};
+use crate::select::{Attributes, Select};
 use crate::steps::{Compiler, Program, Step};
 use crate::{Definition, Facts, Lifecycle};
 
@@ -33,7 +33,7 @@ impl Definition for Properties {
     const LIFECYCLE: Lifecycle = Lifecycle::Lookup;
     const ACTIONS: &[&str] = &[];
     const ASSUMES_ROLE: bool = true;
-    const EXTENSION: Extension = Extension::giving(RESULT);
+    const EXTENSION: Extension = super::template::LOOKUP;
     type Target = ();
     type Attributes = Attributes;
 

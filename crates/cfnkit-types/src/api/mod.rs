@@ -3,6 +3,7 @@
 pub mod lookup;
 pub mod resource;
 pub mod task;
+mod template;
 
 use std::collections::BTreeMap;
 
@@ -45,8 +46,8 @@ impl Shared {
         if self.policy.is_some() {
             problems.add(
                 "Policy",
-                "is for the role that Transform: Cfnkit adds to a resource without RoleArn. Add the transform, or \
-                 give the statements to the role in RoleArn and remove Policy",
+                "is for the role that Transform: Cfnkit adds to a resource with no RoleArn and no ServiceToken of \
+                 its own. Add the transform, or give the statements to the role in RoleArn and remove Policy",
             );
         } else if is_required && crate::non_empty(&self.role_arn).is_none() {
             problems.add(

@@ -2,6 +2,7 @@
 
 use cfnkit_api::Models;
 use cfnkit_schema::Problems;
+use cfnkit_template::Extension;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -54,6 +55,7 @@ impl Definition for Properties {
     const LIFECYCLE: Lifecycle = Lifecycle::Mutable;
     const ACTIONS: &[&str] = &[];
     const ASSUMES_ROLE: bool = true;
+    const EXTENSION: Extension = super::template::RESOURCE;
     type Target = Thing;
     type Attributes = Attributes;
 

@@ -2,6 +2,7 @@
 
 use cfnkit_api::Models;
 use cfnkit_schema::{Problem, Problems};
+use cfnkit_template::Extension;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -53,6 +54,7 @@ impl Definition for Properties {
     const LIFECYCLE: Lifecycle = Lifecycle::Mutable;
     const ACTIONS: &[&str] = &[];
     const ASSUMES_ROLE: bool = true;
+    const EXTENSION: Extension = super::template::TASK;
     type Target = Location;
     type Attributes = Attributes;
 

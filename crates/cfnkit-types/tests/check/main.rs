@@ -1,5 +1,6 @@
 //! What `check` finds, and what it leaves alone.
 
+mod api;
 mod dead_filter;
 mod deployments;
 mod identifiers;
@@ -8,6 +9,7 @@ mod macro_limits;
 mod notifications;
 mod password_lifetime;
 mod releases;
+mod role_trust;
 mod secrets;
 mod spelling;
 mod types;

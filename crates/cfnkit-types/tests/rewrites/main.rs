@@ -3,6 +3,7 @@
 mod deployments;
 mod passwords;
 mod resources;
+mod roles;
 #[path = "../../../cfnkit-template/tests/language/support.rs"]
 mod support;
 

@@ -1,6 +1,7 @@
 use std::cell::LazyCell;
 
-use cfnkit_schema::Problem;
+use cfnkit_schema::{Problem, Problems};
+use serde_json::Value;
 
 use crate::check::context::KnownType;
 use crate::check::{Context, Rule, validation};
@@ -37,6 +38,19 @@ impl Property {
     pub fn against_schema(cx: &Context, resource: &Resource) -> Vec<Diagnostic> {
         cx.type_of(resource).map(|known| against_schema(known, resource)).unwrap_or_default()
     }
+
+    /// What `validate` is certain to find in `resource`. It gets the properties as the provider's validation does.
+    pub fn against<'t>(
+        cx: &Context<'t>,
+        resource: &Resource<'t>,
+        validate: fn(&Value) -> Problems,
+    ) -> Vec<Diagnostic> {
+        let Some(known) = cx.type_of(resource) else { return Vec::new() };
+        let problems = validation::in_each_outcome(cx, known, resource, |samples, unknown| {
+            validation::certain(|it| Ok(validate(it)), known, samples, unknown)
+        });
+        problems.iter().map(|it| diagnostic(resource, it)).collect()
+    }
 }
 
 pub(super) fn against_schema(known: &KnownType, resource: &Resource) -> Vec<Diagnostic> {
@@ -45,14 +59,13 @@ pub(super) fn against_schema(known: &KnownType, resource: &Resource) -> Vec<Diag
         return Vec::new();
     }
     let problems = known.properties.check_template(&given.unwrap_or_else(|| serde_json::json!({})));
-    // In a loop, a key may be a pattern.
-    let is_real = |problem: &Problem| !problem.path.contains("${") && !problem.path.contains("&{");
-    problems.into_iter().filter(is_real).map(|it| diagnostic(resource, &it)).collect()
+    problems.into_iter().filter(validation::is_real).map(|it| diagnostic(resource, &it)).collect()
 }
 
 fn diagnostic(resource: &Resource, problem: &Problem) -> Diagnostic {
-    let steps: Vec<_> = problem.path.split('.').filter(|step| !step.starts_with("Fn::If[")).collect();
-    resource.diagnostic_at(&problem.path, Problem::new(steps.join("."), &problem.message).to_string())
+    let property = problem.path.replace(".Fn::If[1]", "").replace(".Fn::If[2]", "");
+    let property = property.trim_start_matches("Fn::If[1].").trim_start_matches("Fn::If[2].");
+    resource.diagnostic_at(&problem.path, Problem::new(property, &problem.message).to_string())
 }
 
 /// Expansion adds a token to cfnkit's types, which hides that a plain template would have none.
