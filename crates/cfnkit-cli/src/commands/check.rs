@@ -52,17 +52,19 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (ready, others) = (cfnkit_types::catalog(), args.catalogs.added_to(Default::default())?);
     let checker = Checker::new(LANGUAGE, &ready, &others);
     let files = args.templates.iter().map(|path| TemplateFile::read(path)).collect::<Result<Vec<_>>>()?;
-    let (mut findings, mut skipped_types) = (Vec::new(), BTreeSet::new());
+    let (mut findings, mut skipped_types, mut unchecked) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
     for file in &files {
         let report = checker.check(&file.source);
         findings.extend(report.findings.into_iter().map(|finding| (file, finding)));
         skipped_types.extend(report.skipped_types);
+        unchecked.extend(report.unchecked);
     }
     findings.retain(|(_, finding)| !args.ignore.iter().any(|name| name == finding.rule));
     if !skipped_types.is_empty() {
         let names = Vec::from_iter(skipped_types).join(", ");
         note(&format!("Not checked: {names}. To check another provider's types, pass its --catalog."));
     }
+    unchecked.iter().for_each(|it| note(it));
 
     match args.format {
         Format::Text => print_text(&findings, files.len()),

@@ -129,3 +129,37 @@ async fn the_manuals_list_of_rules_is_the_commands() {
         "docs/rules.md is stale: run `make generated`"
     );
 }
+
+const MISSPELT_CALL: &str = "Transform: Cfnkit
+Resources:
+  A: {Type: Custom::Task, Properties: {Steps: [{Call: 'ec2:DescribeVpc'}]}}
+  B: {Type: Custom::ApiLookup, Properties: {Call: 'ec2:DescribeVpcs', Select: {Id: 'Vpcs[0].VpcId'}}}";
+
+#[tokio::test]
+async fn without_models_calls_pass_with_one_note() {
+    // The built program has the models beside it, and this link to it does not.
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let [program, template] = ["cfnkit", "template.yaml"].map(|name| folder.path().join(name));
+    fs::hard_link(crate::CFNKIT, &program).unwrap();
+    fs::write(&template, MISSPELT_CALL).unwrap();
+    let mut command = tokio::process::Command::new(program);
+    let output = command.env_clear().arg("check").args([&template, &template]).output().await.unwrap();
+    let stderr = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success(), "{stderr}");
+    assert_eq!(stderr.matches("set CFNKIT_AWS_MODELS").count(), 1, "{stderr}");
+
+    let with_models = check(&[], MISSPELT_CALL).await;
+    assert_eq!((with_models.code, with_models.stderr.as_str()), (1, ""));
+    assert!(with_models.stdout.contains("DescribeVpcs"), "{}", with_models.stdout);
+}
+
+#[tokio::test]
+async fn only_a_template_with_calls_reads_the_models() {
+    let broken = async |args: &[&str], stdin: &str| {
+        finish(cfnkit(args).env("CFNKIT_AWS_MODELS", "missing.zip"), stdin.as_bytes()).await
+    };
+    for output in [broken(&["check", "-"], THUMBNAILER).await, broken(&["schema"], "").await] {
+        assert_eq!((output.code, output.stderr.as_str()), (0, ""), "{}", output.stdout);
+    }
+    assert!(broken(&["check", "-"], MISSPELT_CALL).await.stdout.contains("missing.zip"));
+}
