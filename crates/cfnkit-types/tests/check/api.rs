@@ -50,6 +50,11 @@ fn a_mistake_is_marked_where_it_is_written() {
         ("[!Ref AWS::NoValue, {Sleep: 1}, BAD]", "Nmae", "Steps[2].Parameters.Nmae"),
         ("[!If [Prod, {Sleep: 1}, !Ref AWS::NoValue], BAD]", "Nmae", "Steps[1].Parameters.Nmae"),
         ("!If [Prod, [{Sleep: 1}], [!If [Busy, BAD, {Sleep: 1}]]]", "Nmae", "Steps[0].Parameters.Nmae"),
+        (
+            "[{Sleep: 1}, {Call: 'ssm:GetParameter', Parameters: {Name: '{{resolve:ssm-secure:a}}'}}]",
+            "Name",
+            "does not resolve",
+        ),
         ("[{Call: 'ec2:DescribeVpc', IgnoreErrors: !Ref Given}]", "Call", "DescribeVpcs"),
         ("[{Call: 'ssm:GetParameter', Parameters: {Name: !Ref AWS::NoValue}}]", "Name", "is required"),
         ("[{Name: a, Call: 'ec2:DescribeVpcs', Region: !Ref Env}, {Assert: a.Vpc}]", "Assert", "mean Vpcs?"),

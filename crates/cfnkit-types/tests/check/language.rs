@@ -54,7 +54,10 @@ fn a_deployment_is_checked_with_its_global_variables_in_each_branch() {
     assert_eq!(with("one", branches), NONE);
     // The secret can be found only if the global variable reaches the deployment.
     let secret = "'{{resolve:secretsmanager:db}}'";
-    assert_eq!(with(secret, branches), ["secret-reference Green.Properties.Environment"]);
+    assert_eq!(
+        with(secret, branches),
+        ["secret-reference Green.Properties.Environment.Variables.Fn::If[2].SHARED"]
+    );
     assert_eq!(
         with("one", "!FindInMap [Stages, !Ref Env, Variables]"),
         ["template Green.Properties.Environment.Variables"]

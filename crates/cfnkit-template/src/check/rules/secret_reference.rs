@@ -1,5 +1,5 @@
 use crate::check::{Context, Rule};
-use crate::intrinsic::{SECURE_REFERENCE, has_secret_reference};
+use crate::intrinsic::{SECURE_REFERENCE, has_secret_reference, is_call};
 use crate::model::Resource;
 use crate::{Diagnostic, Node};
 
@@ -23,15 +23,29 @@ impl Rule for SecretReference {
 }
 
 fn in_properties(resource: &Resource) -> Vec<Diagnostic> {
-    let properties = resource.node.entries_of("Properties").iter();
-    let finding = |name| {
+    let finding = |path: String| {
+        let name = path.split(['.', '[']).next().unwrap_or_default();
         let message = format!(
             "{name} has an ssm-secure or secretsmanager reference, which CloudFormation does not resolve for a \
              custom resource. {FIX}"
         );
-        resource.diagnostic_at(name, message)
+        resource.diagnostic_at(&path, message)
     };
-    properties.filter(|it| has_secret_reference(&it.value)).map(|it| finding(it.key())).collect()
+    let properties = resource.node.entries_of("Properties").iter();
+    properties.flat_map(|it| paths(&it.value, it.key().to_owned())).map(finding).collect()
+}
+
+/// The path of each text or function in `node` that has a secret's reference.
+fn paths(node: &Node, path: String) -> Vec<String> {
+    if !has_secret_reference(node) {
+        return Vec::new();
+    }
+    if node.as_scalar().is_some() || is_call(node) && node.get("Fn::If").is_none() {
+        return vec![path];
+    }
+    let items = node.items().iter().enumerate().map(|(index, item)| (item, format!("{path}[{index}]")));
+    let entries = node.entries().iter().map(|it| (&it.value, format!("{path}.{}", it.key())));
+    items.chain(entries).flat_map(|(inner, path)| paths(inner, path)).collect()
 }
 
 fn in_environment(cx: &Context, function: &Resource) -> Vec<Diagnostic> {
