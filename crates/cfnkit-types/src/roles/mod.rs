@@ -11,7 +11,7 @@ mod description;
 mod names;
 
 use cfnkit_template::model::{Case, depends_on};
-use cfnkit_template::{Diagnostic, Entry, Node, Rewriter, Span, Value, intrinsic, service_token};
+use cfnkit_template::{Diagnostic, Entry, Node, Rewriter, Span, Value, intrinsic, references, service_token};
 
 pub(crate) use self::names::Names;
 
@@ -95,6 +95,7 @@ impl<'a> Generator<'_, '_, 'a> {
     /// Points the resource at its role, and returns the role and its policy.
     fn resource(&mut self, entry: &mut Entry<'a>) -> Result<Vec<Entry<'a>>, Diagnostic> {
         let (span, [role_id, policy_id]) = (entry.span, SUFFIXES.map(|it| format!("{}{it}", entry.key())));
+        let id = entry.key().to_owned();
         let (condition, resource) = (entry.value.entry("Condition").cloned(), &mut entry.value);
         let Some(properties) = resource.get_mut("Properties") else { return Ok(Vec::new()) };
         let Some(grants) = self.grants(properties).map_err(|error| error.under("Properties"))? else {
@@ -106,6 +107,7 @@ impl<'a> Generator<'_, '_, 'a> {
 
         let mut added = vec![(role_id.clone(), "AWS::IAM::Role", self.role(span)?)];
         if let Some(statements) = grants.statements {
+            refuse_cycle(&id, &statements)?;
             let properties = [
                 ("Description", description::of(&grants.target, &statements, &self.names)),
                 ("Path", Node::text(PATH, span)),
@@ -166,6 +168,16 @@ impl<'a> Generator<'_, '_, 'a> {
         let trust = document(Node::list(vec![map(statement, span)], span));
         Ok(map([("Path", Node::text(PATH, span)), ("AssumeRolePolicyDocument", trust)], span))
     }
+}
+
+/// CloudFormation's own error would name the generated policy, which the author never wrote.
+fn refuse_cycle(id: &str, statements: &Node) -> Result<(), Diagnostic> {
+    let mut reads_itself = false;
+    references::names(statements, &mut |name| reads_itself |= name == id);
+    let message = format!(
+        "The role's grants read {id}, which cannot be created until it has them. Use a pattern for its ARN."
+    );
+    if reads_itself { Err(Diagnostic::at(statements.span, message)) } else { Ok(()) }
 }
 
 /// A statement that allows one action.

@@ -168,6 +168,7 @@ fn each_turn_of_a_loop_gets_its_own_role() {
 fn what_has_no_right_role_is_refused() {
     for (kind, properties, expected) in [
         ("Task", "Policy: !Ref Name", "It.Properties.Policy: Policy must be a list"),
+        ("ApiResource", "Policy: [{Effect: Allow, Resource: !GetAtt It.Arn}]", "grants read It"),
         ("Task", "Policy: {Statement: [READ]}", "Policy must be a list"),
         ("Task", "Policy: ['s3:GetObject']", "Policy must be a list"),
         ("Task", "Policy: [READ], RoleArn: !If [C, a, !Ref AWS::NoValue]", "RoleArn in every branch"),
