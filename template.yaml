@@ -199,6 +199,18 @@ Resources:
                 Resource: !Sub
                   - arn:${AWS::Partition}:s3:::${Bucket}
                   - Bucket: !If [MakesStateBucket, !Ref StateBucket, !Ref ExistingStateBucket]
+        - PolicyName: EmptyOnDelete
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              # Nothing that these calls read goes into a reply or a log.
+              - Sid: SeeWhetherAStackDeletesItsBucket
+                Effect: Allow
+                Action:
+                  - cloudformation:DescribeStackEvents
+                  - cloudformation:GetTemplate
+                  - cloudformation:ListStackResources
+                Resource: !Sub arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:stack/*
         - PolicyName: Parameters
           PolicyDocument:
             Version: "2012-10-17"

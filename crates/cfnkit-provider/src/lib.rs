@@ -3,7 +3,9 @@
 #[macro_use]
 mod definition;
 mod api;
+mod batch_delete;
 mod deployment;
+mod empty_on_delete;
 mod functions;
 mod lookups;
 mod mark;
@@ -27,6 +29,7 @@ pub fn provider() -> Provider {
         .resource(|aws| Ok(sharing::Imports { facts: facts(aws)? }))
         .resource(|aws| Ok(api::ApiResources { facts: facts(aws)? }))
         .resource(|aws| Ok(api::Tasks { facts: facts(aws)? }))
+        .resource(|aws| Ok(empty_on_delete::EmptyOnDelete { facts: facts(aws)? }))
         .query(query(sharing::consumers))
         .record::<api::StepsRecord>()
         .record::<notification::BucketRecord>()

@@ -8,6 +8,7 @@ pub mod api;
 mod arn;
 mod definition;
 pub mod deployment;
+pub mod empty_on_delete;
 pub mod expression;
 pub mod lookups;
 pub mod notification;
@@ -42,6 +43,7 @@ pub const LANGUAGE: Language = Language {
         ready::<sharing::import::Properties>(),
         ready::<api::resource::Properties>(),
         ready::<api::task::Properties>(),
+        ready::<empty_on_delete::Properties>(),
         ready::<sharing::consumers::Properties>(),
         ready::<lookups::resource::Properties>(),
         ready::<lookups::zones::Properties>(),

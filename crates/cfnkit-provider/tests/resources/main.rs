@@ -2,6 +2,7 @@
 
 mod api;
 mod deployment;
+mod empty_on_delete;
 mod functions;
 mod lookups;
 mod notification;

@@ -1,0 +1,51 @@
+//! `Custom::EmptyOnDelete`
+
+use cfnkit_schema::Problems;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Definition, Facts, Lifecycle, non_empty};
+
+pub const LIST_RESOURCES: &str = "cloudformation:ListStackResources";
+pub const LIST_EVENTS: &str = "cloudformation:DescribeStackEvents";
+pub const GET_TEMPLATE: &str = "cloudformation:GetTemplate";
+
+/// Empties a bucket when its whole stack is deleted, so that CloudFormation can delete the bucket. It empties no
+/// bucket that is retained or is not in the same stack, and nothing when only this resource is removed.
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "PascalCase")]
+pub struct Properties {
+    #[serde(flatten)]
+    pub bucket: Bucket,
+    /// The role that lists and deletes the objects. Its path must be `/cfnkit/`.
+    pub role_arn: Option<String>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "PascalCase")]
+pub struct Bucket {
+    /// A `Ref` to an `AWS::S3::Bucket` of the same template.
+    pub bucket_name: String,
+}
+
+impl Definition for Properties {
+    const TYPE: &str = "Custom::EmptyOnDelete";
+    const LIFECYCLE: Lifecycle = Lifecycle::Mutable;
+    const ACTIONS: &[&str] = &[LIST_EVENTS, GET_TEMPLATE, LIST_RESOURCES];
+    const ASSUMES_ROLE: bool = true;
+    type Target = Bucket;
+    type Attributes = ();
+
+    fn validate(&self, _: &Facts, problems: &mut Problems) {
+        let name = &self.bucket.bucket_name;
+        let is_name = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
+        if !(3..=255).contains(&name.len()) || !name.chars().all(is_name) {
+            problems.add("BucketName", "must be the bucket's name, as Ref gives it, not an ARN or a URL");
+        } else if name.ends_with("--x-s3") {
+            problems.add("BucketName", "is a directory bucket, which this type does not empty");
+        }
+        if non_empty(&self.role_arn).is_none() {
+            problems.add("RoleArn", "is required: a role whose Path is /cfnkit/");
+        }
+    }
+}
