@@ -29,7 +29,8 @@ async fn every_ready_type_passes_its_rehearsal() {
     for report in reports {
         if catalog.get(&report.resource_type).unwrap().kind == Kind::Resource {
             report.assert_complete();
-            assert!(report.changed_world, "{report}");
+            // That type acts only on its own stack's buckets, and a rehearsal's stack has none.
+            assert_eq!(report.changed_world, report.resource_type != "Custom::EmptyOnDelete", "{report}");
         } else {
             let replacements = [Scenario::Replacement, Scenario::RolledBackReplacement];
             assert_eq!(with_verdict(&report, Verdict::Skipped), replacements, "{report}");

@@ -12,17 +12,13 @@ use aws_sdk_s3::types::{EncodingType, Error as KeyError, ObjectIdentifier};
 use cfnkit::aws::client;
 use cfnkit::{AwsResult as _, Context, Done, Error, Outcome, Result, Role};
 use cfnkit_types::Arn;
+use cfnkit_types::empty_on_delete::{ABORT_UPLOAD, DELETE_VERSION, LIST_UPLOADS, LIST_VERSIONS};
 use cfnkit_types::notification::s3::decode;
 use futures_util::{TryStreamExt as _, stream};
 use serde::{Deserialize, Serialize};
 use tokio::time::{Instant, timeout};
 
 use crate::batch_delete;
-
-const LIST_VERSIONS: &str = "s3:ListBucketVersions";
-const DELETE_VERSION: &str = "s3:DeleteObjectVersion";
-const LIST_UPLOADS: &str = "s3:ListBucketMultipartUploads";
-const ABORT_UPLOAD: &str = "s3:AbortMultipartUpload";
 
 /// A batch takes about five times as long as its listing. This also bounds the memory.
 const BATCHES_AT_ONCE: usize = 8;

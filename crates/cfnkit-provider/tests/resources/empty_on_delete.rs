@@ -422,15 +422,19 @@ async fn a_provider_that_dies_half_way_finishes_when_lambda_retries() {
 
 #[tokio::test(start_paused = true)]
 async fn e2_pages_are_deleted_while_the_next_are_listed_and_at_s3s_limit() {
-    let (objects, latency) = (60_000, Duration::from_millis(100));
-    // In turn, the listings and the batches would take 12 seconds.
-    for (limit, seconds) in [(None, 8.0), (Some(3500), 1.2 * 60_000.0 / 3500.0)] {
-        let (sandbox, mut stack) = deploy(&world(), objects).await;
-        sandbox.set_latency(latency);
+    let objects: u32 = 200_000;
+    let (listing, batch) = (Duration::from_millis(100), Duration::from_millis(500));
+    let (in_turn, at_the_limit) =
+        ((listing + batch) * objects / 1000, Duration::from_secs(1) * objects / 3500);
+    for (limit, allowed) in [(None, in_turn / 4), (Some(3500), at_the_limit.mul_f64(1.2))] {
+        let (sandbox, mut stack) = deploy(&world(), objects as usize).await;
+        sandbox.set_latency(Duration::from_millis(20));
+        sandbox.set_latency_of(Operation::ListObjectVersions, listing);
+        sandbox.set_latency_of(Operation::DeleteObjects, batch);
         limit.into_iter().for_each(|limit| sandbox.limit_deletes(BUCKET, limit));
         let started = Instant::now();
         stack.delete().await;
         println!("{limit:?}: {:?}, {} batches", started.elapsed(), count(&sandbox, Operation::DeleteObjects));
-        assert!(started.elapsed().as_secs_f64() < seconds, "{:?} with {limit:?}", started.elapsed());
+        assert!(started.elapsed() < allowed, "{:?} with {limit:?}", started.elapsed());
     }
 }

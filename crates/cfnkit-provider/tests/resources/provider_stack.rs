@@ -85,6 +85,8 @@ fn the_default_roles_have_every_action_that_is_needed_and_no_other() {
             match assumes_role && !Context::ROLE_ACTIONS.contains(&action) {
                 false => _ = needed.insert(action),
                 true if resource_type["Kind"] == "Query" => _ = for_lookups.insert(action),
+                // A resource asks about its own stack with the provider's role.
+                true if action.starts_with("cloudformation:") => _ = needed.insert(action),
                 // The role that a template names has to allow it.
                 true => {}
             }

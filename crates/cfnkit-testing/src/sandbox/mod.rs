@@ -19,6 +19,7 @@ mod service_quotas;
 pub(crate) mod ssm;
 mod sts;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
@@ -69,6 +70,7 @@ pub(crate) struct State {
     /// The faults that have yet to strike, oldest first.
     faults: Vec<Fault>,
     latency: Duration,
+    latencies: BTreeMap<Operation, Duration>,
 }
 
 impl Sandbox {
@@ -115,7 +117,7 @@ impl Sandbox {
             } else {
                 Some(Effect::Fail(ServiceError::throttled()))
             };
-            (state.calls.len() - 1, effect, state.latency)
+            (state.calls.len() - 1, effect, *state.latencies.get(&call.operation).unwrap_or(&state.latency))
         };
         delay(latency / 2).await;
         let format_error = |error| match service {
@@ -164,6 +166,11 @@ impl Sandbox {
     /// Adds this much time to every AWS call, half before its effect and half after.
     pub fn set_latency(&self, latency: Duration) {
         self.state().latency = latency;
+    }
+
+    /// Gives one operation its own [latency](Self::set_latency).
+    pub fn set_latency_of(&self, operation: Operation, latency: Duration) {
+        self.state().latencies.insert(operation, latency);
     }
 
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {

@@ -6,9 +6,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Definition, Facts, Lifecycle, non_empty};
 
+// The provider's own role makes the calls to CloudFormation, and the role in `RoleArn` makes those to S3.
 pub const LIST_RESOURCES: &str = "cloudformation:ListStackResources";
 pub const LIST_EVENTS: &str = "cloudformation:DescribeStackEvents";
 pub const GET_TEMPLATE: &str = "cloudformation:GetTemplate";
+pub const LIST_VERSIONS: &str = "s3:ListBucketVersions";
+pub const LIST_UPLOADS: &str = "s3:ListBucketMultipartUploads";
+pub const DELETE_OBJECT: &str = "s3:DeleteObject";
+pub const DELETE_VERSION: &str = "s3:DeleteObjectVersion";
+pub const ABORT_UPLOAD: &str = "s3:AbortMultipartUpload";
 
 /// Empties a bucket when its whole stack is deleted, so that CloudFormation can delete the bucket. It empties no
 /// bucket that is retained or is not in the same stack, and nothing when only this resource is removed.
@@ -31,7 +37,16 @@ pub struct Bucket {
 impl Definition for Properties {
     const TYPE: &str = "Custom::EmptyOnDelete";
     const LIFECYCLE: Lifecycle = Lifecycle::Mutable;
-    const ACTIONS: &[&str] = &[LIST_EVENTS, GET_TEMPLATE, LIST_RESOURCES];
+    const ACTIONS: &[&str] = &[
+        LIST_EVENTS,
+        GET_TEMPLATE,
+        LIST_RESOURCES,
+        LIST_VERSIONS,
+        LIST_UPLOADS,
+        DELETE_OBJECT,
+        DELETE_VERSION,
+        ABORT_UPLOAD,
+    ];
     const ASSUMES_ROLE: bool = true;
     type Target = Bucket;
     type Attributes = ();
