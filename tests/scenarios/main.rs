@@ -5,6 +5,7 @@ mod alarm;
 mod blue_green;
 mod bring_your_own_vpc;
 mod code_in_s3;
+mod emptying;
 mod existing_vpc;
 mod functions;
 mod language;

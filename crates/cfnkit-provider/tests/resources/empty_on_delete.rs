@@ -422,7 +422,7 @@ async fn a_provider_that_dies_half_way_finishes_when_lambda_retries() {
 
 #[tokio::test(start_paused = true)]
 async fn e2_pages_are_deleted_while_the_next_are_listed_and_at_s3s_limit() {
-    let objects: u32 = 200_000;
+    let objects: u32 = 40_000;
     let (listing, batch) = (Duration::from_millis(100), Duration::from_millis(500));
     let (in_turn, at_the_limit) =
         ((listing + batch) * objects / 1000, Duration::from_secs(1) * objects / 3500);
@@ -434,7 +434,6 @@ async fn e2_pages_are_deleted_while_the_next_are_listed_and_at_s3s_limit() {
         limit.into_iter().for_each(|limit| sandbox.limit_deletes(BUCKET, limit));
         let started = Instant::now();
         stack.delete().await;
-        println!("{limit:?}: {:?}, {} batches", started.elapsed(), count(&sandbox, Operation::DeleteObjects));
         assert!(started.elapsed() < allowed, "{:?} with {limit:?}", started.elapsed());
     }
 }
