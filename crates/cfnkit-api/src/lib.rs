@@ -30,6 +30,7 @@ mod operation;
 mod paginator;
 mod parameters;
 mod protocol;
+pub mod s3;
 mod shape;
 mod sign;
 mod timestamp;

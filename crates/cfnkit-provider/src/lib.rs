@@ -3,6 +3,8 @@
 #[macro_use]
 mod definition;
 mod api;
+mod batch_delete;
+mod contents;
 mod deployment;
 mod functions;
 mod lookups;
@@ -27,7 +29,9 @@ pub fn provider() -> Provider {
         .resource(|aws| Ok(sharing::Imports { facts: facts(aws)? }))
         .resource(|aws| Ok(api::ApiResources { facts: facts(aws)? }))
         .resource(|aws| Ok(api::Tasks { facts: facts(aws)? }))
+        .resource(|aws| Ok(contents::BucketContents { facts: facts(aws)? }))
         .query(query(sharing::consumers))
+        .record::<contents::ContentsRecord>()
         .record::<api::StepsRecord>()
         .record::<notification::BucketRecord>()
         .record::<deployment::FunctionRecord>()

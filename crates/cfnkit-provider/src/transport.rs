@@ -5,12 +5,12 @@ use std::time::{Duration, SystemTime};
 
 use aws_sdk_s3::config::ProvideCredentials;
 use aws_sdk_s3::error::ErrorMetadata;
+use aws_sdk_s3::primitives::SdkBody;
 use aws_types::service_config::ServiceConfigKey;
 use backon::{ExponentialBuilder, Retryable};
 use cfnkit::{Context, Error, Result, Role, SdkConfig};
-use cfnkit_api::{Credentials, Error as ApiError, MAX_REPLY_BYTES};
+use cfnkit_api::{Credentials, Destination, Error as ApiError, MAX_REPLY_BYTES, Operation};
 
-type Request = http::Request<Vec<u8>>;
 type Response = http::Response<Vec<u8>>;
 
 pub(crate) struct Transport<'a> {
@@ -30,9 +30,9 @@ pub(crate) struct CallFailure {
 
 impl Transport<'_> {
     /// Calls `sign` for each attempt, and `read` on each response.
-    pub(crate) async fn call<T>(
+    pub(crate) async fn call<B: Into<SdkBody>, T>(
         &self,
-        sign: impl Fn(&Credentials, SystemTime) -> Result<Request, ApiError>,
+        sign: impl Fn(&Credentials, SystemTime) -> Result<http::Request<B>, ApiError>,
         read: impl Fn(&Response) -> Result<T, ApiError>,
     ) -> Result<T, CallFailure> {
         let is_in_doubt = Cell::new(false);
@@ -68,7 +68,7 @@ impl Transport<'_> {
     }
 
     /// It stops reading a body that is over the limit, and leaves the refusal to whoever reads the response.
-    async fn exchange(&self, request: Request) -> Result<Response> {
+    async fn exchange(&self, request: http::Request<impl Into<SdkBody>>) -> Result<Response> {
         let (head, mut stream) = self.role.send(request, self.timeout).await?.into_parts();
         let mut body = Vec::new();
         while body.len() <= MAX_REPLY_BYTES
@@ -82,6 +82,20 @@ impl Transport<'_> {
 
 fn no_reply(cause: Error) -> ApiError {
     ApiError::Request(format!("{cause}."))
+}
+
+/// Where `operation` goes: to `region`, or else to the region of `aws`.
+pub(crate) fn destination(
+    aws: &SdkConfig,
+    operation: &Operation,
+    region: Option<&str>,
+) -> Result<Destination> {
+    Ok(Destination {
+        region: region.map_or_else(|| crate::region(aws), |region| Ok(region.to_owned()))?,
+        use_fips: aws.use_fips().unwrap_or_default(),
+        use_dual_stack: aws.use_dual_stack().unwrap_or_default(),
+        endpoint_url: endpoint_override(aws, operation.service_id())?,
+    })
 }
 
 /// The URL that the provider's own environment gives for the service, if any. No template can set it.

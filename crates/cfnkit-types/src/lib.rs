@@ -6,6 +6,7 @@
 
 pub mod api;
 mod arn;
+pub mod contents;
 mod definition;
 pub mod deployment;
 pub mod expression;
@@ -42,6 +43,7 @@ pub const LANGUAGE: Language = Language {
         ready::<sharing::import::Properties>(),
         ready::<api::resource::Properties>(),
         ready::<api::task::Properties>(),
+        ready::<contents::Properties>(),
         ready::<sharing::consumers::Properties>(),
         ready::<lookups::resource::Properties>(),
         ready::<lookups::zones::Properties>(),

@@ -11,13 +11,13 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b
 
 #[derive(Default)]
 pub(crate) struct Message {
-    pub(super) method: String,
+    pub(crate) method: String,
     /// The path, percent-encoded.
-    pub(super) path: String,
+    pub(crate) path: String,
     /// The parts of the query, percent-encoded.
-    pub(super) query: Vec<String>,
+    pub(crate) query: Vec<String>,
     pub(crate) headers: Vec<(String, String)>,
-    pub(super) body: Vec<u8>,
+    pub(crate) body: Vec<u8>,
 }
 
 impl Message {
@@ -69,7 +69,7 @@ pub(crate) fn percent_encode(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()
 }
 
-pub(super) fn percent_encode_segments(path: &str) -> String {
+pub(crate) fn percent_encode_segments(path: &str) -> String {
     Vec::from_iter(path.split('/').map(percent_encode)).join("/")
 }
 

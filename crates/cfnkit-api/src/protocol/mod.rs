@@ -4,7 +4,7 @@ mod checksum;
 mod element;
 pub(crate) mod errors;
 mod json;
-mod message;
+pub(crate) mod message;
 pub(crate) mod query;
 mod rest;
 mod scalars;

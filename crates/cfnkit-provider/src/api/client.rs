@@ -8,7 +8,7 @@ use cfnkit_api::{Destination, Error as ApiError};
 use cfnkit_types::steps::Call;
 use serde_json::Value;
 
-use crate::transport::{self, CallFailure, Transport, endpoint_override};
+use crate::transport::{self, CallFailure, Transport};
 
 const MAX_PAGES: usize = 1000;
 const MAX_MEGABYTES: usize = 16;
@@ -25,13 +25,8 @@ pub(super) struct Client<'a> {
 impl<'a> Client<'a> {
     /// Without `region`, the calls go to the role's.
     pub(super) fn new(cx: &'a Context, role: &'a Role, call: &'a Call, region: Option<&str>) -> Result<Self> {
-        let (aws, operation) = (role.aws(), call.operation());
-        let destination = Destination {
-            region: region.map_or_else(|| crate::region(aws), |region| Ok(region.to_owned()))?,
-            use_fips: aws.use_fips().unwrap_or_default(),
-            use_dual_stack: aws.use_dual_stack().unwrap_or_default(),
-            endpoint_url: endpoint_override(aws, operation.service_id())?,
-        };
+        let operation = call.operation();
+        let destination = transport::destination(role.aws(), operation, region)?;
         let timeout = if call.invokes_function() { FUNCTION_TIMEOUT } else { TIMEOUT };
         let is_repeatable = !call.is_write() || operation.idempotency_token().is_some();
         Ok(Self { transport: Transport { cx, role, timeout, is_repeatable }, call, destination })

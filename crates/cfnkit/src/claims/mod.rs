@@ -71,6 +71,10 @@ pub enum Ownership {
     /// }
     /// ```
     Setting,
+    /// Each resource makes its own part of the target, such as its own objects in a folder, and marks it with its
+    /// [`token`](crate::Context::token). Any number of stacks may do so, one at a time. Only a renamed resource shares
+    /// a part, and the last of those to leave calls `delete`.
+    Part,
 }
 
 /// Which thing a resource claims, for [`Resource::claim_key`](crate::Resource::claim_key).

@@ -61,6 +61,9 @@ pub(super) struct Holder {
     /// A digest of the properties that it last applied. A holder from format 1 has none until its next Update.
     pub(super) properties: Option<String>,
     pub(super) remembered: Option<Remembered>,
+    /// With [`Ownership::Part`], the token of its part, which its handlers see.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) part: Option<String>,
 }
 
 /// How a holder came by the thing.
@@ -127,6 +130,7 @@ impl Claims {
         self.holders.push(Holder {
             arrival: Arrival::Renamed,
             remembered: earlier.remembered.clone(),
+            part: earlier.part.clone(),
             ..joining
         });
     }
@@ -134,6 +138,10 @@ impl Claims {
     /// Adds `joining` to the holders, if it has a right to the thing.
     pub(super) fn admit(&mut self, joining: Holder, applicant: Applicant) -> Result<(), Conflict> {
         let Applicant { ownership, adopts, origin, thing_exists, now } = applicant;
+        if ownership == Ownership::Part {
+            self.holders.push(Holder { part: Some(joining.token.clone()), ..joining });
+            return Ok(());
+        }
         let has_fixed_name = ownership == Ownership::FixedName;
         let is_settled = self.changed + STALE_READ_MS <= now
             && self.holders.iter().all(|it| it.is_complete && !it.is_changing);
@@ -166,6 +174,13 @@ impl Claims {
     pub(super) fn departure(&self, token: &str, ownership: Ownership, origin: Origin) -> Departure {
         let as_the_last = if self.was_found { Departure::Release } else { Departure::Delete };
         let is_leaving = |holder: &Holder| holder.token == token;
+        if ownership == Ownership::Part {
+            // An instance that holds no claim may still have written its own part, as a stalled Create does.
+            let part =
+                self.holders.iter().find(|it| is_leaving(it)).map_or(Some(token), |it| it.part.as_deref());
+            let is_shared = self.holders.iter().any(|it| !is_leaving(it) && it.part.as_deref() == part);
+            return if is_shared { Departure::Release } else { Departure::Delete };
+        }
         match &self.holders[..] {
             [only] if is_leaving(only) => as_the_last,
             // An adopter remembered the other holder's value of the setting, which now applies again.
@@ -188,7 +203,8 @@ impl Claims {
         let Some(position) = self.holders.iter().position(|holder| holder.token == token) else { return };
         let leaving = self.holders.remove(position);
         // The next holder now stands in the leaver's place, and has to restore what the leaver would have.
-        if let Some(next) = self.holders.get_mut(position).filter(|_| leaving.arrival != Arrival::Renamed) {
+        let next = self.holders[position..].iter_mut().find(|next| next.part == leaving.part);
+        if let Some(next) = next.filter(|_| leaving.arrival != Arrival::Renamed) {
             next.arrival = if next.is_complete { leaving.arrival } else { next.arrival };
             next.remembered = leaving.remembered.clone().or(next.remembered.take());
         }

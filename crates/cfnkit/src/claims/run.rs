@@ -249,7 +249,10 @@ impl Claimant<'_> {
     fn context(&self, held: &Rc<HeldClaim>) -> Context {
         let Claims { token, holders, last_holder, .. } = &held.record.borrow().ownership;
         match holders.iter().chain(last_holder).find(|holder| holder.token == self.instance.token) {
-            Some(holder) => self.cx.under_claim(Rc::clone(held), token.clone(), holder.remembered.clone()),
+            Some(holder) => {
+                let token = holder.part.as_ref().unwrap_or(token).clone();
+                self.cx.under_claim(Rc::clone(held), token, holder.remembered.clone())
+            }
             None => self.cx.under_claim(
                 Rc::clone(held),
                 self.instance.token.clone(),

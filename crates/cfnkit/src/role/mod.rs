@@ -35,11 +35,11 @@ impl Role {
     /// for its response to begin. The request is sent again only after throttling or a denial, which have no effect.
     pub async fn send(
         &self,
-        request: http::Request<Vec<u8>>,
+        request: http::Request<impl Into<SdkBody>>,
         timeout: Duration,
     ) -> Result<http::Response<ByteStream>> {
         let connector = recipe::connector(&self.network, Some(timeout), &self.denials);
-        let response = connector.call(request.map(SdkBody::from).try_into()?).await?;
+        let response = connector.call(request.map(Into::into).try_into()?).await?;
         Ok(response.try_into_http1x()?.map(ByteStream::new))
     }
 

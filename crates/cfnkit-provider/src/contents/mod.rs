@@ -1,0 +1,137 @@
+//! `Custom::BucketContents`.
+//!
+//! A request opens its [sources](source), and reads them once to check them and to get the digest of each
+//! [wanted](wanted) object. It [plans](plan) from those digests and the [record](record), stores the keys that it is
+//! about to write, [uploads](upload) what has changed, and last [removes](removal) what is no longer wanted.
+//!
+//! The record says which keys may be this resource's. Only the mark on an object says that it is, so each object is
+//! looked at before it is overwritten or deleted, and that call is made on condition that the object is still the same.
+
+mod archive;
+mod bucket;
+mod invalidation;
+mod plan;
+mod reader;
+mod record;
+mod removal;
+mod source;
+mod upload;
+mod wanted;
+
+use std::time::Duration;
+
+use cfnkit::state::{Lease, Locking, digest};
+use cfnkit::{ClaimKey, Context, Done, Error, Outcome, Ownership, Resource, Step};
+use cfnkit_types::contents::{Attributes, Destination, Properties};
+use cfnkit_types::{Facts, non_empty};
+use serde_json::json;
+
+use self::bucket::Bucket;
+use self::plan::OnForeign;
+pub(crate) use self::record::ContentsRecord;
+use self::record::Release;
+use self::source::Pin;
+use self::wanted::Wanted;
+
+pub(crate) struct BucketContents {
+    pub(crate) facts: Facts,
+}
+
+impl Resource for BucketContents {
+    defined_by!(Properties);
+    const OWNERSHIP: Ownership = Ownership::Part;
+
+    fn claim_key(&self, _: &Context, destination: &Destination) -> Option<ClaimKey> {
+        Some(ClaimKey::new(format!("s3://{}/{}", destination.bucket_name, destination.folder())))
+    }
+
+    async fn create(&self, cx: &Context, properties: Properties) -> Outcome<Attributes> {
+        if cx.state_bucket() == Some(&properties.destination.bucket_name) {
+            return Err(Error::refusal("BucketName is the provider's state bucket. Name another."));
+        }
+        cx.transaction_with(cx.token(), Locking::OnFirstSave, async |lease, record: &mut ContentsRecord| {
+            let step = Box::pin(deploy(cx, lease, record, &properties)).await?;
+            if let Done(_) = step {
+                record.owner = cx.label();
+                record.distribution_id = non_empty(&properties.distribution_id).map(str::to_owned);
+                invalidation::invalidate(cx, record).await?;
+            }
+            Ok(step)
+        })
+        .await
+    }
+
+    async fn delete(&self, cx: &Context, destination: Destination) -> Outcome<()> {
+        cx.transaction(cx.token(), async |_, record: &mut ContentsRecord| {
+            if !record.objects.is_empty() {
+                let bucket = Bucket::new(cx, &destination).await?;
+                // A rollback removes the very versions that its Create wrote, so that a new bucket can be deleted too.
+                let leaves_no_version =
+                    record.releases.len() <= 1 && !record.has_overwritten && cx.is_rollback().await?;
+                let keys = Vec::from_iter(record.objects.keys().cloned());
+                (record.is_settled, record.needs_invalidation) = (false, true);
+                if !Box::pin(removal::remove(&bucket, record, keys, leaves_no_version)).await? {
+                    return cx.later(Duration::ZERO, ());
+                }
+            }
+            invalidation::try_to_invalidate(cx, record).await;
+            *record = ContentsRecord::default();
+            Ok(Done(()))
+        })
+        .await
+    }
+}
+
+/// Brings the bucket to `properties`.
+async fn deploy(
+    cx: &Context,
+    lease: &Lease,
+    record: &mut ContentsRecord,
+    properties: &Properties,
+) -> Outcome<Attributes> {
+    let inputs = digest(json!([cx.token(), properties.contents]));
+    if let Some(release) = record.releases.last().filter(|last| record.is_settled && last.inputs == inputs) {
+        return Ok(Done(release.attributes.clone()));
+    }
+    let bucket = Bucket::new(cx, &properties.destination).await?;
+    let earlier = record.releases.iter().find(|release| release.inputs == inputs).cloned();
+    let restored = if earlier.is_some() && cx.is_rollback().await? { earlier } else { None };
+    let pins = cx.resumed::<Vec<Pin>>()?.or(restored.as_ref().map(|release| release.pins.clone()));
+    let sources = match (source::open_all(cx, &properties.contents, pins.as_deref()).await?, &restored) {
+        (Ok(sources), _) => sources,
+        (Err(missing), Some(release)) => {
+            tracing::warn!(reason = %missing, "the earlier contents cannot be put back, so the objects stay as they are");
+            return Ok(Done(release.attributes.clone()));
+        }
+        (Err(missing), None) => return Err(missing),
+    };
+    let pins = Vec::from_iter(sources.iter().map(|source| source.pin.clone()));
+    let wanted = Wanted::read(sources, properties).await?;
+
+    let on_foreign = match (properties.adopt, &restored) {
+        (true, _) => OnForeign::Adopt,
+        (false, Some(_)) => OnForeign::Skip,
+        (false, None) => OnForeign::Refuse,
+    };
+    let refresh = digest(json!([cx.token(), properties.contents.refresh]));
+    let distrusts_record = record.releases.last().is_some_and(|last| last.refresh != refresh);
+    let plan = plan::plan(&bucket, &wanted, record, on_foreign, distrusts_record).await?;
+    tracing::info!(
+        objects = wanted.objects.len(),
+        to_write = plan.writes.len(),
+        to_remove = plan.unwanted.len(),
+        "planned"
+    );
+    if !plan.writes.is_empty() || !plan.unwanted.is_empty() {
+        (record.owner, record.is_settled, record.needs_invalidation) = (cx.label(), false, true);
+        lease.save(record).await?;
+    }
+    let is_finished = upload::upload(&bucket, &wanted, &plan.writes, record).await?
+        && removal::remove(&bucket, record, plan.unwanted, false).await?;
+    if !is_finished {
+        return cx.later(Duration::ZERO, pins);
+    }
+    let attributes = wanted.attributes();
+    record.settle(Release { inputs, refresh, pins, attributes: attributes.clone() });
+    Ok(Step::Done(attributes))
+}

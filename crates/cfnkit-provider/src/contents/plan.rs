@@ -1,0 +1,86 @@
+//! Decides what to write and what to remove, and refuses somebody else's object before anything is written.
+
+use cfnkit::{Error, Result};
+
+use super::bucket::{Bucket, Found, UNVERSIONED};
+use super::record::{ContentsRecord, Listed};
+use super::wanted::{Object, Wanted};
+
+/// What to do with somebody else's object at a wanted key.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum OnForeign {
+    Refuse,
+    Adopt,
+    /// A rollback must not fail, and must not overwrite either.
+    Skip,
+}
+
+pub(super) struct Plan<'w> {
+    pub(super) writes: Vec<Write<'w>>,
+    /// The record's keys that are no longer wanted, in order.
+    pub(super) unwanted: Vec<String>,
+}
+
+pub(super) struct Write<'w> {
+    pub(super) object: &'w Object,
+    /// The ETag of the object to overwrite, if there is one.
+    pub(super) replaces: Option<String>,
+}
+
+/// Lists each key that is to be written in `record`, unless it fails. An object whose digest is in the record is
+/// not looked at, unless the request `distrusts_record`.
+pub(super) async fn plan<'w>(
+    bucket: &Bucket<'_>,
+    wanted: &'w Wanted,
+    record: &mut ContentsRecord,
+    on_foreign: OnForeign,
+    distrusts_record: bool,
+) -> Result<Plan<'w>> {
+    let is_recorded =
+        |object: &Object| record.objects.get(&object.key).is_some_and(|it| it.digest == Some(object.digest));
+    let unsure =
+        Vec::from_iter(wanted.objects.iter().filter(|object| distrusts_record || !is_recorded(object)));
+    let found = bucket.find(&Vec::from_iter(unsure.iter().map(|object| object.key.as_str()))).await?;
+
+    let is_foreign = |found: &Option<Found>| found.as_ref().is_some_and(|found| found.own_digest.is_none());
+    let mut foreign = unsure.iter().zip(&found).filter(|(_, found)| is_foreign(found));
+    if let Some((first, _)) = foreign.next().filter(|_| on_foreign == OnForeign::Refuse) {
+        let others = match foreign.count() {
+            0 => String::new(),
+            count => format!(" The same goes for {count} more."),
+        };
+        return Err(Error::refusal(format!(
+            "{} exists, and this resource did not write it.{others} Choose another Prefix or add it to Exclude or, \
+             to overwrite it, set Adopt: true.",
+            bucket.url(&first.key)
+        )));
+    }
+
+    let mut writes = Vec::new();
+    for (object, found) in unsure.into_iter().zip(found) {
+        let adopted_version = match (&found, record.objects.remove(&object.key)) {
+            (Some(Found { own_digest: None, .. }), _) if on_foreign == OnForeign::Skip => {
+                tracing::warn!(key = object.key, "somebody else has written this key, so it is not put back");
+                continue;
+            }
+            (Some(Found { own_digest: None, version, .. }), _) => Some(version.clone()),
+            (_, Some(listed)) => listed.adopted_version,
+            // Only an adopted object stays in the bucket when its key leaves the record.
+            (Some(_), None) => Some(UNVERSIONED.to_owned()),
+            (None, None) => None,
+        };
+        let own_digest = found.as_ref().and_then(|found| found.own_digest);
+        let digest = own_digest.filter(|digest| *digest == object.digest);
+        record.objects.insert(object.key.clone(), Listed { digest, adopted_version });
+        if digest.is_none() {
+            record.has_overwritten |= own_digest.is_some();
+            writes.push(Write { object, replaces: found.map(|found| found.etag) });
+        }
+    }
+    let is_wanted = |key: &String| wanted.objects.binary_search_by(|object| object.key.cmp(key)).is_ok();
+    let unwanted = record.objects.iter_mut().filter(|(key, _)| !is_wanted(key)).map(|(key, listed)| {
+        listed.digest = None;
+        key.clone()
+    });
+    Ok(Plan { writes, unwanted: unwanted.collect() })
+}
