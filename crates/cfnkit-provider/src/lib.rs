@@ -4,6 +4,7 @@
 mod definition;
 mod api;
 mod batch_delete;
+mod contents;
 mod deployment;
 mod empty_on_delete;
 mod functions;
@@ -30,7 +31,9 @@ pub fn provider() -> Provider {
         .resource(|aws| Ok(api::ApiResources { facts: facts(aws)? }))
         .resource(|aws| Ok(api::Tasks { facts: facts(aws)? }))
         .resource(|aws| Ok(empty_on_delete::EmptyOnDelete { facts: facts(aws)? }))
+        .resource(|aws| Ok(contents::BucketContents { facts: facts(aws)? }))
         .query(query(sharing::consumers))
+        .record::<contents::ContentsRecord>()
         .record::<api::StepsRecord>()
         .record::<notification::BucketRecord>()
         .record::<deployment::FunctionRecord>()

@@ -6,6 +6,7 @@
 
 pub mod api;
 mod arn;
+pub mod contents;
 mod definition;
 pub mod deployment;
 pub mod empty_on_delete;
@@ -44,6 +45,7 @@ pub const LANGUAGE: Language = Language {
         ready::<api::resource::Properties>(),
         ready::<api::task::Properties>(),
         ready::<empty_on_delete::Properties>(),
+        ready::<contents::Properties>(),
         ready::<sharing::consumers::Properties>(),
         ready::<lookups::resource::Properties>(),
         ready::<lookups::zones::Properties>(),
