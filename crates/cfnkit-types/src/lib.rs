@@ -22,7 +22,7 @@ pub mod select;
 pub mod sharing;
 pub mod steps;
 
-use cfnkit_schema::{Catalog, Kind, ResourceType};
+use cfnkit_schema::{Catalog, Kind, Problems, ResourceType};
 use cfnkit_template::Language;
 use cfnkit_template::functions::FUNCTIONS;
 
@@ -78,4 +78,14 @@ pub fn catalog() -> Catalog {
 /// An optional property's text, unless it is blank. A parameter that was left blank arrives as empty text.
 pub fn non_empty(text: &Option<String>) -> Option<&str> {
     text.as_deref().filter(|text| !text.is_empty())
+}
+
+/// Checks the property `BucketName`. `why_not_directory` ends the sentence that refuses a directory bucket.
+fn check_bucket_name(name: &str, why_not_directory: &str, problems: &mut Problems) {
+    let is_name = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
+    if !(3..=255).contains(&name.len()) || !name.chars().all(is_name) {
+        problems.add("BucketName", "must be the bucket's name, as Ref gives it, not an ARN or a URL");
+    } else if name.ends_with("--x-s3") {
+        problems.add("BucketName", format!("is a directory bucket, {why_not_directory}"));
+    }
 }

@@ -303,6 +303,16 @@ async fn a_direct_call_and_the_state_bucket_are_refused() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_update_that_only_loses_its_role_is_refused() {
+    let (_, mut stack) = deploy(&world(), 3).await;
+    for role in ["", "arn:aws:iam::123456789012:role/admin"] {
+        let reason = stack.update("Emptier", with(emptying(BUCKET), "RoleArn", role)).failed().await;
+        assert!(reason.contains("RoleArn"), "{reason}");
+    }
+    assert!(is_emptied(&mut stack).await);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_delete_that_no_record_describes_cannot_reach_the_state_bucket() {
     let world = world();
     let (sandbox, stack) = deploy(&world, 0).await;

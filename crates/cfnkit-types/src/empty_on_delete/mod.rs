@@ -52,13 +52,7 @@ impl Definition for Properties {
     type Attributes = ();
 
     fn validate(&self, _: &Facts, problems: &mut Problems) {
-        let name = &self.bucket.bucket_name;
-        let is_name = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
-        if !(3..=255).contains(&name.len()) || !name.chars().all(is_name) {
-            problems.add("BucketName", "must be the bucket's name, as Ref gives it, not an ARN or a URL");
-        } else if name.ends_with("--x-s3") {
-            problems.add("BucketName", "is a directory bucket, which this type does not empty");
-        }
+        crate::check_bucket_name(&self.bucket.bucket_name, "which this type does not empty", problems);
         if non_empty(&self.role_arn).is_none() {
             problems.add("RoleArn", "is required: a role whose Path is /cfnkit/");
         }

@@ -172,13 +172,7 @@ impl Properties {
     }
 
     fn check_bucket(&self, problems: &mut Problems) {
-        let name = &self.bucket.bucket_name;
-        let is_name = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
-        if !(3..=255).contains(&name.len()) || !name.chars().all(is_name) {
-            problems.add("BucketName", "must be the bucket's name, as Ref gives it, not an ARN or a URL");
-        } else if name.ends_with("--x-s3") {
-            problems.add("BucketName", "is a directory bucket, which S3 sends no notifications for");
-        }
+        crate::check_bucket_name(&self.bucket.bucket_name, "which S3 sends no notifications for", problems);
         let is_account = |id: &str| id.len() == 12 && id.bytes().all(|b| b.is_ascii_digit());
         if non_empty(&self.expected_bucket_owner).is_some_and(|id| !is_account(id)) {
             problems

@@ -148,6 +148,10 @@ impl Planner<'_> {
     /// Properties that were once applied may have become invalid, if the provider or its settings changed. A
     /// rollback to them has to succeed all the same, or the stack is stuck.
     fn return_to_applied<'o>(&self, current: &Instance, parsed: Option<&'o Desired>) -> Option<Decision<'o>> {
+        // The digests leave out `RoleArn`, and a missing or malformed one can never have been applied.
+        if current.role.is_some() && self.role.is_none() {
+            return None;
+        }
         let forms = self.request.property_forms(parsed);
         let keep = |answer| Decision::Keep { token: current.token.clone(), answer };
         match (current.last_applied(&forms), current.answer(), parsed) {
