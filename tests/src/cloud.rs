@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 
 use crate::{Clients, Stack, built, repository};
 
+const MODELS: &str = "aws-models.zip";
+
 /// [`Clients`] that may also deploy stacks and invoke functions: those of ministack, or of an account.
 pub struct Cloud {
     pub(crate) clients: Clients,
@@ -34,7 +36,11 @@ impl Cloud {
     /// `template.yaml` with the debug build, unless `CFNKIT_BUILT_TEMPLATE` names what `sam build` made.
     pub fn provider_template(&self) -> PathBuf {
         env::var_os("CFNKIT_BUILT_TEMPLATE").map(PathBuf::from).unwrap_or_else(|| {
-            self.with_code(&repository("template.yaml"), "crates/cfnkit-provider", &built("cfnkit-provider"))
+            let (code_uri, binary) = ("crates/cfnkit-provider", built("cfnkit-provider"));
+            // As `make lambda` does, this puts the API models beside the binary.
+            let models = fs::read(binary.with_file_name(MODELS)).expect("the API models: run `make models`");
+            self.write(&format!("provider/{code_uri}/{MODELS}"), models);
+            self.with_code(&repository("template.yaml"), code_uri, &binary)
         })
     }
 

@@ -1,4 +1,4 @@
-"""Runs ministack, with its IAM put right where it judges the provider's calls otherwise than AWS does."""
+"""Runs ministack, with its IAM corrected where it differs from AWS's, and with builds that can take time."""
 # mypy: ignore-errors
 
 import json
@@ -6,7 +6,7 @@ import os
 
 from ministack import app
 from ministack.core import iam_actions, iam_evaluator, responses
-from ministack.services import tagging
+from ministack.services import codebuild, tagging
 from ministack.services.cloudformation import provisioners
 
 
@@ -27,6 +27,14 @@ def resource(original, service, method, path, headers, body, query, region, acco
     # It ignores the path, and so asks for access to every parameter.
     if headers.get("x-amz-target") == "AmazonSSM.GetParametersByPath":
         return f"arn:aws:ssm:{region}:{account}:parameter{json.loads(body)['Path']}"
+    # It leaves off the ending that CloudWatch Logs gives a log group in IAM.
+    if headers.get("x-amz-target", "").endswith("RetentionPolicy") and service == "logs":
+        return f"{arn}:*"
+    # It finds no project in a build's id, and so asks for access to every project.
+    if headers.get("x-amz-target", "").endswith((".BatchGetBuilds", ".StopBuild")):
+        request = json.loads(body)
+        project = (request.get("id") or request["ids"][0]).split(":")[0]
+        return f"arn:aws:codebuild:{region}:{account}:project/{project}"
     return arn
 
 
@@ -58,6 +66,30 @@ def name(original, stack, logical_id, **options):
     # It gives stacks of one name in two regions the same role, so that the second overwrites the first's.
     is_role = logical_id.endswith("Role")
     return original(stack, f"{logical_id}-{responses.get_region()}" if is_role else logical_id, **options)
+
+
+# Its builds, like moto's, succeed at once. These source versions give the statuses that each poll sees.
+BUILD_STATUSES = {
+    "slow": ["IN_PROGRESS", "IN_PROGRESS", "SUCCEEDED"],
+    "broken": ["IN_PROGRESS", "FAILED"],
+    "endless": ["IN_PROGRESS"],
+}
+
+
+@corrects(codebuild, "_make_build_record")
+def build(original, project, build_id, version=None):
+    record = original(project, build_id, version)
+    if version in BUILD_STATUSES:
+        record.update(buildStatus="IN_PROGRESS", statuses=list(BUILD_STATUSES[version]))
+    return record
+
+
+@corrects(codebuild, "_batch_get_builds")
+def poll(original, request):
+    for record in filter(None, map(codebuild._builds.get, request["ids"])):
+        if record["buildStatus"] == "IN_PROGRESS" and record["statuses"]:
+            record["buildStatus"] = record["statuses"].pop(0)
+    return original(request)
 
 
 app.main()

@@ -1,5 +1,6 @@
 //! The module in `terraform/`, its examples and its page, against ministack. Run by `make test-terraform`.
 
+mod api;
 mod example;
 mod module;
 mod neighbours;

@@ -1,0 +1,122 @@
+//! `examples/cookbook`. Each recipe is deployed, updated, rolled back and deleted, under its own IAM policy.
+
+mod lookups;
+mod resources;
+mod roles;
+mod tasks;
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, Weak};
+
+use cfnkit_e2e::{Clients, Ministack, Stack, built, repository, succeed};
+use serde_json::{Value, json};
+
+/// An account with the provider installed. An installation is slow, so tests that run at the same time share one, and
+/// must give their things different names.
+fn account() -> Arc<Ministack> {
+    static IN_USE: Mutex<Weak<Ministack>> = Mutex::new(Weak::new());
+    let mut in_use = IN_USE.lock().expect("an earlier installation succeeded");
+    in_use.upgrade().unwrap_or_else(|| {
+        let aws = Arc::new(Ministack::start());
+        aws.install_provider();
+        *in_use = Arc::downgrade(&aws);
+        aws
+    })
+}
+
+/// A stack of one recipe.
+struct Recipe<'a> {
+    aws: &'a Ministack,
+    stack: Stack<'a>,
+    file: String,
+    /// ministack ignores macros, so this is the expanded template.
+    template: Value,
+}
+
+impl<'a> Recipe<'a> {
+    fn new(aws: &'a Ministack, recipe: &str, stack: &str) -> Self {
+        let file = format!("{stack}.json");
+        let template = expand(aws, &repository(&format!("examples/cookbook/{recipe}.yaml")));
+        Self { aws, stack: aws.stack(stack, aws.path(&file)), file, template }
+    }
+
+    fn properties(&mut self, resource: &str) -> &mut Value {
+        &mut self.template["Resources"][resource]["Properties"]
+    }
+
+    #[track_caller]
+    fn deploy(&self, parameters: &[&str]) {
+        self.aws.write(&self.file, self.template.to_string());
+        self.stack.deploy(parameters);
+    }
+
+    /// Returns the reason given for `resource`.
+    #[track_caller]
+    fn fail_to_deploy(&self, parameters: &[&str], resource: &str) -> String {
+        self.aws.write(&self.file, self.template.to_string());
+        self.stack.fail_to_deploy(parameters, resource)
+    }
+
+    /// Applies an update to every resource of the recipe, and then has another resource fail.
+    #[track_caller]
+    fn roll_back(&self, parameters: &[&str]) {
+        let mut template = self.template.clone();
+        template["Resources"]["Failure"] = json!({
+            "Type": "Custom::NoSuchType",
+            "DependsOn": Vec::from_iter(self.template["Resources"].as_object().unwrap().keys()),
+            "Properties": {"ServiceToken": {"Fn::ImportValue": "cfnkit-service-token"}},
+        });
+        self.aws.write(&self.file, template.to_string());
+        self.stack.fail_to_deploy(parameters, "Failure");
+        assert_eq!(self.stack.status(), "UPDATE_ROLLBACK_COMPLETE");
+    }
+
+    /// Makes an update that changes none of the recipe's resources. ministack then computes the outputs again.
+    #[track_caller]
+    fn add_a_queue(&mut self) {
+        self.template["Resources"]["Unrelated"] = json!({"Type": "AWS::SQS::Queue"});
+        self.deploy(&[]);
+    }
+}
+
+fn expand(aws: &Ministack, recipe: &Path) -> Value {
+    let json = succeed(aws.program(&built("cfnkit")).args(["expand", "--format", "json"]).arg(recipe));
+    serde_json::from_str(&json).unwrap()
+}
+
+/// Runs one line of the AWS CLI that gives text, such as an id.
+#[track_caller]
+fn text(aws: &Clients, line: &str) -> String {
+    serde_json::from_value(aws.cli_line(line)).unwrap()
+}
+
+/// Makes a hosted zone, and returns its id.
+fn hosted_zone(aws: &Ministack, name: &str, options: &str) -> String {
+    let call = format!("route53 create-hosted-zone --name {name} --caller-reference {}", fastrand::u64(..));
+    text(aws, &format!("{call} --query HostedZone.Id{options}")).replace("/hostedzone/", "")
+}
+
+/// The name and the value of each record of one type.
+fn records(aws: &Ministack, zone: &str, kind: &str) -> Value {
+    let query = format!("ResourceRecordSets[?Type=='{kind}'].[Name,ResourceRecords[0].Value]");
+    aws.cli_line(&format!("route53 list-resource-record-sets --hosted-zone-id {zone} --query {query}"))
+}
+
+#[test]
+fn every_recipe_is_listed_and_passes_check_and_cfn_lint() {
+    let aws = Ministack::start();
+    let folder = repository("examples/cookbook");
+    let list = std::fs::read_to_string(folder.join("README.md")).unwrap();
+    let files = folder.read_dir().unwrap().map(|file| file.unwrap().path());
+    let recipes = Vec::from_iter(files.filter(|file| file.extension().is_some_and(|it| it == "yaml")));
+    assert_eq!(recipes.len(), list.matches(".yaml)").count());
+
+    succeed(aws.program(&built("cfnkit")).arg("check").args(&recipes));
+    let mut lint = aws.command("cfn-lint");
+    for recipe in &recipes {
+        let name = recipe.file_name().unwrap().display();
+        assert!(list.contains(&format!("]({name})")), "README.md does not list {name}");
+        lint.arg(aws.write(&format!("{name}.json"), expand(&aws, recipe).to_string()));
+    }
+    succeed(&mut lint);
+}
