@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::tools::run;
 use crate::wait::{AWS_PATIENCE, within};
@@ -44,20 +44,34 @@ impl Stack<'_> {
     pub fn fail_to_deploy(&self, parameters: &[&str], resource: &str) -> String {
         let output = self.sam_deploy(parameters).expect_err("the deployment should have failed");
         self.settle();
+        self.reason(resource).unwrap_or_else(|| panic!("{resource} did not fail: {output}"))
+    }
+
+    /// The reason given for the latest failure of `resource`, if it has had one.
+    pub fn reason(&self, resource: &str) -> Option<String> {
         let reply = self.cloudformation(&["describe-stack-events", "--stack-name", &self.name]);
         let mut newest_first = reply["StackEvents"].as_array().into_iter().flatten();
         let failure = newest_first.find(|event| {
             event["LogicalResourceId"] == resource && text(&event["ResourceStatus"]).ends_with("_FAILED")
         });
-        text(&failure.unwrap_or_else(|| panic!("{resource} did not fail: {output}"))["ResourceStatusReason"])
+        failure.map(|event| text(&event["ResourceStatusReason"]))
     }
 
     /// Runs `create-stack` or `update-stack` on the template as it is. Returns the status that it ends in, or
     /// CloudFormation's refusal.
     pub fn attempt(&self, operation: &str) -> Result<String, String> {
+        self.attempt_with(operation, &[])
+    }
+
+    /// The same with parameters, each `Name=value`. Unlike `sam deploy`, it keeps no earlier value.
+    pub fn attempt_with(&self, operation: &str, parameters: &[&str]) -> Result<String, String> {
         let body = format!("file://{}", self.template.display());
+        let pairs = parameters.iter().map(|it| it.split_once('=').expect("Name=value"));
+        let parameters = pairs.map(|(name, value)| json!({"ParameterKey": name, "ParameterValue": value}));
+        let parameters = Value::from_iter(parameters).to_string();
         let mut call = vec!["--region", self.region, "cloudformation", operation, "--stack-name", &self.name];
-        call.extend(["--template-body", &body, "--capabilities", "CAPABILITY_AUTO_EXPAND"]);
+        call.extend(["--template-body", &body, "--parameters", &parameters]);
+        call.extend(["--capabilities", "CAPABILITY_AUTO_EXPAND", "CAPABILITY_IAM"]);
         self.aws.try_cli(&call)?;
         Ok(self.settle())
     }

@@ -27,7 +27,7 @@ fn a_vpc_and_its_subnets_are_found_by_tag() {
     private.sort();
     subnet(&blue, 3, "public");
     let green_subnet = subnet(&green, 1, "private");
-    let recipe = Recipe::new(&aws, "vpc-by-tag", "network");
+    let mut recipe = Recipe::new(&aws, "vpc-by-tag", "network");
 
     recipe.deploy(&["VpcName=blue"]);
     assert_eq!((vpcs_with_group(), recipe.stack.output("SubnetIds")), (json!([blue]), private.join(",")));
@@ -81,7 +81,7 @@ fn a_hosted_zone_is_found_by_its_exact_name() {
     hosted_zone(&aws, "one.example", private);
     let zones = ["one.example", "two.example"].map(|name| hosted_zone(&aws, name, ""));
     let addresses = || json!(zones.each_ref().map(|zone| records(&aws, zone, "A")));
-    let recipe = Recipe::new(&aws, "hosted-zone", "zone");
+    let mut recipe = Recipe::new(&aws, "hosted-zone", "zone");
 
     recipe.deploy(&["Domain=one.example"]);
     assert_eq!(addresses(), json!([[["www.one.example.", "192.0.2.1"]], []]));

@@ -5,6 +5,7 @@ mod resources;
 mod roles;
 mod tasks;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex, Weak};
 
@@ -31,30 +32,37 @@ struct Recipe<'a> {
     file: String,
     /// ministack ignores macros, so this is the expanded template.
     template: Value,
+    deployed: Option<Parameters>,
 }
+
+/// Each `Name=value`, by its name.
+type Parameters = BTreeMap<String, String>;
 
 impl<'a> Recipe<'a> {
     fn new(aws: &'a Ministack, recipe: &str, stack: &str) -> Self {
         let file = format!("{stack}.json");
         let template = expand(aws, &repository(&format!("examples/cookbook/{recipe}.yaml")));
-        Self { aws, stack: aws.stack(stack, aws.path(&file)), file, template }
+        Self { aws, stack: aws.stack(stack, aws.path(&file)), file, template, deployed: None }
     }
 
     fn properties(&mut self, resource: &str) -> &mut Value {
         &mut self.template["Resources"][resource]["Properties"]
     }
 
+    /// Each parameter is `Name=value`. One that is left out keeps its value.
     #[track_caller]
-    fn deploy(&self, parameters: &[&str]) {
-        self.aws.write(&self.file, self.template.to_string());
-        self.stack.deploy(parameters);
+    fn deploy(&mut self, parameters: &[&str]) {
+        let status = self.attempt(&self.template, parameters);
+        assert!(matches!(status.as_str(), "CREATE_COMPLETE" | "UPDATE_COMPLETE"), "{status}");
+        self.deployed = Some(self.with(parameters));
     }
 
     /// Returns the reason given for `resource`.
     #[track_caller]
     fn fail_to_deploy(&self, parameters: &[&str], resource: &str) -> String {
-        self.aws.write(&self.file, self.template.to_string());
-        self.stack.fail_to_deploy(parameters, resource)
+        let status = self.attempt(&self.template, parameters);
+        assert!(status.ends_with("ROLLBACK_COMPLETE"), "{status}");
+        self.stack.reason(resource).expect("a failure of that resource")
     }
 
     /// Applies an update to every resource of the recipe, and then has another resource fail.
@@ -66,9 +74,8 @@ impl<'a> Recipe<'a> {
             "DependsOn": Vec::from_iter(self.template["Resources"].as_object().unwrap().keys()),
             "Properties": {"ServiceToken": {"Fn::ImportValue": "cfnkit-service-token"}},
         });
-        self.aws.write(&self.file, template.to_string());
-        self.stack.fail_to_deploy(parameters, "Failure");
-        assert_eq!(self.stack.status(), "UPDATE_ROLLBACK_COMPLETE");
+        assert_eq!(self.attempt(&template, parameters), "UPDATE_ROLLBACK_COMPLETE");
+        assert!(self.stack.reason("Failure").is_some(), "one of the recipe's own resources failed");
     }
 
     /// Makes an update that changes none of the recipe's resources. ministack then computes the outputs again.
@@ -76,6 +83,20 @@ impl<'a> Recipe<'a> {
     fn add_a_queue(&mut self) {
         self.template["Resources"]["Unrelated"] = json!({"Type": "AWS::SQS::Queue"});
         self.deploy(&[]);
+    }
+
+    /// This uses the AWS CLI, because `sam deploy` takes several seconds to start.
+    #[track_caller]
+    fn attempt(&self, template: &Value, parameters: &[&str]) -> String {
+        self.aws.write(&self.file, template.to_string());
+        let operation = if self.deployed.is_some() { "update-stack" } else { "create-stack" };
+        let parameters = self.with(parameters);
+        self.stack.attempt_with(operation, &Vec::from_iter(parameters.values().map(String::as_str))).unwrap()
+    }
+
+    fn with(&self, parameters: &[&str]) -> Parameters {
+        let named = parameters.iter().map(|it| (it.split('=').next().unwrap().to_owned(), it.to_string()));
+        self.deployed.clone().into_iter().flatten().chain(named).collect()
     }
 }
 

@@ -19,7 +19,7 @@ fn a_setting_is_put_back() {
         let query = "map(&retentionInDays,logGroups)";
         aws.cli_line(&format!("logs describe-log-groups --log-group-name-prefix /app/web --query {query}"))
     };
-    let recipe = Recipe::new(&aws, "restored-setting", "retention");
+    let mut recipe = Recipe::new(&aws, "restored-setting", "retention");
 
     recipe.deploy(&["LogGroup=/app/web", "Days=7"]);
     assert_eq!(days(), json!([7, 365]));
@@ -55,7 +55,7 @@ fn a_dynamodb_item_follows_its_stack_and_never_overwrites_another() {
     let theirs = json!({"id": {"S": "theirs"}, "value": {"S": "kept"}});
     aws.cli_line(&format!("dynamodb put-item --table-name settings --item {theirs}"));
     let with = |value| json!([["ours", value], ["theirs", "kept"]]);
-    let recipe = Recipe::new(&aws, "dynamodb-item", "item");
+    let mut recipe = Recipe::new(&aws, "dynamodb-item", "item");
 
     recipe.deploy(&["Table=settings", "Id=ours", "Value=007"]);
     assert_eq!(items(&aws, "settings"), with("007"));
@@ -80,7 +80,7 @@ fn a_replacement_deletes_the_old_item_and_its_rollback_deletes_the_new_one() {
     let tables = ["first", "second"];
     tables.iter().for_each(|table| create_table(&aws, table));
     let both = || json!(tables.map(|table| items(&aws, table)));
-    let recipe = Recipe::new(&aws, "dynamodb-item", "moving-item");
+    let mut recipe = Recipe::new(&aws, "dynamodb-item", "moving-item");
     recipe.deploy(&["Table=first", "Id=a", "Value=1"]);
 
     recipe.roll_back(&["Table=second"]);
@@ -89,15 +89,14 @@ fn a_replacement_deletes_the_old_item_and_its_rollback_deletes_the_new_one() {
     recipe.deploy(&["Table=second"]);
     assert_eq!(both(), json!([[], [["a", "1"]]]));
 
-    // The role is left with only the new table, so it was not a wide grant that allowed the cleanups.
-    let role = "iam list-roles --query Roles[?starts_with(RoleName,'moving-item')]|[0].RoleName";
-    let role = super::text(&aws, role);
-    let policies = format!("iam list-attached-role-policies --role-name {role} --query AttachedPolicies");
-    let [policy] = serde_json::from_value::<[Value; 1]>(aws.cli_line(&policies)).unwrap();
-    let arn = policy["PolicyArn"].as_str().unwrap();
-    let grants =
-        aws.cli_line(&format!("iam get-policy-version --policy-arn {arn} --version-id v1")).to_string();
-    assert!(grants.contains("table/second") && !grants.contains("table/first"), "{grants}");
+    // This shows that ministack is strict enough: if the policy changes in place, the cleanup is denied.
+    recipe.properties("ItemCfnkitPolicy")["Description"] = "Always the same".into();
+    recipe.properties("Item")["ServiceTimeout"] = 15.into();
+    recipe.deploy(&[]);
+    recipe.deploy(&["Table=first"]);
+    assert_eq!(both(), json!([[["a", "1"]], [["a", "1"]]]));
+    let reason = recipe.stack.reason("Item").unwrap();
+    assert!(reason.contains("denied dynamodb:DeleteItem"), "{reason}");
 }
 
 #[test]

@@ -80,7 +80,7 @@ fn a_cleanup_runs_only_when_its_stack_is_deleted() {
     let names = || {
         aws.cli_line("ssm get-parameters-by-path --path /shop --recursive --query sort(Parameters[].Name)")
     };
-    let recipe = Recipe::new(&aws, "cleanup", "shop");
+    let mut recipe = Recipe::new(&aws, "cleanup", "shop");
 
     recipe.deploy(&["Path=/shop/old"]);
     recipe.deploy(&["Path=/shop/carts"]);
