@@ -90,7 +90,7 @@ impl Server {
     /// Starts `tool`, which `configure` tells its port, and waits until it listens.
     fn start(
         tool: &str,
-        configure: impl for<'a> FnOnce(&'a mut Command, &str) -> &'a mut Command,
+        configure: impl for<'a> Fn(&'a mut Command, &str) -> &'a mut Command,
     ) -> (Self, Clients) {
         let port = free_port().to_string();
         let clients = Clients::new(Some(&format!("http://127.0.0.1:{port}")), REGION);
@@ -105,11 +105,17 @@ impl Server {
         // Its own log says when it listens. A connection would not prove whose port it is.
         let mut server = Self { process, log };
         let listening = format!("Running on {}", clients.endpoint());
-        clients.eventually(&format!("{tool} to listen"), || {
-            assert!(matches!(server.process.try_wait(), Ok(None)), "{tool} exited");
-            server.log().contains(&listening).then_some(())
-        });
-        (server, clients)
+        let is_listening =
+            clients.eventually(&format!("{tool} to listen"), || match server.process.try_wait() {
+                Ok(None) => server.log().contains(&listening).then_some(true),
+                _ => Some(false),
+            });
+        if is_listening {
+            return (server, clients);
+        }
+        // Another process can take the port while the emulator starts.
+        assert!(server.log().contains("already in use"), "{tool} exited");
+        Self::start(tool, configure)
     }
 
     fn log(&self) -> String {

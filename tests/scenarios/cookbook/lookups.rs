@@ -54,7 +54,7 @@ fn the_newest_image_stays_until_it_is_refreshed() {
     let aws = Ministack::beside(&moto);
     aws.install_provider();
     let register = |name| {
-        // moto's creation dates are in whole seconds.
+        // The pause gives each image its own creation date.
         std::thread::sleep(std::time::Duration::from_secs(1));
         text(&moto, &format!("ec2 register-image --name {name} --query ImageId"))
     };
