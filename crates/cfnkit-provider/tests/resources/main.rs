@@ -1,6 +1,7 @@
 //! The ready resources against the strict sandbox: in memory on a paused clock, or as real processes.
 
 mod api;
+mod contents;
 mod deployment;
 mod functions;
 mod lookups;
@@ -33,5 +34,12 @@ async fn die_after(world: &InMemory, operation: Operation, event: &Event) {
     tokio::select! {
         _ = world.invoke(event.payload()) => panic!("the provider made no {operation:?}"),
         () = gate.arrived() => {}
+    }
+}
+
+#[track_caller]
+fn says(reason: String, phrases: &[&str]) {
+    for phrase in phrases {
+        assert!(reason.contains(phrase), "no {phrase:?} in: {reason}");
     }
 }

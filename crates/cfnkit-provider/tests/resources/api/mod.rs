@@ -14,6 +14,7 @@ use cfnkit_testing::{InMemory, TestStack};
 use serde_json::{Value, json};
 
 use self::account::{Account, CALL};
+use crate::says;
 
 const LOOKUP: &str = "Custom::ApiLookup";
 const RESOURCE: &str = "Custom::ApiResource";
@@ -91,11 +92,4 @@ fn build(project: &str) -> Value {
 
 fn task(steps: Value) -> Value {
     json!({"RoleArn": ROLE, "Steps": steps})
-}
-
-#[track_caller]
-fn says(reason: String, phrases: &[&str]) {
-    for phrase in phrases {
-        assert!(reason.contains(phrase), "no {phrase:?} in: {reason}");
-    }
 }

@@ -1,0 +1,107 @@
+//! Other people's objects, and other resources in the same bucket.
+
+use cfnkit_testing::{Fault, Gate};
+
+use super::*;
+use crate::with;
+
+#[tokio::test(start_paused = true)]
+async fn two_resources_share_a_prefix_and_leave_each_others_and_everybody_elses_objects() {
+    let (_, sandbox, mut stack) = setup();
+    let mut other = stack.another("other");
+    sandbox.put_object(SITE, "upload.png", "theirs");
+    stack.add("It", CONTENTS, release(&sandbox, "1.zip", json!({"a": "1", "b": "1"}))).deployed().await;
+    other.add("It", CONTENTS, release(&sandbox, "other.zip", json!({"c": "other"}))).deployed().await;
+    says(other.update("It", release(&sandbox, "same.zip", json!({"a": "1"}))).failed().await, &["s3://site/a exists"]);
+    stack.update("It", release(&sandbox, "2.zip", json!({"a": "2"}))).deployed().await;
+    assert_eq!(site(&sandbox), json!({"a": "2", "c": "other", "upload.png": "theirs"}));
+    stack.delete().await;
+    assert_eq!(site(&sandbox), json!({"c": "other", "upload.png": "theirs"}));
+}
+
+#[tokio::test(start_paused = true)]
+async fn somebody_elses_object_at_a_key_is_refused_before_anything_is_written() {
+    for count in [2, 500] {
+        let (_, sandbox, mut stack) = setup();
+        sandbox.put_object(SITE, "1 +é", "theirs");
+        let properties = release(&sandbox, "1.zip", (0..count).map(|n| (format!("{n} +é"), "ours")).collect());
+        says(stack.add("It", CONTENTS, properties).failed().await, &["s3://site/1 +é exists", "Adopt: true"]);
+        assert_eq!(take_changes(&sandbox), NO_CHANGES);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_object_that_somebody_has_overwritten_is_neither_changed_nor_deleted() {
+    let (_, sandbox, mut stack) = setup();
+    stack.add("It", CONTENTS, release(&sandbox, "1.zip", json!({"a": "1", "b": "1", "c": "1"}))).deployed().await;
+    ["a", "b"].into_iter().for_each(|key| _ = sandbox.put_object(SITE, key, "1"));
+    says(stack.update("It", release(&sandbox, "2.zip", json!({"a": "2"}))).failed().await, &["s3://site/a exists"]);
+    stack.update("It", release(&sandbox, "3.zip", json!({"a": "1", "c": "3"}))).deployed().await;
+    stack.delete().await;
+    assert_eq!(site(&sandbox), json!({"a": "1", "b": "1"}));
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_object_that_arrives_just_before_a_write_or_a_delete_is_kept() {
+    for (operation, files) in [(Operation::PutObject, json!({"a": "2"})), (Operation::DeleteObjects, json!({"b": "2"}))] {
+        let (_, sandbox, mut stack) = setup();
+        stack.add("It", CONTENTS, release(&sandbox, "1.zip", json!({"a": "1"}))).deployed().await;
+        let gate = Gate::new();
+        sandbox.inject(Fault::pause_before(&gate).on(operation).resource(SITE));
+        let intrude = async {
+            gate.arrived().await;
+            sandbox.put_object(SITE, "a", "theirs");
+            gate.release();
+        };
+        let (history, ()) = tokio::join!(stack.update("It", release(&sandbox, "2.zip", files)).attempted(), intrude);
+        assert!(history.failures().all(|event| event.applies_change()), "{history}");
+        stack.delete().await;
+        assert_eq!(site(&sandbox), json!({"a": "theirs"}));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_renamed_resource_takes_its_objects_over_without_writing_them() {
+    let (_, sandbox, mut stack) = setup();
+    let properties = |prefix| with(release(&sandbox, "1.zip", json!({"a": "1"})), "Prefix", prefix);
+    stack.add("Old", CONTENTS, properties("www")).deployed().await;
+    stack.add("Beside", CONTENTS, with(release(&sandbox, "b.zip", json!({"b": "1"})), "Prefix", "www")).deployed().await;
+    take_changes(&sandbox);
+    stack.rename("Old", "New").rolled_back().await;
+    stack.rename("Old", "New").deployed().await;
+    stack.update("New", properties("www/")).deployed().await;
+    assert_eq!(take_changes(&sandbox), NO_CHANGES);
+    stack.remove("New").deployed().await;
+    assert_eq!(site(&sandbox), json!({"www/b": "1"}));
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_adopted_key_is_never_deleted_and_gets_its_old_bytes_back_if_the_bucket_is_versioned() {
+    for (versioned_before, versioned_after, left) in [(false, false, "2"), (false, true, "theirs"), (true, true, "theirs")] {
+        let (_, sandbox, mut stack) = setup();
+        if versioned_before {
+            sandbox.enable_versioning(SITE);
+        }
+        sandbox.put_object(SITE, "a b", "theirs");
+        if versioned_after {
+            sandbox.enable_versioning(SITE);
+        }
+        let adopting = with(release(&sandbox, "1.zip", json!({"a b": "1", "c": "1"})), "Adopt", true);
+        stack.add("It", CONTENTS, adopting).deployed().await;
+        stack.update("It", release(&sandbox, "2.zip", json!({"a b": "2", "c": "2"}))).deployed().await;
+        stack.update("It", release(&sandbox, "3.zip", json!({"c": "3"}))).rolled_back().await;
+        assert_eq!(site(&sandbox), json!({"a b": "2", "c": "2"}));
+        stack.delete().await;
+        assert_eq!(site(&sandbox), json!({"a b": left}));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_site_that_another_stack_adopts_outlives_its_first_stack() {
+    let (_, sandbox, mut stack) = setup();
+    let properties = release(&sandbox, "1.zip", json!({"a": "1"}));
+    stack.add("It", CONTENTS, properties.clone()).deployed().await;
+    stack.another("other").add("It", CONTENTS, with(properties, "Adopt", true)).deployed().await;
+    stack.delete().await;
+    assert_eq!(site(&sandbox), json!({"a": "1"}));
+}
