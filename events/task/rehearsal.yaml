@@ -4,6 +4,8 @@ Valid:
   RoleArn: arn:aws:iam::123456789012:role/cfnkit/seeder
   Steps:
     - { Name: put, Call: "s3:PutObject", Parameters: { Bucket: seeds, Key: 001.txt, Body: first, IfNoneMatch: "*" } }
+  Cancel:
+    - { Call: "s3:DeleteObject", Parameters: { Bucket: seeds, Key: 001.txt } }
   Select: { ETag: put.ETag }
 Changed:
   RoleArn: arn:aws:iam::123456789012:role/cfnkit/seeder

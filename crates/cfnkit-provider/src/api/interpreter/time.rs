@@ -10,7 +10,7 @@ use super::{Interpreter, Stop};
 
 const MIN_PAUSE: Duration = Duration::from_secs(1);
 const MAX_PAUSE: Duration = Duration::from_secs(30);
-/// `Cancel` steps get a quarter of the request's time, up to this much.
+/// `Cancel` steps get a quarter of the time, up to this much.
 const MAX_TIME_TO_CANCEL: Duration = Duration::from_secs(30);
 /// A run gives up this long before the framework would stop it, so that its reason can name the step.
 const MAX_TIME_TO_EXPLAIN: Duration = Duration::from_secs(2);
@@ -80,24 +80,24 @@ impl Interpreter<'_> {
     }
 
     fn time_to_wait(&self) -> Duration {
-        if self.can_pause() {
-            self.request_left().saturating_sub(self.reserve())
-        } else {
-            self.time_to_call()
-        }
+        if self.can_pause() { self.usable_request_time() } else { self.time_to_call() }
     }
 
+    /// The invocation has a reserve of its own, because the request's could take all of a short one.
     fn time_to_call(&self) -> Duration {
-        self.cx.time_left().saturating_sub(self.reserve())
+        self.cx.time_left().saturating_sub(self.reserve(self.time_at_start)).min(self.usable_request_time())
+    }
+
+    fn usable_request_time(&self) -> Duration {
+        let spent = self.cx.now().duration_since(self.cx.attempt().began).unwrap_or_default();
+        self.request_left().saturating_sub(self.reserve(spent + self.request_left()))
     }
 
     fn request_left(&self) -> Duration {
         self.cx.attempt().ends.saturating_duration_since(Instant::now())
     }
 
-    fn reserve(&self) -> Duration {
-        let total =
-            self.cx.now().duration_since(self.cx.attempt().began).unwrap_or_default() + self.request_left();
+    fn reserve(&self, total: Duration) -> Duration {
         if self.has_cancel_steps {
             (total / 4).min(MAX_TIME_TO_CANCEL)
         } else {
