@@ -59,7 +59,7 @@ Exemptions:
     Because: A thing whose first write is in doubt may be somebody else's, so it is kept.
   - Harm: Orphan
     Scenarios: [short-deadline]
-    AfterFailure: may or may not have taken effect
+    AfterFailure: ran out
     Because: A thing whose first write is in doubt may be somebody else's, so it is kept.
   - Harm: RollbackFails
     Scenarios: [crash-at-each-call]
