@@ -46,6 +46,7 @@ pub(super) struct Interpreter<'a> {
     /// The finished items' replies, while a `ForEach` goes on.
     item_replies: Vec<Data>,
     has_unsaved_write: bool,
+    time_at_start: Duration,
 }
 
 impl<E: Into<Error>> From<E> for Stop {
@@ -76,6 +77,7 @@ impl<'a> Interpreter<'a> {
             replies: Data::new(&Value::Null),
             item_replies: Vec::new(),
             has_unsaved_write: false,
+            time_at_start: cx.time_left(),
         }
     }
 
