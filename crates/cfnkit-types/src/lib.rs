@@ -6,6 +6,8 @@
 
 pub mod api;
 mod arn;
+mod branches;
+mod bucket_name;
 pub mod contents;
 mod definition;
 pub mod deployment;
@@ -13,6 +15,8 @@ pub mod empty_on_delete;
 pub mod expression;
 pub mod lookups;
 pub mod notification;
+mod order;
+mod packaged;
 pub mod parameter;
 pub mod password;
 pub mod preflight;

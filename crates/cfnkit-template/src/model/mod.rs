@@ -22,7 +22,7 @@ use self::dependencies::Graph;
 pub use self::loops::Unrolled;
 pub use self::nodes::{depends_on, is_custom, is_marked, members, resources_mut};
 pub use self::resource::{Case, Resource, is_opaque};
-pub use self::sam::{CODE_SOURCES, SAM_FUNCTION, VERSION_SETTINGS};
+pub use self::sam::{CODE_SOURCES, SAM_FUNCTION, SAM_LAYER, VERSION_SETTINGS};
 pub use self::text::Text;
 use crate::intrinsic::{self, MACRO};
 use crate::{Entry, Node};

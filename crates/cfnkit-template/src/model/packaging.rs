@@ -1,13 +1,13 @@
 //! What `sam package` and `aws cloudformation package` upload, before CloudFormation or the macro sees a template.
 
-use super::{Model, Resource, SAM_FUNCTION};
+use super::{Model, Resource, SAM_FUNCTION, SAM_LAYER};
 use crate::Node;
 
 /// The property that may hold a local path, for the common types that have one.
 pub(crate) fn path_property(resource: &Resource) -> Option<&'static str> {
     Some(match resource.kind {
         SAM_FUNCTION => "CodeUri",
-        "AWS::Serverless::LayerVersion" => "ContentUri",
+        SAM_LAYER => "ContentUri",
         "AWS::Serverless::Api" | "AWS::Serverless::HttpApi" | "AWS::Serverless::StateMachine" => {
             "DefinitionUri"
         }

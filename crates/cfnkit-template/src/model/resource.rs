@@ -2,7 +2,7 @@
 
 use cfnkit_schema::{adds_fields, is_function};
 
-use super::{SAM_FUNCTION, Text, When};
+use super::{SAM_FUNCTION, SAM_LAYER, Text, When};
 use crate::{Diagnostic, Entry, Node, Span, intrinsic};
 
 /// A resource whose `Fn::If`s have more outcomes than this is not examined outcome by outcome.
@@ -53,6 +53,11 @@ impl<'t> Resource<'t> {
     /// Whether it is a Lambda function, of CloudFormation's type or of SAM's.
     pub fn is_function(&self) -> bool {
         matches!(self.kind, SAM_FUNCTION | "AWS::Lambda::Function")
+    }
+
+    /// What SAM would make of a [marked](super::is_marked) resource, for a message.
+    pub fn sam_noun(&self) -> &'static str {
+        if self.kind == SAM_LAYER { "layer" } else { "function" }
     }
 
     /// Whether a function or a macro supplies its properties, or some of them.

@@ -4,6 +4,8 @@ use crate::Node;
 
 /// SAM's type for a Lambda function.
 pub const SAM_FUNCTION: &str = "AWS::Serverless::Function";
+/// The type of a SAM layer.
+pub const SAM_LAYER: &str = "AWS::Serverless::LayerVersion";
 
 /// The three ways to give a SAM function's code.
 pub const CODE_SOURCES: [&str; 3] = ["CodeUri", "ImageUri", "InlineCode"];

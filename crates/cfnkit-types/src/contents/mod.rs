@@ -2,16 +2,19 @@
 
 mod key;
 mod patterns;
+mod template;
 
 use std::collections::BTreeMap;
 
 use cfnkit_schema::Problems;
+use cfnkit_template::Extension;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub use self::key::{MAX_KEY_BYTES, check_key};
 pub use self::patterns::{MARK, Patterns};
+pub(crate) use self::template::is_marked_as_contents;
 use crate::api::Location;
 use crate::{Definition, Facts, Lifecycle, non_empty};
 
@@ -119,6 +122,7 @@ impl Definition for Properties {
     const LIFECYCLE: Lifecycle = Lifecycle::Mutable;
     const ACTIONS: &[&str] = &[];
     const ASSUMES_ROLE: bool = true;
+    const EXTENSION: Extension = template::EXTENSION;
     type Target = Destination;
     type Attributes = Attributes;
 

@@ -1,6 +1,9 @@
 //! `Custom::EmptyOnDelete`
 
+mod template;
+
 use cfnkit_schema::Problems;
+use cfnkit_template::Extension;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -23,7 +26,7 @@ pub const ABORT_UPLOAD: &str = "s3:AbortMultipartUpload";
 pub struct Properties {
     #[serde(flatten)]
     pub bucket: Bucket,
-    /// The role that lists and deletes the objects. Its path must be `/cfnkit/`.
+    /// The role that lists and deletes the objects. Its path must be `/cfnkit/`. `Transform: Cfnkit` adds one.
     pub role_arn: Option<String>,
 }
 
@@ -48,13 +51,14 @@ impl Definition for Properties {
         ABORT_UPLOAD,
     ];
     const ASSUMES_ROLE: bool = true;
+    const EXTENSION: Extension = template::EXTENSION;
     type Target = Bucket;
     type Attributes = ();
 
     fn validate(&self, _: &Facts, problems: &mut Problems) {
         crate::check_bucket_name(&self.bucket.bucket_name, "which this type does not empty", problems);
         if non_empty(&self.role_arn).is_none() {
-            problems.add("RoleArn", "is required: a role whose Path is /cfnkit/");
+            problems.add("RoleArn", "is required: a role whose Path is /cfnkit/. Transform: Cfnkit adds one");
         }
     }
 }

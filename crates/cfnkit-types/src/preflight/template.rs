@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use cfnkit_template::evaluate::{Evaluator, Inputs};
 use cfnkit_template::limits::Growth;
 use cfnkit_template::model::{Model, Unrolled, depends_on, resources_mut};
-use cfnkit_template::{Diagnostic, Entry, Extension, Node, Rewriter, Span, references, service_token};
+use cfnkit_template::{Diagnostic, Entry, Extension, Node, Rewriter, references, service_token};
 
 use crate::Definition;
+use crate::order::wait_for;
 
 pub(super) const EXTENSION: Extension =
     Extension { complete: Some(run_first), check_parameters: Some(check_parameters), ..Extension::NONE };
@@ -74,22 +75,4 @@ fn needed_by(checks: &[Entry], template: &Node, evaluator: &Evaluator) -> HashSe
     let mut names: Vec<_> = checks.iter().map(Entry::key).collect();
     references::names(&token, &mut |name| names.push(name));
     model.needed_by(&names).map(|it| it.key.to_owned()).collect()
-}
-
-fn wait_for<'a>(check: &Entry<'a>, resource: &mut Node<'a>, span: Span) {
-    let id = Node::text(check.key.raw.clone(), span);
-    match check.value.get("Condition") {
-        // DependsOn cannot name a resource that may not exist, but a Ref inside Fn::If can.
-        Some(condition) if resource.get("Condition") != Some(condition) => {
-            let arguments = vec![condition.clone(), Node::call("Ref", id), Node::text("", span)];
-            let entry =
-                Entry::new(format!("WaitsFor{}", check.key()), Node::call_with("Fn::If", arguments, span));
-            if let Some(metadata) = resource.get_or_add("Metadata") {
-                metadata.remove(entry.key());
-                metadata.extend([entry]);
-            }
-        }
-        _ if depends_on(resource).contains(&id) => {}
-        _ => resource.set("DependsOn", Node::list([depends_on(resource), &[id]].concat(), span)),
-    }
 }

@@ -66,6 +66,7 @@ impl<'a> Finder<'_, 'a> {
                 }
             }
             ("Fn::Sub", _) => self.visit_sub(&call.value),
+            ("Fn::Join", [_, list]) if list.get("Fn::Split").is_some() => self.visit(&call.value, true),
             ("Fn::Join" | "Fn::Select", [_, list]) if list.as_list().is_none() => self.add(node.clone()),
             ("Fn::Join" | "Fn::Split" | "Fn::FindInMap" | "Fn::ImportValue", _) => {
                 self.visit(&call.value, true)

@@ -9,6 +9,7 @@
 
 mod description;
 mod names;
+pub(crate) mod s3;
 
 use cfnkit_template::model::{Case, depends_on};
 use cfnkit_template::{Diagnostic, Entry, Node, Rewriter, Span, Value, intrinsic, references, service_token};
@@ -33,8 +34,10 @@ pub(crate) struct Grants<'a> {
     pub target: Vec<Node<'a>>,
 }
 
-/// Derives the grants from a resource's properties, or `None` if it needs no role. An error's path starts there.
-pub(crate) type Derive = for<'a> fn(&mut Node<'a>, &Names) -> Result<Option<Grants<'a>>, Diagnostic>;
+/// A resource's grants, or `None` if it needs no role. An error's path starts at its properties.
+pub(crate) type Derived<'a> = Result<Option<Grants<'a>>, Diagnostic>;
+/// Derives the grants from a resource's properties.
+pub(crate) type Derive = for<'a> fn(&mut Node<'a>, &Names) -> Derived<'a>;
 
 /// Gives a role to each resource of the type `kind` that lacks one.
 pub(crate) fn generate<'a>(
@@ -126,7 +129,7 @@ impl<'a> Generator<'_, '_, 'a> {
         added.into_iter().map(declare).collect()
     }
 
-    fn grants(&self, properties: &mut Node<'a>) -> Result<Option<Grants<'a>>, Diagnostic> {
+    fn grants(&self, properties: &mut Node<'a>) -> Derived<'a> {
         let cases = Case { when: Vec::new(), value: properties.get("RoleArn") }.at(&[]);
         let (given, all) = (cases.iter().filter(|it| !it.text().is_empty()).count(), cases.len());
         if given == all || properties.as_map().is_none() {
@@ -183,8 +186,18 @@ fn refuse_cycle(id: &str, statements: &Node) -> Result<(), Diagnostic> {
 /// A statement that allows one action.
 pub(crate) fn allow<'a>(action: &'static str, resource: Node<'a>) -> Node<'a> {
     let span = resource.span;
-    let text = |text| Node::text(text, span);
-    map([("Effect", text("Allow")), ("Action", text(action)), ("Resource", resource)], span)
+    statement(Node::text(action, span), resource)
+}
+
+/// A statement that allows several actions.
+pub(crate) fn allow_all<'a>(actions: &[&'static str], resource: Node<'a>) -> Node<'a> {
+    let span = resource.span;
+    statement(Node::list(actions.iter().map(|it| Node::text(*it, span)).collect(), span), resource)
+}
+
+fn statement<'a>(action: Node<'a>, resource: Node<'a>) -> Node<'a> {
+    let span = resource.span;
+    map([("Effect", Node::text("Allow", span)), ("Action", action), ("Resource", resource)], span)
 }
 
 fn document(statements: Node) -> Node {

@@ -29,7 +29,7 @@ fn first_use(cx: &Context) -> Option<Diagnostic> {
     let mark = || {
         let marked = model.with_patterns().find(|it| is_marked(it.node))?;
         let span = marked.node.get("Metadata")?.entry(MACRO)?.span;
-        let effect = format!("SAM would make {} a function of its own", marked.id);
+        let effect = format!("SAM would make {} a {} of its own", marked.id, marked.sam_noun());
         Some(Diagnostic::new(format!("Resources.{}.Metadata.{MACRO}", marked.id), span, effect))
     };
     let mut diagnostic = variables().or_else(mark).or_else(|| first_call(cx))?;

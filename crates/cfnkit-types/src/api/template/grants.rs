@@ -1,11 +1,10 @@
 //! The grants of an API type's generated role: its `Policy`, and for a task the right to invoke its function.
 
-use cfnkit_template::model::{Case, SAM_FUNCTION, Text, is_opaque};
-use cfnkit_template::{Diagnostic, Node, intrinsic};
+use cfnkit_template::model::{SAM_FUNCTION, Text, is_opaque};
+use cfnkit_template::{Diagnostic, Node};
 
-use crate::roles::{Grants, Names, allow};
-
-type Derived<'a> = Result<Option<Grants<'a>>, Diagnostic>;
+use crate::branches::{cases, in_each_branch, is_absent, may_be_absent};
+use crate::roles::{Derived, Grants, Names, allow};
 
 /// What separates the account from the function's name in an ARN.
 const FUNCTION: &str = ":function:";
@@ -102,25 +101,4 @@ fn function_arn<'a>(function: &Node<'a>, region: Option<&Node>, names: &Names) -
         let item = |index| Node::call_with("Fn::Select", vec![text(index), parts.clone()], span);
         join(FUNCTION, vec![item("2"), item("1")])
     }
-}
-
-/// `node` with `change` applied to each value that its `Fn::If`s may give.
-fn in_each_branch<'a>(node: &Node<'a>, change: &mut impl FnMut(&Node<'a>) -> Node<'a>) -> Node<'a> {
-    let Some([condition, yes, no]) = intrinsic::argument(node, "Fn::If").map(Node::items) else {
-        return change(node);
-    };
-    let arguments = vec![condition.clone(), in_each_branch(yes, change), in_each_branch(no, change)];
-    Node::call_with("Fn::If", arguments, node.span)
-}
-
-fn cases<'t>(node: &'t Node) -> Vec<Case<'t>> {
-    Case { when: Vec::new(), value: Some(node) }.at(&[])
-}
-
-fn is_absent(node: &Node) -> bool {
-    cases(node).iter().all(|it| it.value.is_none())
-}
-
-fn may_be_absent(node: &Node) -> bool {
-    cases(node).iter().any(|it| it.value.is_none())
 }

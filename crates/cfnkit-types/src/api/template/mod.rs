@@ -24,7 +24,7 @@ pub(super) const LOOKUP: Extension = Extension {
 };
 
 pub(super) const RESOURCE: Extension = Extension {
-    // These rules look at all three types.
+    // These rules look at all three types, and `role-trust` at the bucket types too.
     rules: &[Lint::of::<role_trust::RoleTrust>(), Lint::of::<api_value::ApiValue>()],
     complete: Some(|template, it| {
         roles::generate(template, it, resource::Properties::TYPE, grants::of_resource)

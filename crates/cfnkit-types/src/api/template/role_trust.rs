@@ -5,6 +5,7 @@ use cfnkit_template::model::{Case, Resource, Text, When, is_opaque};
 use cfnkit_template::{Diagnostic, Entry, Node};
 
 use crate::roles::{PATH, PROVIDER_EXPORT};
+use crate::{Definition, contents, empty_on_delete};
 
 const TRUST: &str = "AssumeRolePolicyDocument";
 /// The operators that fail for any other external id. `IfExists` makes no difference, as the provider always sends one.
@@ -19,7 +20,9 @@ impl Rule for RoleTrust {
 
     fn check(cx: &Context) -> Vec<Diagnostic> {
         let mut found = Vec::new();
-        for (when, arn) in super::resources(cx).flat_map(|it| it.given("RoleArn")) {
+        let bucket_types = [contents::Properties::TYPE, empty_on_delete::Properties::TYPE];
+        let resources = super::resources(cx).chain(bucket_types.into_iter().flat_map(|kind| cx.ready(kind)));
+        for (when, arn) in resources.flat_map(|it| it.given("RoleArn")) {
             let role = cx.expanded.source(&Text::of(arn));
             if let Some(role) = role.filter(|it| it.kind == "AWS::IAM::Role" && !it.is_partial()) {
                 let when = [&when[..], &role.when].concat();

@@ -1,4 +1,4 @@
-//! SAM would make a function of a marked deployment before the macro sees it. Other templates may survive that order.
+//! SAM would make a function or a layer of a marked resource before the macro sees it. Other templates may survive that order.
 
 use cfnkit_template::check::{Context, Rule};
 use cfnkit_template::model::{Model, is_marked};
@@ -8,8 +8,8 @@ pub(super) struct TransformOrder;
 
 impl Rule for TransformOrder {
     const NAME: &str = "transform-order";
-    const FINDS: &str = "SAM listed before `Cfnkit` in a template with a `DeploymentOf`. Only the macro \
-        minds: `cfnkit expand` takes either order.";
+    const FINDS: &str = "SAM listed before `Cfnkit` in a template with a `DeploymentOf` or a `ContentsOf`. \
+        Only the macro minds: `cfnkit expand` takes either order.";
 
     fn check(cx: &Context) -> Vec<Diagnostic> {
         Vec::from_iter(sam_goes_first(&cx.written))
@@ -22,9 +22,10 @@ fn sam_goes_first(model: &Model) -> Option<Diagnostic> {
     let is_sam =
         |it: &Node| intrinsic::macro_name(it).is_some_and(|name| name.starts_with("AWS::Serverless-"));
     let sam = transforms[..own].iter().find(|it| is_sam(it))?;
-    let id = model.resources.iter().find(|it| is_marked(it.node))?.id;
+    let marked = model.resources.iter().find(|it| is_marked(it.node))?;
+    let (id, noun) = (marked.id, marked.sam_noun());
     let message = format!(
-        "SAM would make {id} a function of its own before Cfnkit sees its mark. List Cfnkit before SAM."
+        "SAM would make {id} a {noun} of its own before Cfnkit sees its mark. List Cfnkit before SAM."
     );
     Some(Diagnostic::new("Transform", sam.span, message))
 }

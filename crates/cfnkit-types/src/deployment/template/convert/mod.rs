@@ -14,6 +14,8 @@ use cfnkit_template::{Diagnostic, Entry, Node, Rewriter, intrinsic, suggestion};
 
 use self::duplicates::Published;
 use super::DEPLOYMENT;
+use crate::contents;
+use crate::packaged::{self, renamed};
 
 type Result<T = (), E = Diagnostic> = std::result::Result<T, E>;
 
@@ -48,7 +50,9 @@ pub(super) fn marked_functions(template: &mut Node, rewriter: &mut Rewriter) -> 
     let mut converter =
         Converter { targets, globals, is_inspecting, growth, published: Published::default() };
 
-    let marked = resources_mut(template).into_iter().filter(|resource| is_marked(&resource.value));
+    let marked = resources_mut(template)
+        .into_iter()
+        .filter(|it| is_marked(&it.value) && !contents::is_marked_as_contents(&it.value));
     let errors = marked.flat_map(|resource| {
         let errors = converter.resource(resource).err().unwrap_or_default();
         errors.into_iter().map(|error| error.under(resource.key()).under("Resources"))
@@ -83,17 +87,7 @@ impl<'a> Converter<'_, 'a> {
         let function = self.with_globals(resource).map_err(in_properties)?;
         properties.extend(self.settings(function.clone()).map_err(in_properties)?);
         self.published.add(entry, &function).map_err(|error| vec![error])?;
-
-        let resource = &mut entry.value;
-        let span = resource.get("Properties").map_or(resource.span, |own| own.span);
-        let type_span = resource.get("Type").map_or(span, |kind| kind.span);
-        resource.set("Type", Node::text(DEPLOYMENT, type_span));
-        resource.set("Properties", Node::map(properties, span));
-        resource.remove("IgnoreGlobals");
-        resource.get_mut("Metadata").and_then(|metadata| metadata.remove("Cfnkit"));
-        if resource.get("Metadata").is_some_and(|metadata| metadata.entries().is_empty()) {
-            resource.remove("Metadata");
-        }
+        packaged::convert(&mut entry.value, DEPLOYMENT, properties);
         Ok(())
     }
 
@@ -192,19 +186,6 @@ fn each_branch<'a>(node: Node<'a>, convert: &impl Fn(Node<'a>) -> Result<Node<'a
         return Ok(Node::call_with("Fn::If", arguments, node.span));
     }
     if intrinsic::is_no_value(&node) { Ok(node) } else { convert(node) }
-}
-
-/// A map with its keys renamed. Each pair is SAM's name and the deployment's; an empty one drops the key.
-fn renamed<'a>(map: &Node<'a>, names: &[(&str, &'static str)]) -> Result<Node<'a>> {
-    let keys = || names.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", ");
-    let misfit = |span| Diagnostic::at(span, format!("The property must be a map of {}.", keys()));
-    let mut entries = Vec::new();
-    for entry in map.as_map().ok_or_else(|| misfit(map.span))? {
-        let (_, name) =
-            names.iter().find(|(name, _)| *name == entry.key()).ok_or_else(|| misfit(entry.span))?;
-        entries.extend((!name.is_empty()).then(|| Entry::new(*name, entry.value.clone())));
-    }
-    Ok(Node::map(entries, map.span))
 }
 
 fn tracing(mode: Node) -> Result<Node> {

@@ -1,0 +1,82 @@
+//! A bucket's users have to wait for its `Custom::EmptyOnDelete`. CloudFormation deletes in the reverse order, so they
+//! are then gone before the emptying, and cannot write behind it.
+
+use std::collections::HashSet;
+
+use cfnkit_template::model::{Model, Resource, Unrolled, resources_mut};
+use cfnkit_template::{Diagnostic, Entry, Node, Rewriter, references, service_token};
+
+use super::EMPTIER;
+use crate::bucket_name::BUCKET;
+use crate::order::wait_for;
+
+pub(super) fn add_waits<'a>(
+    template: &mut Node<'a>,
+    rewriter: &mut Rewriter<'_, 'a>,
+) -> Result<(), Diagnostic> {
+    let is_emptier = |it: &&Entry| it.value.type_name() == EMPTIER && rewriter.is_ours(&it.value);
+    let emptiers: Vec<_> = template.entries_of("Resources").iter().filter(is_emptier).cloned().collect();
+    // Each one's waits are in the template before the next is looked at, or two could make a cycle between them.
+    for emptier in &emptiers {
+        let unrolled = Unrolled::new(template, rewriter.evaluator());
+        let model = Model::with_loops(template, &unrolled);
+        let users = model.get(emptier.key()).map(|it| unordered(&model, it)).unwrap_or_default();
+        let keys: HashSet<_> = users.iter().map(|it| it.key.to_owned()).collect();
+        for user in resources_mut(template).into_iter().filter(|it| keys.contains(it.key())) {
+            rewriter.growth().add(emptier.key().len(), user.span)?;
+            wait_for(emptier, &mut user.value, user.span);
+        }
+    }
+    Ok(())
+}
+
+/// The buckets of the template that `emptier` may name.
+pub(super) fn buckets<'m, 't>(model: &'m Model<'t>, emptier: &Resource<'t>) -> Vec<&'m Resource<'t>> {
+    let named =
+        emptier.cases(&["BucketName"]).into_iter().filter_map(|it| model.source(&model.bucket(it.text())));
+    named.filter(|it| it.kind == BUCKET).collect()
+}
+
+/// The resources that refer to `emptier`'s bucket, and could wait for `emptier` but do not.
+pub(super) fn unordered<'m, 't>(model: &'m Model<'t>, emptier: &Resource<'t>) -> Vec<&'m Resource<'t>> {
+    let buckets: Vec<_> = buckets(model, emptier).iter().map(|it| it.id).collect();
+    let token = service_token(model.template);
+    let mut first = [&buckets[..], &[emptier.id]].concat();
+    references::names(&token, &mut |name| first.push(name));
+    // One pattern of a loop gives a wait to all of its resources, so these are keys.
+    let needed: HashSet<_> = model.needed_by(&first).map(|it| it.key).collect();
+    let ordered = model.ordered_with(emptier);
+    let is_user = |it: &&Resource<'t>| {
+        // SAM turns a function's S3 event around: the bucket then waits for the function.
+        let is_triggered =
+            it.node.at(&["Properties", "Events"]).is_some_and(|events| reads(events, &buckets));
+        it.kind != EMPTIER
+            && !needed.contains(it.key)
+            && !ordered.contains(it.id)
+            && reads(it.node, &buckets)
+            && !is_triggered
+            && !may_grant(model, it, emptier)
+            && model.may_hold(&[&it.when, &emptier.when])
+    };
+    model.resources.iter().filter(is_user).collect()
+}
+
+/// Whether `policy` may be what allows the emptying, which must then not be deleted before it.
+fn may_grant<'t>(model: &Model<'t>, policy: &Resource, emptier: &Resource<'t>) -> bool {
+    let role = emptier.text("RoleArn").and_then(|arn| model.source(&arn));
+    let names_role = || role.is_some_and(|role| reads(policy.node, &[role.id]));
+    match policy.kind {
+        "AWS::S3::BucketPolicy" => names_role(),
+        // A role from elsewhere, or one with a name of its own, can be named without a reference.
+        "AWS::IAM::Policy" | "AWS::IAM::ManagedPolicy" | "AWS::IAM::RolePolicy" => {
+            names_role() || role.is_none_or(|it| it.given("RoleName").next().is_some())
+        }
+        _ => false,
+    }
+}
+
+fn reads(node: &Node, ids: &[&str]) -> bool {
+    let mut is_read = false;
+    references::names(node, &mut |name| is_read |= ids.contains(&name));
+    is_read
+}
