@@ -58,8 +58,12 @@ pub(super) async fn plan<'w>(
 
     let mut writes = Vec::new();
     for (object, found) in unsure.into_iter().zip(found) {
+        let can_adopt_again = record.given_back.contains(&object.key)
+            && found.as_ref().is_some_and(|it| it.version != UNVERSIONED);
         let adopted_version = match (&found, record.objects.remove(&object.key)) {
-            (Some(Found { own_digest: None, .. }), _) if on_foreign == OnForeign::Skip => {
+            (Some(Found { own_digest: None, .. }), _)
+                if on_foreign == OnForeign::Skip && !can_adopt_again =>
+            {
                 tracing::warn!(key = object.key, "somebody else has written this key, so it is not put back");
                 continue;
             }
@@ -77,9 +81,13 @@ pub(super) async fn plan<'w>(
             writes.push(Write { object, replaces: found.map(|found| found.etag) });
         }
     }
+    if record.is_settled && on_foreign != OnForeign::Skip {
+        record.given_back.clear();
+    }
     let is_wanted = |key: &String| wanted.objects.binary_search_by(|object| object.key.cmp(key)).is_ok();
     let unwanted = record.objects.iter_mut().filter(|(key, _)| !is_wanted(key)).map(|(key, listed)| {
         listed.digest = None;
+        record.given_back.extend(listed.adopted_version.as_ref().map(|_| key.clone()));
         key.clone()
     });
     Ok(Plan { writes, unwanted: unwanted.collect() })

@@ -1,6 +1,6 @@
 //! What one resource has put into its bucket. Every later release reads this form.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write as _;
 
 use cfnkit::state::Record;
@@ -26,6 +26,8 @@ pub(crate) struct ContentsRecord {
     /// The manifest: each key under the prefix that this resource has written, or is about to write.
     #[serde(serialize_with = "to_lines", deserialize_with = "from_lines")]
     pub(super) objects: BTreeMap<String, Listed>,
+    /// The adopted keys that the last update gave up, which its rollback adopts again.
+    pub(super) given_back: BTreeSet<String>,
     /// The last few sets of contents that were deployed whole, oldest first.
     pub(super) releases: Vec<Release>,
     /// Whether no object has been touched since the last of those.

@@ -29,6 +29,7 @@ impl<R: Record> Draft<R> {
             object,
             holder: uuid::Uuid::new_v4().simple().to_string(),
             status: Cell::new(Status::NotTaken),
+            confirming: Mutex::new(()),
             stored: Mutex::new((Envelope::default(), etag)),
         };
         Self { record, lease: Lease(Rc::new(lock)) }
@@ -63,6 +64,7 @@ struct Lock {
     object: Object,
     holder: String,
     status: Cell<Status>,
+    confirming: Mutex<()>,
     /// What was last written, and the ETag that the next write has to find.
     stored: Mutex<(Envelope, Option<String>)>,
 }
@@ -106,6 +108,8 @@ impl Lease {
     /// Succeeds if the lease is good for some seconds more. It calls S3 only if that is in doubt. Call it just
     /// before a write that must not come after the next holder's.
     pub async fn confirm(&self) -> Result<()> {
+        // Of many calls that find the lease in doubt at once, one renews it for all.
+        let _turn = self.0.confirming.lock().await;
         // A renewal that S3 throttles may itself use up the margin, hence the loop.
         loop {
             match self.status() {
@@ -164,7 +168,7 @@ impl Lease {
     }
 
     async fn write(&self, change: impl FnOnce(&mut Envelope) -> Result<()>, then: Then) -> Result<()> {
-        let Lock { object, holder, status, stored } = &*self.0;
+        let Lock { object, holder, status, stored, .. } = &*self.0;
         let mut stored = stored.lock().await;
         let (last, etag) = &mut *stored;
         if status.get() == Status::Lost {

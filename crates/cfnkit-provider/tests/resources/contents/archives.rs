@@ -26,14 +26,20 @@ async fn an_unsafe_or_damaged_archive_is_refused_before_anything_is_written() {
         (File { size: 10, ..deflated("larger", &text) }, "does not match its directory"),
         (File { size: 999, ..deflated("smaller", &text) }, "does not match its directory"),
         (File { crc: 1, ..deflated("flipped", &text) }, "does not match its directory"),
-        (File { packed: deflated("", &text).packed[..9].into(), ..deflated("cut", &text) }, "does not match its directory"),
+        (
+            File { packed: deflated("", &text).packed[..9].into(), ..deflated("cut", &text) },
+            "does not match its directory",
+        ),
         (stored(&"x".repeat(1025), "x"), "has over 1024 bytes"),
     ] {
         let properties = from_bytes(&sandbox, "bad.zip", zip([stored("good", "x"), bad]));
         says(stack.add("It", CONTENTS, properties).failed().await, &[phrase]);
     }
     for bytes in [b"<html>".to_vec(), Vec::new(), zip([file("a")])[..60].to_vec()] {
-        says(stack.add("It", CONTENTS, from_bytes(&sandbox, "bad.zip", bytes)).failed().await, &["is not a whole zip", "Extract: false"]);
+        says(
+            stack.add("It", CONTENTS, from_bytes(&sandbox, "bad.zip", bytes)).failed().await,
+            &["is not a whole zip", "Extract: false"],
+        );
     }
     assert_eq!(take_changes(&sandbox), NO_CHANGES);
 }
@@ -46,12 +52,22 @@ async fn an_archive_from_windows_finder_or_tar_gives_the_same_objects_as_a_clean
     for (index, files) in [
         vec![windows("js\\", ""), windows("js\\é.js", "1"), windows("empty", "")],
         vec![stored("js/é.js", "1"), stored("empty", ""), stored("__MACOSX/js/._é.js", "x")],
-        vec![stored("./", ""), stored("./js/", ""), deflated("./js/é.js", "1"), deflated("./empty", ""), link],
+        vec![
+            stored("./", ""),
+            stored("./js/", ""),
+            deflated("./js/é.js", "1"),
+            deflated("./empty", ""),
+            link,
+        ],
     ]
     .into_iter()
     .enumerate()
     {
-        let properties = with(from_bytes(&sandbox, &format!("{index}.zip"), zip(files)), "Exclude", json!(["node_modules/*"]));
+        let properties = with(
+            from_bytes(&sandbox, &format!("{index}.zip"), zip(files)),
+            "Exclude",
+            json!(["node_modules/*"]),
+        );
         stack.add("It", CONTENTS, properties).deployed().await;
         assert_eq!(site(&sandbox), json!({"js/é.js": "1", "empty": ""}));
         stack.remove("It").deployed().await;
@@ -65,7 +81,8 @@ async fn an_archive_with_random_damage_is_refused_or_gives_whole_files() {
     let (archive, mut refused) = (zip([deflated("a", &text), stored("b", &text)]), 0);
     for _ in 0..150 {
         let mut damaged = archive.clone();
-        damaged[archive.len() - 1 - rng.usize(..archive.len()).min(rng.usize(..archive.len()))] ^= 1 << rng.u8(..8);
+        damaged[archive.len() - 1 - rng.usize(..archive.len()).min(rng.usize(..archive.len()))] ^=
+            1 << rng.u8(..8);
         let history = stack.add("It", CONTENTS, from_bytes(&sandbox, "a.zip", damaged)).attempted().await;
         assert!(!history.to_string().contains("panicked"), "{history}");
         assert!(sandbox.objects(SITE).values().all(|object| object.body == text));

@@ -11,7 +11,11 @@ use crate::with;
 #[tokio::test(start_paused = true)]
 async fn later_sources_and_files_win_and_headers_follow_the_patterns() {
     let (_, sandbox, mut stack) = setup();
-    release(&sandbox, "a.zip", json!({"index.html": "a", "js/app.js": "a", "js/app.js.map": "a", "config.json": "a"}));
+    release(
+        &sandbox,
+        "a.zip",
+        json!({"index.html": "a", "js/app.js": "a", "js/app.js.map": "a", "config.json": "a"}),
+    );
     release(&sandbox, "b.zip", json!({"app.js": "b"}));
     sandbox.put_object(SOURCES, "docs/the manual+.pdf", "c");
     let source = |key: &str| json!({"S3Bucket": SOURCES, "S3Key": key});
@@ -32,7 +36,10 @@ async fn later_sources_and_files_win_and_headers_follow_the_patterns() {
         "www/config.json": r#"{"Api":"https://x"}"#,
     });
     assert_eq!((site(&sandbox), &stack["It"].attributes["Count"]), (expected, &json!("5")));
-    for (key, expected) in [("www/index.html", ["text/html", "no-cache", "web"]), ("www/js/app.js", ["text/javascript", "max-age=60", "web"])] {
+    for (key, expected) in [
+        ("www/index.html", ["text/html", "no-cache", "web"]),
+        ("www/js/app.js", ["text/javascript", "max-age=60", "web"]),
+    ] {
         let headers = sandbox.object(SITE, key).unwrap().headers;
         assert_eq!(["content-type", "cache-control", "x-amz-meta-team"].map(|name| &headers[name]), expected);
     }
@@ -45,7 +52,8 @@ async fn only_what_changed_is_written_and_the_digest_follows_bytes_and_headers()
     let (_, sandbox, mut stack) = setup();
     sandbox.encrypt_with_kms(SITE);
     let files = |b| json!({"a.js": "a", "b.css": b});
-    let cached = |properties| with(properties, "Headers", json!([{"Pattern": "*.js", "CacheControl": "no-store"}]));
+    let cached =
+        |properties| with(properties, "Headers", json!([{"Pattern": "*.js", "CacheControl": "no-store"}]));
     stack.add("It", CONTENTS, release(&sandbox, "1.zip", files("b"))).deployed().await;
     for (properties, written) in [
         (release(&sandbox, "2.zip", files("b")), &[][..]),
@@ -63,7 +71,10 @@ async fn only_what_changed_is_written_and_the_digest_follows_bytes_and_headers()
 #[tokio::test(start_paused = true)]
 async fn assets_are_there_before_a_page_is_written_and_old_objects_go_last() {
     let (_, sandbox, mut stack) = setup();
-    stack.add("It", CONTENTS, release(&sandbox, "1.zip", json!({"a.html": "1", "old.js": "1"}))).deployed().await;
+    stack
+        .add("It", CONTENTS, release(&sandbox, "1.zip", json!({"a.html": "1", "old.js": "1"})))
+        .deployed()
+        .await;
     let gate = cfnkit_testing::Gate::new();
     sandbox.inject(Fault::pause_before(&gate).on(Operation::PutObject).key_prefix("z.js"));
     let watch = async {
@@ -73,7 +84,10 @@ async fn assets_are_there_before_a_page_is_written_and_old_objects_go_last() {
         gate.release();
     };
     take_changes(&sandbox);
-    tokio::join!(stack.update("It", release(&sandbox, "2.zip", json!({"a.html": "2", "z.js": "2"}))).deployed(), watch);
+    tokio::join!(
+        stack.update("It", release(&sandbox, "2.zip", json!({"a.html": "2", "z.js": "2"}))).deployed(),
+        watch
+    );
     assert_eq!(take_changes(&sandbox), ["z.js", "a.html", "-"]);
 }
 
@@ -95,7 +109,8 @@ async fn a_failed_create_leaves_not_even_a_version_and_a_deletion_keeps_the_hist
     let (_, sandbox, mut stack) = setup();
     sandbox.enable_versioning(SITE);
     let properties = release(&sandbox, "1.zip", json!({"index.html": "1", "a.js": "1"}));
-    sandbox.inject(Fault::error(400, "InvalidRequest", "No.").on(Operation::PutObject).key_prefix("index.html"));
+    sandbox
+        .inject(Fault::error(400, "InvalidRequest", "No.").on(Operation::PutObject).key_prefix("index.html"));
     stack.add("It", CONTENTS, properties.clone()).failed().await;
     assert!(sandbox.is_empty(SITE));
 
@@ -110,7 +125,10 @@ async fn a_rollback_reads_the_pinned_version_of_a_source_that_was_overwritten() 
     sandbox.enable_versioning(SOURCES);
     stack.add("It", CONTENTS, release(&sandbox, "site.zip", json!({"a": "1", "b": "1"}))).deployed().await;
     let attributes = stack["It"].attributes.clone();
-    stack.update("It", with(release(&sandbox, "site.zip", json!({"a": "2", "c": "2"})), "Refresh", "2")).rolled_back().await;
+    stack
+        .update("It", with(release(&sandbox, "site.zip", json!({"a": "2", "c": "2"})), "Refresh", "2"))
+        .rolled_back()
+        .await;
     assert_eq!((site(&sandbox), &stack["It"].attributes), (json!({"a": "1", "b": "1"}), &attributes));
 }
 
@@ -152,7 +170,10 @@ async fn a_change_is_invalidated_and_a_failed_or_slow_invalidation_blocks_no_rol
     for fault in [Fault::error(400, "TooManyInvalidationsInProgress", "Later."), Fault::hang()] {
         sandbox.clear_faults();
         sandbox.inject(fault.on(Operation::CreateInvalidation).always());
-        says(stack.update("It", cached("2.zip", "2")).failed().await, &["cloudfront:CreateInvalidation on E123"]);
+        says(
+            stack.update("It", cached("2.zip", "2")).failed().await,
+            &["cloudfront:CreateInvalidation on E123"],
+        );
         assert_eq!(site(&sandbox), json!({"a": "1"}));
     }
     stack.delete().await;
@@ -179,7 +200,10 @@ async fn throttling_lost_answers_and_errors_for_single_keys_are_retried() {
 #[tokio::test(start_paused = true)]
 async fn a_delete_succeeds_if_the_bucket_is_gone() {
     let (_, sandbox, mut stack) = setup();
-    stack.add("It", CONTENTS, release(&sandbox, "1.zip", (0..60).map(|n| (n.to_string(), "x")).collect())).deployed().await;
+    stack
+        .add("It", CONTENTS, release(&sandbox, "1.zip", (0..60).map(|n| (n.to_string(), "x")).collect()))
+        .deployed()
+        .await;
     sandbox.delete_bucket(SITE);
     assert_eq!(stack.try_delete().await.status, StackStatus::DeleteComplete);
 }
@@ -195,10 +219,18 @@ async fn bad_properties_are_refused_with_their_path() {
         ("Files", json!({"../up": "x"}), "Files.../up has an empty part, or . or .."),
         ("Exclude", json!(["[a"]), "Exclude[0] is not a glob pattern"),
         ("Exclude", json!(["node_modules/"]), "end a folder with /*"),
-        ("Headers", header("CacheControl", json!("a\r\nx-amz-acl: public-read")), "Headers[0].CacheControl is sent in a header"),
+        (
+            "Headers",
+            header("CacheControl", json!("a\r\nx-amz-acl: public-read")),
+            "Headers[0].CacheControl is sent in a header",
+        ),
         ("Headers", header("Metadata", json!({"cfnkit": "mine"})), "Headers[0].Metadata.cfnkit"),
         ("Sources", json!([]), "Give Sources or Files"),
-        ("Sources", json!([{"S3Bucket": SOURCES, "S3Key": "none.zip"}]), "s3://sources/none.zip does not exist"),
+        (
+            "Sources",
+            json!([{"S3Bucket": SOURCES, "S3Key": "none.zip"}]),
+            "s3://sources/none.zip does not exist",
+        ),
     ] {
         says(stack.add("It", CONTENTS, with(good.clone(), name, value)).failed().await, &[phrase]);
     }

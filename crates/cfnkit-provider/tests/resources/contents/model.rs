@@ -60,7 +60,9 @@ async fn play(seed: u64) -> [usize; 2] {
         }
 
         let (which, prefix) = (rng.usize(..2), PREFIXES[usize::from(rng.u8(..4) == 0)]);
-        let files = Objects::from_iter((0..rng.u8(1..4)).map(|_| (NAMES[rng.usize(..NAMES.len())].into(), rng.u8(..2).to_string())));
+        let files = Objects::from_iter(
+            (0..rng.u8(1..4)).map(|_| (NAMES[rng.usize(..NAMES.len())].into(), rng.u8(..2).to_string())),
+        );
         let properties = with(release(&sandbox, &format!("{step}.zip"), json!(files)), "Prefix", prefix);
         let wanted = files.into_iter().map(|(name, text)| (format!("{prefix}{name}"), text)).collect();
         let (stack, new_id) = (&mut stacks[which], format!("Site{step}"));
@@ -70,7 +72,8 @@ async fn play(seed: u64) -> [usize; 2] {
             (Some(id), 1) => (stack.rename(&id, &new_id), live[which].clone()),
             (Some(id), _) => (stack.update(&id, properties), wanted),
         };
-        let history = if rng.u8(..3) == 0 { change.another_resource_fails() } else { change }.attempted().await;
+        let history =
+            if rng.u8(..3) == 0 { change.another_resource_fails() } else { change }.attempted().await;
 
         for failure in history.failures() {
             let is_refusal = failure.reply.as_ref().is_ok_and(|it| it.reason.contains("did not write it"));
@@ -81,8 +84,16 @@ async fn play(seed: u64) -> [usize; 2] {
             (live[which], counts[0]) = (wanted, counts[0] + 1);
         }
         let expected = Vec::from_iter(live.iter().flatten().chain(&theirs));
-        assert_eq!(site(&sandbox), json!(BTreeMap::from_iter(expected.clone())), "seed {seed}, step {step}\n{history}");
-        assert_eq!(sandbox.objects(SITE).len(), expected.len(), "seed {seed}, step {step}: a key has two owners");
+        assert_eq!(
+            site(&sandbox),
+            json!(BTreeMap::from_iter(expected.clone())),
+            "seed {seed}, step {step}\n{history}"
+        );
+        assert_eq!(
+            sandbox.objects(SITE).len(),
+            expected.len(),
+            "seed {seed}, step {step}: a key has two owners"
+        );
     }
     sandbox.clear_faults();
     for stack in &mut stacks {

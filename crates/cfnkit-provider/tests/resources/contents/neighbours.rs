@@ -12,7 +12,10 @@ async fn two_resources_share_a_prefix_and_leave_each_others_and_everybody_elses_
     sandbox.put_object(SITE, "upload.png", "theirs");
     stack.add("It", CONTENTS, release(&sandbox, "1.zip", json!({"a": "1", "b": "1"}))).deployed().await;
     other.add("It", CONTENTS, release(&sandbox, "other.zip", json!({"c": "other"}))).deployed().await;
-    says(other.update("It", release(&sandbox, "same.zip", json!({"a": "1"}))).failed().await, &["s3://site/a exists"]);
+    says(
+        other.update("It", release(&sandbox, "same.zip", json!({"a": "1"}))).failed().await,
+        &["s3://site/a exists"],
+    );
     stack.update("It", release(&sandbox, "2.zip", json!({"a": "2"}))).deployed().await;
     assert_eq!(site(&sandbox), json!({"a": "2", "c": "other", "upload.png": "theirs"}));
     stack.delete().await;
@@ -24,7 +27,8 @@ async fn somebody_elses_object_at_a_key_is_refused_before_anything_is_written() 
     for count in [2, 500] {
         let (_, sandbox, mut stack) = setup();
         sandbox.put_object(SITE, "1 +é", "theirs");
-        let properties = release(&sandbox, "1.zip", (0..count).map(|n| (format!("{n} +é"), "ours")).collect());
+        let properties =
+            release(&sandbox, "1.zip", (0..count).map(|n| (format!("{n} +é"), "ours")).collect());
         says(stack.add("It", CONTENTS, properties).failed().await, &["s3://site/1 +é exists", "Adopt: true"]);
         assert_eq!(take_changes(&sandbox), NO_CHANGES);
     }
@@ -33,9 +37,15 @@ async fn somebody_elses_object_at_a_key_is_refused_before_anything_is_written() 
 #[tokio::test(start_paused = true)]
 async fn an_object_that_somebody_has_overwritten_is_neither_changed_nor_deleted() {
     let (_, sandbox, mut stack) = setup();
-    stack.add("It", CONTENTS, release(&sandbox, "1.zip", json!({"a": "1", "b": "1", "c": "1"}))).deployed().await;
+    stack
+        .add("It", CONTENTS, release(&sandbox, "1.zip", json!({"a": "1", "b": "1", "c": "1"})))
+        .deployed()
+        .await;
     ["a", "b"].into_iter().for_each(|key| _ = sandbox.put_object(SITE, key, "1"));
-    says(stack.update("It", release(&sandbox, "2.zip", json!({"a": "2"}))).failed().await, &["s3://site/a exists"]);
+    says(
+        stack.update("It", release(&sandbox, "2.zip", json!({"a": "2"}))).failed().await,
+        &["s3://site/a exists"],
+    );
     stack.update("It", release(&sandbox, "3.zip", json!({"a": "1", "c": "3"}))).deployed().await;
     stack.delete().await;
     assert_eq!(site(&sandbox), json!({"a": "1", "b": "1"}));
@@ -43,7 +53,9 @@ async fn an_object_that_somebody_has_overwritten_is_neither_changed_nor_deleted(
 
 #[tokio::test(start_paused = true)]
 async fn an_object_that_arrives_just_before_a_write_or_a_delete_is_kept() {
-    for (operation, files) in [(Operation::PutObject, json!({"a": "2"})), (Operation::DeleteObjects, json!({"b": "2"}))] {
+    for (operation, files) in
+        [(Operation::PutObject, json!({"a": "2"})), (Operation::DeleteObjects, json!({"b": "2"}))]
+    {
         let (_, sandbox, mut stack) = setup();
         stack.add("It", CONTENTS, release(&sandbox, "1.zip", json!({"a": "1"}))).deployed().await;
         let gate = Gate::new();
@@ -53,7 +65,8 @@ async fn an_object_that_arrives_just_before_a_write_or_a_delete_is_kept() {
             sandbox.put_object(SITE, "a", "theirs");
             gate.release();
         };
-        let (history, ()) = tokio::join!(stack.update("It", release(&sandbox, "2.zip", files)).attempted(), intrude);
+        let (history, ()) =
+            tokio::join!(stack.update("It", release(&sandbox, "2.zip", files)).attempted(), intrude);
         assert!(history.failures().all(|event| event.applies_change()), "{history}");
         stack.delete().await;
         assert_eq!(site(&sandbox), json!({"a": "theirs"}));
@@ -65,7 +78,10 @@ async fn a_renamed_resource_takes_its_objects_over_without_writing_them() {
     let (_, sandbox, mut stack) = setup();
     let properties = |prefix| with(release(&sandbox, "1.zip", json!({"a": "1"})), "Prefix", prefix);
     stack.add("Old", CONTENTS, properties("www")).deployed().await;
-    stack.add("Beside", CONTENTS, with(release(&sandbox, "b.zip", json!({"b": "1"})), "Prefix", "www")).deployed().await;
+    stack
+        .add("Beside", CONTENTS, with(release(&sandbox, "b.zip", json!({"b": "1"})), "Prefix", "www"))
+        .deployed()
+        .await;
     take_changes(&sandbox);
     stack.rename("Old", "New").rolled_back().await;
     stack.rename("Old", "New").deployed().await;
@@ -77,7 +93,9 @@ async fn a_renamed_resource_takes_its_objects_over_without_writing_them() {
 
 #[tokio::test(start_paused = true)]
 async fn an_adopted_key_is_never_deleted_and_gets_its_old_bytes_back_if_the_bucket_is_versioned() {
-    for (versioned_before, versioned_after, left) in [(false, false, "2"), (false, true, "theirs"), (true, true, "theirs")] {
+    for (versioned_before, versioned_after, left) in
+        [(false, false, "2"), (false, true, "theirs"), (true, true, "theirs")]
+    {
         let (_, sandbox, mut stack) = setup();
         if versioned_before {
             sandbox.enable_versioning(SITE);

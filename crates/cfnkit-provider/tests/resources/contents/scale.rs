@@ -25,12 +25,18 @@ async fn a_large_archive_is_read_in_blocks_and_a_large_file_is_sent_again_after_
     sandbox.inject(Fault::slow_down().on(Operation::PutObject).key_prefix("noise"));
     sandbox.inject(Fault::reset_before().on(Operation::PutObject).key_prefix("text"));
     stack.add("It", CONTENTS, from_bytes(&sandbox, "1.zip", archive("1"))).deployed().await;
-    assert!(sandbox.object(SITE, "noise").unwrap().body == noise && sandbox.object(SITE, "text").unwrap().body == text);
+    assert!(
+        sandbox.object(SITE, "noise").unwrap().body == noise
+            && sandbox.object(SITE, "text").unwrap().body == text
+    );
 
     sandbox.clear_calls();
     stack.update("It", from_bytes(&sandbox, "2.zip", archive("2"))).deployed().await;
     // The directory, five blocks for the digests, and the one file that has changed.
-    assert_eq!((count(&sandbox, Operation::GetObject, SOURCES), take_changes(&sandbox)), (7, vec!["last".into()]));
+    assert_eq!(
+        (count(&sandbox, Operation::GetObject, SOURCES), take_changes(&sandbox)),
+        (7, vec!["last".into()])
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -39,7 +45,10 @@ async fn the_calls_do_not_grow_with_other_peoples_objects() {
         let (_, sandbox, mut stack) = setup();
         (0..others).for_each(|n| _ = sandbox.put_object(SITE, &format!("00000.js-{n}"), ""));
         stack.add("It", CONTENTS, numbered(&sandbox, files)).deployed().await;
-        assert_eq!([Operation::ListObjects, Operation::HeadObject].map(|it| count(&sandbox, it, SITE)), [listings, looks]);
+        assert_eq!(
+            [Operation::ListObjects, Operation::HeadObject].map(|it| count(&sandbox, it, SITE)),
+            [listings, looks]
+        );
         assert_eq!(sandbox.objects(SITE).len(), files + others);
     }
 }
@@ -47,12 +56,12 @@ async fn the_calls_do_not_grow_with_other_peoples_objects() {
 #[tokio::test(start_paused = true)]
 async fn work_that_outlasts_an_invocation_goes_on_and_writes_each_object_once() {
     let (mut world, sandbox, _) = setup();
-    world.timeout = Duration::from_secs(150);
+    world.timeout = Duration::from_secs(210);
     sandbox.set_latency(Duration::from_secs(4));
     let mut stack = world.stack("app");
-    stack.add("It", CONTENTS, numbered(&sandbox, 3000)).deployed().await;
+    stack.add("It", CONTENTS, numbered(&sandbox, 4000)).deployed().await;
     assert!(count(&sandbox, Operation::Invoke, "cfnkit-provider") > 0);
-    assert_eq!((take_changes(&sandbox).len(), sandbox.objects(SITE).len()), (3000, 3000));
+    assert_eq!((take_changes(&sandbox).len(), sandbox.objects(SITE).len()), (4000, 4000));
 
     stack.delete().await;
     assert!(count(&sandbox, Operation::Invoke, "cfnkit-provider") > 0);

@@ -24,7 +24,17 @@ pub fn stored(name: &str, content: impl AsRef<[u8]>) -> File {
     let (content, mut crc) = (content.as_ref(), Crc::new());
     crc.update(content);
     let (packed, size) = (content.to_vec(), content.len() as u32);
-    File { name: name.into(), packed, size, crc: crc.sum(), method: 0, flags: 0, system: 3, mode: 0o100_644, offset: None }
+    File {
+        name: name.into(),
+        packed,
+        size,
+        crc: crc.sum(),
+        method: 0,
+        flags: 0,
+        system: 3,
+        mode: 0o100_644,
+        offset: None,
+    }
 }
 
 pub fn deflated(name: &str, content: impl AsRef<[u8]>) -> File {
@@ -45,11 +55,21 @@ pub fn zip(files: impl IntoIterator<Item = File>) -> Vec<u8> {
         ]
         .concat();
         let place = longs(&[file.mode << 16, file.offset.unwrap_or(archive.len() as u32)]);
-        directory.extend([b"PK\x01\x02", &[20, file.system][..], &shared, &[0; 8], &place, &file.name].concat());
+        directory
+            .extend([b"PK\x01\x02", &[20, file.system][..], &shared, &[0; 8], &place, &file.name].concat());
         // The header has an extra field that the directory lacks, as it does in Info-ZIP's archives.
         archive.extend([&b"PK\x03\x04"[..], &shared, &[4, 0], &file.name, b"UT\0\0", &file.packed].concat());
         count += 1;
     }
     let sizes = [directory.len() as u32, archive.len() as u32].map(u32::to_le_bytes).concat();
-    [&archive[..], &directory, b"PK\x05\x06\0\0\0\0", &count.to_le_bytes(), &count.to_le_bytes(), &sizes, &[0, 0]].concat()
+    [
+        &archive[..],
+        &directory,
+        b"PK\x05\x06\0\0\0\0",
+        &count.to_le_bytes(),
+        &count.to_le_bytes(),
+        &sizes,
+        &[0, 0],
+    ]
+    .concat()
 }
