@@ -56,12 +56,12 @@ async fn the_calls_do_not_grow_with_other_peoples_objects() {
 #[tokio::test(start_paused = true)]
 async fn work_that_outlasts_an_invocation_goes_on_and_writes_each_object_once() {
     let (mut world, sandbox, _) = setup();
-    world.timeout = Duration::from_secs(150);
+    world.timeout = Duration::from_secs(210);
     sandbox.set_latency(Duration::from_secs(4));
     let mut stack = world.stack("app");
-    stack.add("It", CONTENTS, numbered(&sandbox, 3000)).deployed().await;
+    stack.add("It", CONTENTS, numbered(&sandbox, 4000)).deployed().await;
     assert!(count(&sandbox, Operation::Invoke, "cfnkit-provider") > 0);
-    assert_eq!((take_changes(&sandbox).len(), sandbox.objects(SITE).len()), (3000, 3000));
+    assert_eq!((take_changes(&sandbox).len(), sandbox.objects(SITE).len()), (4000, 4000));
 
     stack.delete().await;
     assert!(count(&sandbox, Operation::Invoke, "cfnkit-provider") > 0);
