@@ -1,6 +1,7 @@
 //! What `check` finds, and what it leaves alone.
 
 mod api;
+mod buckets;
 mod dead_filter;
 mod deployments;
 mod identifiers;

@@ -1,5 +1,7 @@
 //! What expansion does for the ready types.
 
+mod buckets;
+mod contents_of;
 mod deployments;
 mod passwords;
 mod resources;
