@@ -19,6 +19,7 @@ mod provider_stack;
 mod responder;
 mod sam_settings;
 mod split_stacks;
+mod static_site;
 mod thumbnailer;
 mod without_cfnkit;
 

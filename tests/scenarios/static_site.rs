@@ -1,0 +1,151 @@
+//! `examples/static-site`, and the bucket types under their generated roles.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use cfnkit_e2e::{Ministack, Stack, built, repository, succeed};
+use serde_json::{Value, json};
+
+/// ministack also deletes a bucket that is not empty. This runs between the emptying and the deletion, and names a
+/// queue after the number of versions that are left.
+const WITNESS: &str = "
+  Witness:
+    Type: Custom::Task
+    Properties:
+      RunOn: [StackDelete]
+      Steps:
+        - {Name: left, Call: 's3:ListObjectVersions', Parameters: {Bucket: !Ref Bucket}}
+        - Call: sqs:CreateQueue
+          Parameters: {QueueName.$: 'to_string(length([left.Versions, left.DeleteMarkers][]))'}
+      Policy:
+        - {Effect: Allow, Action: ['s3:ListBucketVersions', 'sqs:CreateQueue'], Resource: '*'}
+  Emptier:
+    DependsOn: Witness";
+
+#[test]
+fn the_example_deploys_updates_rolls_back_and_deletes() {
+    let aws = Ministack::start();
+    aws.install_provider();
+    let example = repository("examples/static-site");
+    succeed(aws.program(&built("cfnkit")).arg("check").arg(example.join("template.yaml")));
+    let read = |file| fs::read_to_string(example.join(file)).unwrap();
+    for file in ["site/index.html", "site/assets/app.js"] {
+        aws.write(file, read(file));
+    }
+    let old = aws.write("site/old.html", "old");
+    aws.write("site.yaml", read("template.yaml").replace("\n  Emptier:", WITNESS));
+    let stack = aws.stack("site", aws.path("plain.json"));
+
+    let first = package(&aws);
+    succeed(aws.command("cfn-lint").args(["--non-zero-exit-code", "error", "--"]).arg(write(&aws, &first)));
+    stack.deploy(&[]);
+    let bucket = stack.output("Bucket");
+    let text = |key| String::from_utf8(aws.download(&bucket, key).unwrap()).unwrap();
+    let config = || serde_json::from_str::<Value>(&text("config.json")).unwrap();
+    assert_eq!(keys(&aws, &bucket), json!(["assets/app.js", "config.json", "index.html", "old.html"]));
+    assert_eq!(config(), json!({"greeting": "Hello", "url": stack.output("Url")}));
+    let head =
+        format!("s3api head-object --bucket {bucket} --key assets/app.js --query [CacheControl,VersionId]");
+    let script = aws.cli_line(&head);
+    assert_eq!(script[0], "max-age=3600");
+
+    aws.upload(&bucket, "uploaded.txt", b"somebody else's");
+    aws.write("site/index.html", "second");
+    fs::remove_file(old).unwrap();
+    write(&aws, &package(&aws));
+    stack.deploy(&["Greeting=Welcome"]);
+    let second = json!(["assets/app.js", "config.json", "index.html", "uploaded.txt"]);
+    assert_eq!(keys(&aws, &bucket), second);
+    assert_eq!((text("index.html"), config()["greeting"].take()), ("second".into(), json!("Welcome")));
+    assert_eq!(aws.cli_line(&head), script, "an unchanged file was written again");
+    let invalidations =
+        format!("cloudfront list-invalidations --distribution-id {}", stack.output("Distribution"));
+    assert_eq!(aws.cli_line(&format!("{invalidations} --query length(InvalidationList.Items)")), 2);
+
+    aws.write("site/index.html", "third");
+    aws.write("site/new.html", "new");
+    roll_back(&aws, &stack, &package(&aws), &["Greeting=Howdy"]);
+    assert_eq!(keys(&aws, &bucket), second);
+    assert_eq!((text("index.html"), config()["greeting"].take()), ("second".into(), json!("Welcome")));
+    let written =
+        format!("s3api list-object-versions --bucket {bucket} --prefix new.html --query length(Versions)");
+    assert_eq!(aws.cli_line(&written), 1, "the update failed before it wrote anything");
+
+    stack.delete();
+    let queues = aws.cli_line("sqs list-queues --query QueueUrls");
+    assert!(queues[0].as_str().unwrap().ends_with("/0"), "{queues}");
+    assert_eq!(aws.cli_line("iam list-roles --query Roles[?starts_with(RoleName,'site-')]"), json!([]));
+}
+
+const MOVING: &str = "
+Transform: Cfnkit
+Parameters:
+  Place: {Type: String}
+  Prefix: {Type: String}
+Resources:
+  First: {Type: AWS::S3::Bucket, Properties: {BucketName: first}}
+  Second: {Type: AWS::S3::Bucket, Properties: {BucketName: second}}
+  Emptier: {Type: Custom::EmptyOnDelete, Properties: {BucketName: !Ref Second}}
+  Page:
+    Type: Custom::BucketContents
+    DependsOn: [First, Second]
+    Properties: {BucketName: !Ref Place, Prefix: !Ref Prefix, Files: {page.txt: text}}
+";
+
+#[test]
+fn contents_move_under_their_own_grants_and_a_removed_emptier_deletes_nothing() {
+    let aws = Ministack::start();
+    aws.install_provider();
+    let mut template = expand(&aws, &aws.write("moving.yaml", MOVING));
+    let stack = aws.stack("moving", write(&aws, &template));
+    let both = || json!([keys(&aws, "first"), keys(&aws, "second")]);
+    let deploy = |operation, parameters: &[&str]| stack.attempt_with(operation, parameters).unwrap();
+
+    assert_eq!(deploy("create-stack", &["Place=first", "Prefix="]), "CREATE_COMPLETE");
+    assert_eq!(both(), json!([["page.txt"], null]));
+    let moved = ["Place=second", "Prefix=docs/"];
+    assert_eq!(deploy("update-stack", &moved), "UPDATE_COMPLETE");
+    assert_eq!(both(), json!([null, ["docs/page.txt"]]));
+    roll_back(&aws, &stack, &template, &["Place=first", "Prefix=other"]);
+    assert_eq!(both(), json!([null, ["docs/page.txt"]]));
+
+    template["Resources"].as_object_mut().unwrap().retain(|id, _| !id.starts_with("Emptier"));
+    write(&aws, &template);
+    assert_eq!(deploy("update-stack", &moved), "UPDATE_COMPLETE");
+    assert_eq!(both(), json!([null, ["docs/page.txt"]]));
+    assert_eq!(stack.reason("Emptier"), None);
+}
+
+/// Uploads the folder, and returns the plain template, as ministack ignores macros.
+fn package(aws: &Ministack) -> Value {
+    let package = "package --resolve-s3 --template-file site.yaml --output-template-file packaged.yaml";
+    succeed(aws.command("sam").args(package.split(' ')));
+    expand(aws, &aws.path("packaged.yaml"))
+}
+
+fn expand(aws: &Ministack, template: &Path) -> Value {
+    let json = succeed(aws.program(&built("cfnkit")).args(["expand", "--format", "json"]).arg(template));
+    serde_json::from_str(&json).unwrap()
+}
+
+fn write(aws: &Ministack, template: &Value) -> PathBuf {
+    aws.write("plain.json", template.to_string())
+}
+
+/// Applies `template`, and then has another resource fail.
+#[track_caller]
+fn roll_back(aws: &Ministack, stack: &Stack, template: &Value, parameters: &[&str]) {
+    let mut failing = template.clone();
+    failing["Resources"]["Failure"] = json!({
+        "Type": "Custom::NoSuchType",
+        "DependsOn": Vec::from_iter(template["Resources"].as_object().unwrap().keys()),
+        "Properties": {"ServiceToken": {"Fn::ImportValue": "cfnkit-service-token"}},
+    });
+    write(aws, &failing);
+    assert_eq!(stack.attempt_with("update-stack", parameters).unwrap(), "UPDATE_ROLLBACK_COMPLETE");
+    assert!(stack.reason("Failure").is_some(), "one of the template's own resources failed");
+}
+
+fn keys(aws: &Ministack, bucket: &str) -> Value {
+    aws.cli_line(&format!("s3api list-objects-v2 --bucket {bucket} --query Contents[].Key"))
+}
