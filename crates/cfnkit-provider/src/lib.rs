@@ -6,6 +6,7 @@ mod api;
 mod batch_delete;
 mod contents;
 mod deployment;
+mod empty_on_delete;
 mod functions;
 mod lookups;
 mod mark;
@@ -29,6 +30,7 @@ pub fn provider() -> Provider {
         .resource(|aws| Ok(sharing::Imports { facts: facts(aws)? }))
         .resource(|aws| Ok(api::ApiResources { facts: facts(aws)? }))
         .resource(|aws| Ok(api::Tasks { facts: facts(aws)? }))
+        .resource(|aws| Ok(empty_on_delete::EmptyOnDelete { facts: facts(aws)? }))
         .resource(|aws| Ok(contents::BucketContents { facts: facts(aws)? }))
         .query(query(sharing::consumers))
         .record::<contents::ContentsRecord>()
