@@ -9,7 +9,8 @@ use aws_sdk_s3::operation::delete_objects::DeleteObjectsError;
 use aws_sdk_s3::types::{Delete, Error as KeyError, ObjectIdentifier};
 use backon::{BackoffBuilder as _, ExponentialBuilder};
 
-const TRANSIENT_CODES: [&str; 4] = ["InternalError", "OperationAborted", "ServiceUnavailable", "SlowDown"];
+const TRANSIENT_CODES: [&str; 5] =
+    ["ConditionalRequestConflict", "InternalError", "OperationAborted", "ServiceUnavailable", "SlowDown"];
 /// About a minute of attempts in which no key is deleted.
 const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
     .with_min_delay(Duration::from_millis(100))

@@ -67,7 +67,7 @@ impl Transport<'_> {
         Ok(source.ok_or_else(|| Error::new("the provider has no credentials"))?.provide_credentials().await?)
     }
 
-    /// It stops reading a body that is over the limit, and leaves the refusal to whoever reads the response.
+    /// It stops reading after `MAX_REPLY_BYTES`, and the caller reports that.
     async fn exchange(&self, request: http::Request<impl Into<SdkBody>>) -> Result<Response> {
         let (head, mut stream) = self.role.send(request, self.timeout).await?.into_parts();
         let mut body = Vec::new();

@@ -78,6 +78,11 @@ impl Error {
         Self { cause: Cause::Refusal, ..self }
     }
 
+    /// Whether it is a [refusal](Self::refusal).
+    pub fn is_refusal(&self) -> bool {
+        self.cause == Cause::Refusal
+    }
+
     /// Whether another request has taken over a [`Lease`](crate::state::Lease) that this one held.
     pub fn is_lost_lease(&self) -> bool {
         self.cause == Cause::LostLease

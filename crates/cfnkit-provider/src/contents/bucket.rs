@@ -14,6 +14,7 @@ use cfnkit_types::contents::{Destination, MARK};
 use cfnkit_types::notification::s3::decode;
 use futures_util::{StreamExt as _, TryStreamExt as _, stream};
 use hex::FromHex as _;
+use sha2::{Digest as _, Sha256};
 
 use super::record::Digest;
 use super::wanted::Object;
@@ -43,6 +44,8 @@ pub(super) struct Found {
     pub(super) version: String,
     /// The digest in its mark, if the mark is this resource's.
     pub(super) own_digest: Option<Digest>,
+    /// Whether it has the mark of another `Custom::BucketContents`.
+    pub(super) is_other_resources: bool,
 }
 
 impl<'a> Bucket<'a> {
@@ -116,13 +119,18 @@ impl<'a> Bucket<'a> {
             |credentials, time| self.endpoint.request("HEAD", &full_key, Vec::new(), credentials, time),
             |response| {
                 let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
-                let own_digest = (header(MARK)
-                    .and_then(|mark| mark.strip_prefix(self.cx.token())?.strip_prefix('/')))
-                .and_then(|digest| Digest::from_hex(digest).ok());
+                let digest = header(MARK).and_then(|mark| mark.strip_prefix(&self.mark_for(key)));
+                let own_digest = digest.and_then(|digest| Digest::from_hex(digest).ok());
+                let is_other_resources = header(MARK).is_some_and(|mark| !mark.starts_with(self.cx.token()));
                 let (etag, version) =
                     (header("etag").unwrap_or_default(), header("x-amz-version-id").unwrap_or(UNVERSIONED));
                 match s3::error(response) {
-                    None => Ok(Some(Found { etag: etag.into(), version: version.into(), own_digest })),
+                    None => Ok(Some(Found {
+                        etag: etag.into(),
+                        version: version.into(),
+                        own_digest,
+                        is_other_resources,
+                    })),
                     Some(error) if error.status == 404 => Ok(None),
                     Some(error) => Err(ApiError::Service(error)),
                 }
@@ -143,7 +151,7 @@ impl<'a> Bucket<'a> {
     ) -> Result<()> {
         let own = [
             etag.map_or(("if-none-match", "*".into()), |etag| ("if-match", etag.into())),
-            (MARK, format!("{}/{}", self.cx.token(), hex::encode(object.digest))),
+            (MARK, self.mark_for(&object.key) + &hex::encode(object.digest)),
             ("x-amz-content-sha256", hex::encode(object.sha256)),
             // A bucket with Object Lock takes no write without a checksum.
             ("x-amz-checksum-sha256", BASE64_STANDARD.encode(object.sha256)),
@@ -158,13 +166,17 @@ impl<'a> Bucket<'a> {
                 request.headers_mut().insert(http::header::CONTENT_LENGTH, object.entry.size.into());
                 Ok(request.map(|_| body()))
             },
-            |response| s3::error(response).map_or(Ok(()), |error| Err(ApiError::Service(error))),
+            |response| match s3::error(response) {
+                // S3 asks for a retry when two conditional writes overlap, and this error gets one.
+                Some(error) if error.code == "ConditionalRequestConflict" => {
+                    Err(ApiError::Request(error.to_string()))
+                }
+                error => error.map_or(Ok(()), |error| Err(ApiError::Service(error))),
+            },
         );
         match written.await.map_err(|failure| failure.error) {
             Ok(()) => Ok(()),
-            Err(ApiError::Service(error))
-                if matches!(error.status, 409 | 412) || error.code == "NoSuchKey" =>
-            {
+            Err(ApiError::Service(error)) if error.status == 412 || error.code == "NoSuchKey" => {
                 // An attempt whose answer was lost fails the condition of the next.
                 if self.head(&object.key).await?.is_some_and(|found| found.own_digest == Some(object.digest))
                 {
@@ -184,6 +196,11 @@ impl<'a> Bucket<'a> {
         }
     }
 
+    /// How this resource's mark starts. It names the key, because somebody's copy of an object keeps the mark.
+    fn mark_for(&self, key: &str) -> String {
+        format!("{}/{}/", self.cx.token(), hex::encode(&Sha256::digest(key)[..4]))
+    }
+
     /// Each write has a condition, so it can be sent again.
     fn transport(&self) -> Transport<'a> {
         Transport { cx: self.cx, role: self.role, timeout: TIMEOUT, is_repeatable: true }
@@ -193,7 +210,7 @@ impl<'a> Bucket<'a> {
         let explained = transport::explain(self.role, action, &self.url(key), error);
         match error {
             ApiError::Service(error) if error.is_denial() => {
-                explained.advise(format_args!("It also needs {also_needed}."))
+                explained.advise(format_args!("It may also need {also_needed}."))
             }
             ApiError::Service(error) if error.status == 301 => {
                 explained.advise("Set Region to the bucket's region.")

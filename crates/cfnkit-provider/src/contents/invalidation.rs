@@ -21,10 +21,11 @@ pub(super) async fn invalidate(cx: &Context, record: &mut ContentsRecord) -> Res
         Err(error) if cx.is_rollback().await? => warn(&error),
         result => result?,
     }
+    record.needs_invalidation = false;
     Ok(())
 }
 
-pub(super) async fn try_to_invalidate(cx: &Context, record: &mut ContentsRecord) {
+pub(super) async fn try_to_invalidate(cx: &Context, record: &ContentsRecord) {
     request(cx, record).await.unwrap_or_else(|error| warn(&error));
 }
 
@@ -32,12 +33,11 @@ fn warn(error: &Error) {
     tracing::warn!(reason = %error, "CloudFront may serve its copies until they expire");
 }
 
-async fn request(cx: &Context, record: &mut ContentsRecord) -> Result<()> {
+async fn request(cx: &Context, record: &ContentsRecord) -> Result<()> {
     if let Some(id) = record.distribution_id.as_deref().filter(|_| record.needs_invalidation) {
         let in_time = tokio::time::timeout(MAX_TIME.min(cx.time_left() / 2), send(cx, id)).await;
         in_time.map_err(|_| Error::new(format!("{CALL} on {id} did not succeed in time.")))??;
     }
-    record.needs_invalidation = false;
     Ok(())
 }
 

@@ -21,7 +21,7 @@ mod wanted;
 use std::time::Duration;
 
 use cfnkit::state::{Lease, Locking, digest};
-use cfnkit::{ClaimKey, Context, Done, Error, Outcome, Ownership, Resource, Step};
+use cfnkit::{ClaimKey, Context, Done, Error, Outcome, Ownership, Resource};
 use cfnkit_types::contents::{Attributes, Destination, Properties};
 use cfnkit_types::{Facts, non_empty};
 use serde_json::json;
@@ -29,7 +29,7 @@ use serde_json::json;
 use self::bucket::Bucket;
 use self::plan::OnForeign;
 pub(crate) use self::record::ContentsRecord;
-use self::record::Release;
+use self::record::Deployment;
 use self::source::Pin;
 use self::wanted::Wanted;
 
@@ -53,7 +53,12 @@ impl Resource for BucketContents {
             let step = Box::pin(deploy(cx, lease, record, &properties)).await?;
             if let Done(_) = step {
                 record.owner = cx.label();
-                record.distribution_id = non_empty(&properties.distribution_id).map(str::to_owned);
+                let distribution_id = non_empty(&properties.distribution_id).map(str::to_owned);
+                if record.distribution_id != distribution_id {
+                    // The former distribution may hold copies of what this request has just changed.
+                    invalidation::try_to_invalidate(cx, record).await;
+                    record.distribution_id = distribution_id;
+                }
                 invalidation::invalidate(cx, record).await?;
             }
             Ok(step)
@@ -66,11 +71,11 @@ impl Resource for BucketContents {
             if !record.objects.is_empty() {
                 let bucket = Bucket::new(cx, &destination).await?;
                 // A rollback removes the very versions that its Create wrote, so that a new bucket can be deleted too.
-                let leaves_no_version =
-                    record.releases.len() <= 1 && !record.has_overwritten && cx.is_rollback().await?;
+                let delete_versions =
+                    record.deployments.len() <= 1 && !record.has_overwritten && cx.is_rollback().await?;
                 let keys = Vec::from_iter(record.objects.keys().cloned());
                 (record.is_settled, record.needs_invalidation) = (false, true);
-                if !Box::pin(removal::remove(&bucket, record, keys, leaves_no_version)).await? {
+                if !Box::pin(removal::remove(&bucket, record, keys, delete_versions)).await? {
                     return cx.later(Duration::ZERO, ());
                 }
             }
@@ -90,23 +95,28 @@ async fn deploy(
     properties: &Properties,
 ) -> Outcome<Attributes> {
     let inputs = digest(json!([cx.token(), properties.contents]));
-    if let Some(release) = record.releases.last().filter(|last| record.is_settled && last.inputs == inputs) {
-        return Ok(Done(release.attributes.clone()));
+    if let Some(deployment) =
+        record.deployments.last().filter(|last| record.is_settled && last.inputs == inputs)
+    {
+        return Ok(Done(deployment.attributes.clone()));
     }
     let bucket = Bucket::new(cx, &properties.destination).await?;
-    let earlier = record.releases.iter().find(|release| release.inputs == inputs).cloned();
+    let earlier = record.deployments.iter().find(|deployment| deployment.inputs == inputs).cloned();
     let restored = if earlier.is_some() && cx.is_rollback().await? { earlier } else { None };
-    let pins = cx.resumed::<Vec<Pin>>()?.or(restored.as_ref().map(|release| release.pins.clone()));
-    let sources = match (source::open_all(cx, &properties.contents, pins.as_deref()).await?, &restored) {
-        (Ok(sources), _) => sources,
-        (Err(missing), Some(release)) => {
-            tracing::warn!(reason = %missing, "the earlier contents cannot be put back, so the objects stay as they are");
-            return Ok(Done(release.attributes.clone()));
-        }
-        (Err(missing), None) => return Err(missing),
+    let pins = cx.resumed::<Vec<Pin>>()?.or(restored.as_ref().map(|deployment| deployment.pins.clone()));
+    let reading = async {
+        let sources = source::open_all(cx, &properties.contents, pins.as_deref()).await?;
+        let pins = Vec::from_iter(sources.iter().map(|source| source.pin.clone()));
+        Ok::<_, Error>((pins, Wanted::read(sources, properties).await?))
     };
-    let pins = Vec::from_iter(sources.iter().map(|source| source.pin.clone()));
-    let wanted = Wanted::read(sources, properties).await?;
+    let (pins, wanted) = match (reading.await, &restored) {
+        (Err(unavailable), Some(deployment)) if unavailable.is_refusal() => {
+            tracing::warn!(reason = %unavailable, "the earlier contents cannot be put back, so the objects stay as they are");
+            record.is_settled = false;
+            return Ok(Done(deployment.attributes.clone()));
+        }
+        (read, _) => read?,
+    };
 
     let on_foreign = match (properties.adopt, &restored) {
         (true, _) => OnForeign::Adopt,
@@ -114,8 +124,8 @@ async fn deploy(
         (false, None) => OnForeign::Refuse,
     };
     let refresh = digest(json!([cx.token(), properties.contents.refresh]));
-    let distrusts_record = record.releases.last().is_some_and(|last| last.refresh != refresh);
-    let plan = plan::plan(&bucket, &wanted, record, on_foreign, distrusts_record).await?;
+    let verify_all = record.deployments.last().is_some_and(|last| last.refresh != refresh);
+    let plan = plan::plan(&bucket, &wanted, record, on_foreign, verify_all).await?;
     tracing::info!(
         objects = wanted.objects.len(),
         to_write = plan.writes.len(),
@@ -132,6 +142,6 @@ async fn deploy(
         return cx.later(Duration::ZERO, pins);
     }
     let attributes = wanted.attributes();
-    record.settle(Release { inputs, refresh, pins, attributes: attributes.clone() });
-    Ok(Step::Done(attributes))
+    record.settle(Deployment { inputs, refresh, pins, attributes: attributes.clone() });
+    Ok(Done(attributes))
 }

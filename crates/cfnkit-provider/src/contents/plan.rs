@@ -3,7 +3,7 @@
 use cfnkit::{Error, Result};
 
 use super::bucket::{Bucket, Found, UNVERSIONED};
-use super::record::{ContentsRecord, Listed};
+use super::record::{ContentsRecord, ManifestEntry};
 use super::wanted::{Object, Wanted};
 
 /// What to do with somebody else's object at a wanted key.
@@ -28,37 +28,41 @@ pub(super) struct Write<'w> {
 }
 
 /// Lists each key that is to be written in `record`, unless it fails. An object whose digest is in the record is
-/// not looked at, unless the request `distrusts_record`.
+/// not looked at, unless `verify_all` is set.
 pub(super) async fn plan<'w>(
     bucket: &Bucket<'_>,
     wanted: &'w Wanted,
     record: &mut ContentsRecord,
     on_foreign: OnForeign,
-    distrusts_record: bool,
+    verify_all: bool,
 ) -> Result<Plan<'w>> {
     let is_recorded =
         |object: &Object| record.objects.get(&object.key).is_some_and(|it| it.digest == Some(object.digest));
-    let unsure =
-        Vec::from_iter(wanted.objects.iter().filter(|object| distrusts_record || !is_recorded(object)));
-    let found = bucket.find(&Vec::from_iter(unsure.iter().map(|object| object.key.as_str()))).await?;
+    let to_check = Vec::from_iter(wanted.objects.iter().filter(|object| verify_all || !is_recorded(object)));
+    let found = bucket.find(&Vec::from_iter(to_check.iter().map(|object| object.key.as_str()))).await?;
 
     let is_foreign = |found: &Option<Found>| found.as_ref().is_some_and(|found| found.own_digest.is_none());
-    let mut foreign = unsure.iter().zip(&found).filter(|(_, found)| is_foreign(found));
-    if let Some((first, _)) = foreign.next().filter(|_| on_foreign == OnForeign::Refuse) {
+    let mut foreign = to_check.iter().zip(&found).filter(|(_, found)| is_foreign(found));
+    if let Some((first, found)) = foreign.next().filter(|_| on_foreign == OnForeign::Refuse) {
         let others = match foreign.count() {
             0 => String::new(),
             count => format!(" The same goes for {count} more."),
         };
+        let fix = if found.as_ref().is_some_and(|it| it.is_other_resources) {
+            "Another Custom::BucketContents did. To rename that resource and change it, use two deployments. If it \
+             was retained or is moving here, set Adopt: true"
+        } else {
+            "Choose another Prefix, leave the file out or, to overwrite it, set Adopt: true"
+        };
         return Err(Error::refusal(format!(
-            "{} exists, and this resource did not write it.{others} Choose another Prefix or add it to Exclude or, \
-             to overwrite it, set Adopt: true.",
+            "{} exists, and this resource did not write it.{others} {fix}.",
             bucket.url(&first.key)
         )));
     }
 
     let mut writes = Vec::new();
-    for (object, found) in unsure.into_iter().zip(found) {
-        let can_adopt_again = record.given_back.contains(&object.key)
+    for (object, found) in to_check.into_iter().zip(found) {
+        let can_adopt_again = record.restored_keys.contains(&object.key)
             && found.as_ref().is_some_and(|it| it.version != UNVERSIONED);
         let adopted_version = match (&found, record.objects.remove(&object.key)) {
             (Some(Found { own_digest: None, .. }), _)
@@ -75,19 +79,19 @@ pub(super) async fn plan<'w>(
         };
         let own_digest = found.as_ref().and_then(|found| found.own_digest);
         let digest = own_digest.filter(|digest| *digest == object.digest);
-        record.objects.insert(object.key.clone(), Listed { digest, adopted_version });
+        record.objects.insert(object.key.clone(), ManifestEntry { digest, adopted_version });
         if digest.is_none() {
             record.has_overwritten |= own_digest.is_some();
             writes.push(Write { object, replaces: found.map(|found| found.etag) });
         }
     }
     if record.is_settled && on_foreign != OnForeign::Skip {
-        record.given_back.clear();
+        record.restored_keys.clear();
     }
     let is_wanted = |key: &String| wanted.objects.binary_search_by(|object| object.key.cmp(key)).is_ok();
     let unwanted = record.objects.iter_mut().filter(|(key, _)| !is_wanted(key)).map(|(key, listed)| {
         listed.digest = None;
-        record.given_back.extend(listed.adopted_version.as_ref().map(|_| key.clone()));
+        record.restored_keys.extend(listed.adopted_version.as_ref().map(|_| key.clone()));
         key.clone()
     });
     Ok(Plan { writes, unwanted: unwanted.collect() })

@@ -23,11 +23,11 @@ pub(super) struct Entry {
     pub(super) span: Range<u64>,
     pub(super) size: u64,
     /// Absent if the span is the file itself.
-    pub(super) packing: Option<Packing>,
+    pub(super) encoding: Option<ZipEncoding>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Packing {
+pub(super) struct ZipEncoding {
     pub(super) length: u64,
     pub(super) crc: u32,
     pub(super) is_deflated: bool,
@@ -47,7 +47,7 @@ pub(super) struct Cursor {
     /// The packed bytes that are left, and how many bytes they have to give.
     input: Range<u64>,
     output_left: u64,
-    packing: Option<Packing>,
+    encoding: Option<ZipEncoding>,
     crc: Crc,
     has_ended: bool,
 }
@@ -83,7 +83,7 @@ impl Reader {
 
     pub(super) async fn open(&mut self, entry: &Entry) -> Result<Cursor> {
         let mut input = entry.span.clone();
-        if let Some(packing) = entry.packing {
+        if let Some(encoding) = entry.encoding {
             let mut header = Vec::new();
             while (header.len() as u64) < HEADER_BYTES {
                 let missing = input.start + header.len() as u64..input.end.min(input.start + HEADER_BYTES);
@@ -91,7 +91,7 @@ impl Reader {
             }
             let mut lengths = &header[header.len() - 4..];
             input.start += HEADER_BYTES + u64::from(lengths.get_u16_le()) + u64::from(lengths.get_u16_le());
-            input.end = (input.start.checked_add(packing.length))
+            input.end = (input.start.checked_add(encoding.length))
                 .filter(|end| *end <= input.end)
                 .ok_or_else(|| self.damaged())?;
             self.inflater.reset(false);
@@ -100,7 +100,7 @@ impl Reader {
             has_ended: input.is_empty(),
             input,
             output_left: entry.size,
-            packing: entry.packing,
+            encoding: entry.encoding,
             crc: Crc::new(),
         })
     }
@@ -111,12 +111,12 @@ impl Reader {
         tokio::task::consume_budget().await;
         if cursor.has_ended {
             let is_whole =
-                cursor.output_left == 0 && cursor.packing.is_none_or(|it| it.crc == cursor.crc.sum());
+                cursor.output_left == 0 && cursor.encoding.is_none_or(|it| it.crc == cursor.crc.sum());
             return if is_whole { Ok(None) } else { Err(self.damaged()) };
         }
         let input =
             if cursor.input.is_empty() { Bytes::new() } else { self.peek(cursor.input.clone()).await? };
-        let chunk = if cursor.packing.is_some_and(|packing| packing.is_deflated) {
+        let chunk = if cursor.encoding.is_some_and(|encoding| encoding.is_deflated) {
             // One spare byte shows a file that is larger than the directory says.
             let mut output = Vec::with_capacity(cursor.output_left.min(MAX_CHUNK_BYTES) as usize + 1);
             let before = self.inflater.total_in();

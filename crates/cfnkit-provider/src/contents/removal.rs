@@ -1,5 +1,7 @@
 //! Gives up keys: deletes the objects that are still this resource's, and puts back those that it adopted.
 
+use std::collections::HashSet;
+
 use aws_sdk_s3::error::ProvideErrorMetadata as _;
 use aws_sdk_s3::types::ObjectIdentifier;
 use cfnkit::{Error, Result};
@@ -12,16 +14,19 @@ use crate::batch_delete;
 
 /// S3's limit for one `DeleteObjects`.
 const BATCH: usize = 1000;
-/// The key has changed or gone since it was looked at, or the earlier version has expired.
-const NOTHING_TO_DO: [&str; 3] = ["PreconditionFailed", "NoSuchKey", "NoSuchVersion"];
+/// The key has changed or gone since it was looked at.
+const NOTHING_TO_DO: [&str; 2] = ["PreconditionFailed", "NoSuchKey"];
+/// The version has expired, is in Glacier, or is too large for one copy.
+const CANNOT_BE_COPIED: [&str; 4] =
+    ["NoSuchVersion", "InvalidObjectState", "ObjectNotInActiveTierError", "InvalidRequest"];
 
 /// Takes each of `keys`, which are in order, out of `record`. It returns `false` if the invocation is spent before the
-/// last. On a versioned bucket an object becomes an older version, unless it is to leave `no_version`.
+/// last. On a versioned bucket an object becomes an older version, unless `delete_versions` is set.
 pub(super) async fn remove(
     bucket: &Bucket<'_>,
     record: &mut ContentsRecord,
     keys: Vec<String>,
-    no_version: bool,
+    delete_versions: bool,
 ) -> Result<bool> {
     for keys in keys.chunks(BATCH) {
         if bucket.cx.is_nearly_spent() {
@@ -34,34 +39,51 @@ pub(super) async fn remove(
             .filter_map(|(key, found)| Some((key, found.filter(|it| it.own_digest.is_some())?)));
         let (mut to_delete, mut to_restore) = (Vec::new(), Vec::new());
         for (key, found) in own {
-            let object = ObjectIdentifier::builder().key(bucket.full_key(key));
             match &record.objects[key].adopted_version {
                 Some(earlier) if *earlier != found.version => to_restore.push((key, earlier, found)),
                 // Without versions the adopted bytes are gone, and the key keeps this resource's.
                 Some(_) => {}
-                None if no_version && found.version != UNVERSIONED => {
-                    to_delete.push(object.version_id(found.version).build()?)
-                }
-                None => to_delete.push(object.e_tag(found.etag).build()?),
+                None => to_delete.push((bucket.full_key(key), found)),
             }
         }
         bucket.cx.confirm().await?;
         let restores =
             stream::iter(to_restore).map(|(key, earlier, found)| restore(bucket, key, earlier, found));
         restores.buffer_unordered(CALLS_AT_ONCE).try_collect::<()>().await?;
+        if delete_versions {
+            delete_versions_where_allowed(bucket, &mut to_delete).await?;
+        }
         delete(bucket, to_delete).await?;
         keys.iter().for_each(|key| _ = record.objects.remove(key));
-        tracing::info!(keys = keys.len(), "gave up keys");
+        tracing::info!(keys = keys.len(), "removed objects");
     }
     Ok(true)
 }
 
-async fn delete(bucket: &Bucket<'_>, objects: Vec<ObjectIdentifier>) -> Result<()> {
-    let action = if objects.iter().any(|it| it.version_id.is_some()) {
-        "s3:DeleteObjectVersion"
-    } else {
-        "s3:DeleteObject"
+/// Leaves in `objects` those that have no version id, and those whose version Object Lock or the role keeps.
+async fn delete_versions_where_allowed(
+    bucket: &Bucket<'_>,
+    objects: &mut Vec<(String, Found)>,
+) -> Result<()> {
+    let versioned = objects.iter().filter(|(_, found)| found.version != UNVERSIONED);
+    let versions =
+        versioned.map(|(key, found)| ObjectIdentifier::builder().key(key).version_id(&found.version).build());
+    if let Ok(failures) =
+        batch_delete::delete(&bucket.s3, bucket.name, versions.collect::<Result<_, _>>()?).await
+    {
+        let kept = HashSet::<_>::from_iter(failures.iter().filter_map(|failure| failure.key()));
+        objects.retain(|(key, found)| found.version == UNVERSIONED || kept.contains(key.as_str()));
+    }
+    Ok(())
+}
+
+async fn delete(bucket: &Bucket<'_>, objects: Vec<(String, Found)>) -> Result<()> {
+    let action = "s3:DeleteObject";
+    // In this one place S3 takes an ETag without its quotes.
+    let identify = |(key, found): (String, Found)| {
+        ObjectIdentifier::builder().key(key).e_tag(found.etag.trim_matches('"')).build()
     };
+    let objects = objects.into_iter().map(identify).collect::<Result<_, _>>()?;
     let failures = batch_delete::delete(&bucket.s3, bucket.name, objects).await;
     let failures = failures.map_err(|error| bucket.role.explain(action, bucket.name, &error))?;
     let Some(failure) = failures.iter().find(|it| !NOTHING_TO_DO.contains(&it.code().unwrap_or_default()))
@@ -82,11 +104,18 @@ async fn restore(bucket: &Bucket<'_>, key: &str, earlier: &str, found: Found) ->
     let key = bucket.full_key(key);
     let request = bucket.s3.copy_object().bucket(bucket.name).key(&key).if_match(found.etag);
     match Box::pin(request.copy_source(copy_source(bucket.name, &key, earlier)).send()).await {
-        Err(error) if !NOTHING_TO_DO.contains(&error.code().unwrap_or_default()) => Err(bucket.role.explain(
-            "s3:GetObjectVersion or s3:PutObject",
-            format_args!("s3://{}/{key}", bucket.name),
-            &error,
-        )),
+        Err(error) if CANNOT_BE_COPIED.contains(&error.code().unwrap_or_default()) => {
+            tracing::warn!(
+                key,
+                code = error.code(),
+                "the adopted version cannot be copied, so the key stays as it is"
+            );
+            Ok(())
+        }
+        Err(error) if !NOTHING_TO_DO.contains(&error.code().unwrap_or_default()) => {
+            let url = format!("s3://{}/{key}", bucket.name);
+            Err(bucket.role.explain("s3:GetObjectVersion or s3:PutObject", url, &error))
+        }
         _ => Ok(()),
     }
 }

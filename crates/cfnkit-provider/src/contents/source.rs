@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 const MAX_CACHED_BYTES: u64 = 16 << 20;
 const GET: &str = "s3:GetObject";
 
-/// Which bytes a source had. Every later release reads this form.
+/// Which bytes a source had. Later versions of cfnkit must read this format.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Pin {
     etag: String,
@@ -50,12 +50,8 @@ struct Remote {
     version: Option<String>,
 }
 
-/// The inner error says that a source, or its pinned bytes, cannot be had. The outer one is any other failure.
-pub(super) async fn open_all(
-    cx: &Context,
-    contents: &Contents,
-    pins: Option<&[Pin]>,
-) -> Result<Result<Vec<Source>>> {
+/// Here and in [`Source::read`], a refusal means that a source's bytes are unavailable, and that a retry will not help.
+pub(super) async fn open_all(cx: &Context, contents: &Contents, pins: Option<&[Pin]>) -> Result<Vec<Source>> {
     let role = cx.role().await?;
     let region = crate::region(cx.aws().await)?;
     let opening = contents
@@ -63,10 +59,7 @@ pub(super) async fn open_all(
         .iter()
         .enumerate()
         .map(|(index, source)| open(role, &region, source, pins.and_then(|pins| pins.get(index))));
-    let mut sources = match try_join_all(opening).await?.into_iter().collect::<Result<Vec<_>>>() {
-        Ok(sources) => sources,
-        missing => return Ok(missing),
-    };
+    let mut sources = try_join_all(opening).await?;
     let mut room = MAX_CACHED_BYTES;
     let fitting =
         sources.iter_mut().filter(|source| room.checked_sub(source.size).map(|left| room = left).is_some());
@@ -75,15 +68,10 @@ pub(super) async fn open_all(
         Ok::<_, Error>(())
     };
     try_join_all(fitting.map(cache)).await?;
-    Ok(Ok(sources))
+    Ok(sources)
 }
 
-async fn open(
-    role: &Role,
-    region: &str,
-    given: &contents::Source,
-    pin: Option<&Pin>,
-) -> Result<Result<Source>> {
+async fn open(role: &Role, region: &str, given: &contents::Source, pin: Option<&Pin>) -> Result<Source> {
     let (bucket, key) = (&given.s3_bucket, &given.s3_key);
     let name = format!("s3://{bucket}/{key}");
     let (mut region, mut version) =
@@ -99,7 +87,7 @@ async fn open(
                 let location =
                     Location::Remote(Remote { s3, bucket: bucket.clone(), key: key.clone(), version }.into());
                 let size = head.content_length.unwrap_or_default().try_into()?;
-                return Ok(Ok(Source { name: name.into(), size, pin, location }));
+                return Ok(Source { name: name.into(), size, pin, location });
             }
             Ok(_) => {
                 Error::new(format!("The source {name} has been overwritten. Give each release its own key."))
@@ -130,7 +118,7 @@ async fn open(
         };
         match pin.and_then(|pin| pin.version.as_ref()).filter(|_| version.is_none()) {
             Some(pinned) => version = Some(pinned.clone()),
-            None => return Ok(Err(missing)),
+            None => return Err(missing.into_refusal()),
         }
     }
 }
@@ -170,10 +158,14 @@ impl Source {
         match attempt.retry(ExponentialBuilder::new()).await? {
             Ok(bytes) if bytes.len() as u64 == range.end - range.start => Ok(bytes),
             Ok(_) => Err(Error::new(format!("S3 gave another part of {} than was asked for.", self.name))),
-            Err(error) if cfnkit::aws::is_denial(&error) => Err(Error::new(format!(
+            Err(error) if cfnkit::aws::is_denial(&error) => Err(Error::refusal(format!(
                 "The role in RoleArn is denied {GET} on {}. If a KMS key encrypts it, the role needs kms:Decrypt too.",
                 self.name
             ))),
+            // Such as an object in Glacier, or one whose KMS key is disabled.
+            Err(error) if error.raw_response().is_some_and(|it| it.status().is_client_error()) => {
+                Err(Error::aws(GET, &self.name, &error).into_refusal())
+            }
             Err(error) => Err(Error::aws(GET, &self.name, &error)),
         }
     }

@@ -48,7 +48,7 @@ pub(super) async fn upload(
     for writes in [assets, pages] {
         let (large, mut small): (Vec<_>, Vec<_>) =
             writes.into_iter().partition(|it| it.object.entry.size > MAX_BUFFERED_FILE_BYTES);
-        small.sort_unstable_by_key(|write| write.object.place());
+        small.sort_unstable_by_key(|write| write.object.read_order());
         let by_source = stream::iter(small.chunk_by(|a, b| a.object.source == b.object.source));
         let buffered = by_source.flat_map(|writes| uploader.read(writes));
         buffered
@@ -74,7 +74,8 @@ impl Uploader<'_> {
     }
 
     fn fail(&self, error: Error) {
-        self.failure.borrow_mut().get_or_insert(error);
+        // Objects may have been written by now, so not even an unavailable source is a refusal.
+        self.failure.borrow_mut().get_or_insert(if error.is_refusal() { Error::new(error) } else { error });
     }
 
     /// The bytes of `writes`, which are of one source and in its order, no faster than memory is given back.

@@ -39,7 +39,7 @@ impl Wanted {
     /// Reads every byte that will be written, so that a damaged archive is refused before the first write.
     pub(super) async fn read(mut sources: Vec<Source>, properties: &Properties) -> Result<Self> {
         let patterns = Patterns::new(&properties.contents)?;
-        let whole = |size| Entry { span: 0..size, size, packing: None };
+        let whole = |size| Entry { span: 0..size, size, encoding: None };
         let mut by_key = BTreeMap::new();
         for (index, (source, given)) in sources.iter().zip(&properties.contents.sources).enumerate() {
             let target = given.target();
@@ -101,7 +101,7 @@ impl Wanted {
 
     async fn digest(&mut self) -> Result<()> {
         let mut objects = Vec::from_iter(&mut self.objects);
-        objects.sort_unstable_by_key(|object| object.place());
+        objects.sort_unstable_by_key(|object| object.read_order());
         for objects in objects.chunk_by_mut(|a, b| a.source == b.source) {
             let mut reader =
                 Reader::new(&self.sources[objects[0].source], objects.iter().map(|it| &it.entry));
@@ -123,7 +123,7 @@ impl Wanted {
 
 impl Object {
     /// The order in which objects can be read.
-    pub(super) fn place(&self) -> (usize, u64) {
+    pub(super) fn read_order(&self) -> (usize, u64) {
         (self.source, self.entry.span.start)
     }
 }

@@ -39,7 +39,6 @@ pub struct Properties {
 #[serde(rename_all = "PascalCase")]
 pub struct Destination {
     /// The bucket.
-    #[schemars(regex(pattern = "^[A-Za-z0-9._-]{3,255}$"))]
     pub bucket_name: String,
     /// The folder that the objects go into, such as `site`. The default is the top of the bucket.
     pub prefix: Option<String>,
@@ -55,7 +54,7 @@ pub struct Contents {
     #[serde(default)]
     #[schemars(length(max = 20))]
     pub sources: Vec<Source>,
-    /// Keys with their text, or with a map to write as JSON. They win over `Sources`.
+    /// Keys with their text, or with a map to write as JSON, in which a stack's numbers become text. They win over `Sources`.
     #[serde(default)]
     pub files: Map<String, Value>,
     /// Glob patterns for keys of `Sources` to leave out, such as `*.map`. A `*` matches across folders.
@@ -127,6 +126,18 @@ impl Definition for Properties {
         if non_empty(&self.role_arn).is_none() {
             problems.add("RoleArn", "is required: a role whose Path is /cfnkit/. Transform: Cfnkit adds one");
         }
+        crate::check_bucket_name(&self.destination.bucket_name, "which this type cannot write to", problems);
+        for key in files
+            .iter()
+            .filter(|(_, content)| !content.is_string() && has_quoted_boolean(content))
+            .map(|it| it.0)
+        {
+            problems.add(
+                format!("Files.{key}"),
+                "has true or false in a map. CloudFormation sends that as text, and a program would read \"false\" as \
+                 true. Give the file as JSON text",
+            );
+        }
         if sources.is_empty() && files.is_empty() {
             problems.add("", "Give Sources or Files");
         }
@@ -169,6 +180,14 @@ impl Source {
             Some(key) if !key.ends_with('/') => key.to_owned(),
             folder => as_folder(folder) + self.s3_key.rsplit('/').next().unwrap_or_default(),
         }
+    }
+}
+
+fn has_quoted_boolean(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_quoted_boolean),
+        Value::Object(fields) => fields.values().any(has_quoted_boolean),
+        other => matches!(other.as_str(), Some("true" | "false")),
     }
 }
 

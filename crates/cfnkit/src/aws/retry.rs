@@ -85,7 +85,11 @@ async fn send(
         let body = body.map_err(|error| ConnectorError::io(error.into()))?.into_bytes();
         let code = error_code(response.headers().get("x-amzn-errortype"), &body);
         // The answer to a HEAD has no body, and so no code.
-        let code = code.or_else(|| (response.status().as_u16() == 403).then(|| "AccessDenied".into()));
+        let code = code.or_else(|| match (request.method(), response.status().as_u16()) {
+            ("HEAD", 403) => Some("AccessDenied".into()),
+            ("HEAD", 503) => Some("SlowDown".into()),
+            _ => None,
+        });
         let is_retried =
             code.is_some_and(|code| THROTTLING_CODES.contains(&&*code) || denials.retries(&code));
         *response.body_mut() = SdkBody::from(body);

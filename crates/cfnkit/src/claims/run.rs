@@ -42,6 +42,7 @@ impl Claimant<'_> {
             if is_joining {
                 self.join(held, desired).await?;
             }
+            self.check_part_is_unshared(held, desired).await?;
             let (mut arrival, mut was_changing) = (None, false);
             if let Some(holder) = held.record.borrow_mut().ownership.holder(token) {
                 // A direct caller's Owner may have changed.
@@ -198,6 +199,34 @@ impl Claimant<'_> {
             }
         }
         held.record.borrow_mut().ownership = claims;
+        Ok(())
+    }
+
+    /// A resource that was taken for a rename of this one may be a copy that stays, and would lose its part in a change.
+    async fn check_part_is_unshared(&self, held: &HeldClaim, desired: &Desired) -> Result<()> {
+        let (token, holders) = (&self.instance.token, held.record.borrow().ownership.holders.clone());
+        let Some(own) = holders.iter().find(|it| it.token == *token && it.part.is_some()) else {
+            return Ok(());
+        };
+        let is_twin = |other: &Holder| other.token != own.token && other.part == own.part;
+        let is_change = own
+            .properties
+            .as_ref()
+            .is_some_and(|it| *it != fingerprint(token, &compared_in_a_rename(desired)));
+        match holders.iter().find(|other| is_change && is_twin(other)) {
+            None => {}
+            Some(_) if desired.properties[ADOPT] == true => {
+                held.record.borrow_mut().ownership.holders.retain(|it| !is_twin(it))
+            }
+            Some(_) if self.cx.is_rollback().await? => {}
+            Some(twin) => {
+                return Err(Error::refusal(format!(
+                    "{} had the same properties, so the two resources share what they made, and this change would \
+                     change both. Remove one first or, if that one was retained, set {ADOPT}: true.",
+                    twin.owner
+                )));
+            }
+        }
         Ok(())
     }
 

@@ -18,7 +18,7 @@ async fn an_unsafe_or_damaged_archive_is_refused_before_anything_is_written() {
         (file("a\nb"), "has a control character"),
         (file("./good"), r#"the file "good" twice"#),
         (File { mode: 0o120_777, ..file("link") }, "is a symbolic link"),
-        (File { name: b"caf\xe9".into(), ..file("") }, "whose name is not UTF-8"),
+        (File { name: b"caf\xe9".into(), ..file("") }, "has a name that is not UTF-8"),
         (File { flags: 1, ..file("locked") }, "is encrypted"),
         (File { method: 12, ..file("bzip2") }, "another method than Deflate"),
         (File { offset: Some(0), ..file("twin") }, "its files overlap"),
@@ -35,10 +35,14 @@ async fn an_unsafe_or_damaged_archive_is_refused_before_anything_is_written() {
         let properties = from_bytes(&sandbox, "bad.zip", zip([stored("good", "x"), bad]));
         says(stack.add("It", CONTENTS, properties).failed().await, &[phrase]);
     }
+    says(
+        stack.add("It", CONTENTS, from_bytes(&sandbox, "bad.zip", zip([stored("dist/", "")]))).failed().await,
+        &["has no files"],
+    );
     for bytes in [b"<html>".to_vec(), Vec::new(), zip([file("a")])[..60].to_vec()] {
         says(
             stack.add("It", CONTENTS, from_bytes(&sandbox, "bad.zip", bytes)).failed().await,
-            &["is not a whole zip", "Extract: false"],
+            &["is not a valid zip", "Extract: false"],
         );
     }
     assert_eq!(take_changes(&sandbox), NO_CHANGES);

@@ -217,6 +217,7 @@ async fn bad_properties_are_refused_with_their_path() {
         ("BucketName", json!(STATE_BUCKET), "the provider's state bucket"),
         ("Prefix", json!("/www"), "Prefix is an absolute path"),
         ("Files", json!({"../up": "x"}), "Files.../up has an empty part, or . or .."),
+        ("Files", json!({"config.json": {"Debug": false}}), "Files.config.json has true or false in a map"),
         ("Exclude", json!(["[a"]), "Exclude[0] is not a glob pattern"),
         ("Exclude", json!(["node_modules/"]), "end a folder with /*"),
         (
@@ -235,4 +236,25 @@ async fn bad_properties_are_refused_with_their_path() {
         says(stack.add("It", CONTENTS, with(good.clone(), name, value)).failed().await, &[phrase]);
     }
     assert_eq!(take_changes(&sandbox), NO_CHANGES);
+}
+
+#[tokio::test(start_paused = true)]
+async fn after_a_rollback_whose_source_cannot_be_read_the_same_update_reads_its_source_again() {
+    let (_, sandbox, mut stack) = setup();
+    stack.add("It", CONTENTS, release(&sandbox, "1.zip", json!({"a": "1"}))).deployed().await;
+    sandbox.inject(
+        Fault::error(403, "InvalidObjectState", "In Glacier.").on(Operation::GetObject).key_prefix("1.zip"),
+    );
+    stack.update("It", release(&sandbox, "2.zip", json!({"a": "broken"}))).rolled_back().await;
+    stack.update("It", release(&sandbox, "2.zip", json!({"a": "fixed"}))).deployed().await;
+    assert_eq!((site(&sandbox), sandbox.pending_faults()), (json!({"a": "fixed"}), 0));
+}
+
+#[tokio::test(start_paused = true)]
+async fn object_lock_does_not_block_the_rollback_of_a_create() {
+    let (_, sandbox, mut stack) = setup();
+    sandbox.enable_versioning(SITE);
+    sandbox.fail_deletes(SITE, "AccessDenied", "a", 1);
+    stack.add("It", CONTENTS, release(&sandbox, "1.zip", json!({"a": "1", "b": "1"}))).rolled_back().await;
+    assert_eq!((site(&sandbox), sandbox.object_versions(SITE).len()), (json!({}), 1));
 }

@@ -123,3 +123,18 @@ async fn a_site_that_another_stack_adopts_outlives_its_first_stack() {
     stack.delete().await;
     assert_eq!(site(&sandbox), json!({"a": "1"}));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_resource_does_not_change_the_objects_that_a_copy_of_it_relies_on() {
+    let (_, sandbox, mut stack) = setup();
+    let (first, second) =
+        (release(&sandbox, "1.zip", json!({"a": "1"})), release(&sandbox, "2.zip", json!({"b": "2"})));
+    stack.add("Site", CONTENTS, first.clone()).deployed().await;
+    stack.add("Archive", CONTENTS, first).deployed().await;
+    says(stack.update("Site", second.clone()).failed().await, &["app/Archive had the same properties"]);
+    assert_eq!(site(&sandbox), json!({"a": "1"}));
+
+    stack.update("Site", with(second, "Adopt", true)).deployed().await;
+    stack.remove("Archive").deployed().await;
+    assert_eq!(site(&sandbox), json!({"b": "2"}));
+}
