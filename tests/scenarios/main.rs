@@ -6,6 +6,7 @@ mod blue_green;
 mod bring_your_own_vpc;
 mod code_in_s3;
 mod cookbook;
+mod emptying;
 mod existing_vpc;
 mod functions;
 mod language;

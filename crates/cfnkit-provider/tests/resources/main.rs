@@ -3,6 +3,7 @@
 mod api;
 mod contents;
 mod deployment;
+mod empty_on_delete;
 mod functions;
 mod lookups;
 mod notification;
