@@ -33,6 +33,7 @@ demo: ## Run the sample events through the real binary, on the sandbox
 		events/lambda-deployment/$(step).json)
 	target/debug/cfnkit invoke $(foreach step,create update delete,\
 		$(foreach type,password shared-value shared-value-import,events/$(type)/$(step).json))
+	target/debug/cfnkit invoke $(foreach step,create update delete,events/bucket-contents/$(step).json)
 	target/debug/cfnkit invoke events/functions/*.json events/macro/*.json
 	target/debug/cfnkit invoke events/lookups/*.json
 	target/debug/cfnkit invoke $(foreach step,create update delete,events/direct/$(step).json events/terraform/$(step).json)
