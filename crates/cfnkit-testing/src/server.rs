@@ -20,7 +20,6 @@ use tokio_rustls::TlsAcceptor;
 use crate::Reset;
 use crate::tls::Tls;
 
-/// A larger request loses its connection.
 const MAX_BODY_BYTES: usize = 300 << 20;
 const ACCEPT_RETRY: Duration = Duration::from_millis(50);
 
@@ -63,6 +62,11 @@ impl Drop for Server {
 /// What a [`Server`] gives its requests to.
 pub(crate) trait Handler: Clone + Send + Sync + 'static {
     fn handle(&self, request: Request<Bytes>) -> impl Future<Output = Result<Response<Bytes>, Reset>> + Send;
+
+    /// A larger request loses its connection.
+    fn max_body_bytes(&self) -> usize {
+        MAX_BODY_BYTES
+    }
 }
 
 async fn accept(listener: TcpListener, tls: Option<TlsAcceptor>, handler: impl Handler) {
@@ -96,6 +100,6 @@ async fn serve_connection(
 
 async fn answer(request: Request<Incoming>, handler: impl Handler) -> Result<Response<Full<Bytes>>, Reset> {
     let (head, body) = request.into_parts();
-    let body = Limited::new(body, MAX_BODY_BYTES).collect().await.map_err(|_| Reset)?.to_bytes();
+    let body = Limited::new(body, handler.max_body_bytes()).collect().await.map_err(|_| Reset)?.to_bytes();
     Ok(handler.handle(Request::from_parts(head, body)).await?.map(Full::new))
 }

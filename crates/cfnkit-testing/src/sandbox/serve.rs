@@ -15,18 +15,46 @@ impl Sandbox {
 
     /// Like [`serve`](Self::serve), on a chosen port.
     pub async fn serve_on(&self, port: u16) -> io::Result<Server> {
-        self.listen(port, None).await
+        self.listen(port, None, self.clone()).await
     }
 
     /// Like [`serve`](Self::serve), over HTTPS. Clients must trust [`Server::ca_pem`].
     pub async fn serve_https(&self) -> io::Result<Server> {
-        self.listen(0, Some(Tls::generate().map_err(io::Error::other)?)).await
+        self.listen(0, Some(Tls::generate().map_err(io::Error::other)?), self.clone()).await
     }
 
-    async fn listen(&self, port: u16, tls: Option<Tls>) -> io::Result<Server> {
-        let server = Server::start(port, tls, self.clone()).await?;
+    /// Like [`serve_https`](Self::serve_https), for clients that the sandbox would refuse. It takes bodies of up to
+    /// `max_body_bytes` in place of 300 MB, and passes each request through `adapt` first.
+    pub async fn serve_https_adapted(
+        &self,
+        max_body_bytes: usize,
+        adapt: fn(HttpRequest) -> HttpRequest,
+    ) -> io::Result<Server> {
+        let handler = Adapted { sandbox: self.clone(), max_body_bytes, adapt };
+        self.listen(0, Some(Tls::generate().map_err(io::Error::other)?), handler).await
+    }
+
+    async fn listen(&self, port: u16, tls: Option<Tls>, handler: impl Handler) -> io::Result<Server> {
+        let server = Server::start(port, tls, handler).await?;
         self.state().endpoint.origin = Some(server.url().into());
         Ok(server)
+    }
+}
+
+#[derive(Clone)]
+struct Adapted {
+    sandbox: Sandbox,
+    max_body_bytes: usize,
+    adapt: fn(HttpRequest) -> HttpRequest,
+}
+
+impl Handler for Adapted {
+    async fn handle(&self, request: HttpRequest) -> Result<HttpResponse, Reset> {
+        self.sandbox.handle((self.adapt)(request)).await
+    }
+
+    fn max_body_bytes(&self) -> usize {
+        self.max_body_bytes
     }
 }
 
