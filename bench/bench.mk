@@ -13,9 +13,16 @@ bench: bench-peers build ## Time the provider beside its peers; BENCH_FLAGS go t
 		target/lambda/cfnkit-provider/bootstrap --peers $(BENCH_PEERS) $(BENCH_FLAGS)
 
 bench-peers: $(BENCH_PEERS)/venv/installed $(BENCH_PEERS)/cdk/index.py $(BENCH_PEERS)/node/index.js
+bench-peers: $(addprefix $(BENCH_PEERS)/,awscli/installed deployment/index.py node/auto-delete/index.js)
 
 # Not the tools' environment: boto3 imports optional packages that it finds there, which would slow the peers.
 $(BENCH_PEERS)/venv/installed: bench/peers/requirements.txt
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet -r $<
+	touch $@
+
+# The AWS CLI needs other versions of some packages than the handlers have.
+$(BENCH_PEERS)/awscli/installed: bench/peers/awscli.txt
 	$(PYTHON) -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet -r $<
 	touch $@
@@ -27,6 +34,15 @@ $(CDK_PACKAGE):
 $(BENCH_PEERS)/cdk/index.py: $(CDK_PACKAGE)
 	mkdir -p $(@D)
 	tar -xzmf $< -C $(@D) --strip-components 5 $(CDK_HANDLERS)/aws-s3/notifications-resource-handler/index.py
+
+$(BENCH_PEERS)/deployment/index.py: $(CDK_PACKAGE) bench/peers/with_local_cli.py
+	mkdir -p $(@D)
+	cp $(filter %.py,$^) $(@D)
+	tar -xzmf $< -C $(@D) --strip-components 5 $(CDK_HANDLERS)/aws-s3-deployment/bucket-deployment-handler/index.py
+
+$(BENCH_PEERS)/node/auto-delete/index.js: $(CDK_PACKAGE)
+	mkdir -p $(@D)
+	tar -xzmf $< -C $(@D) --strip-components 5 $(CDK_HANDLERS)/aws-s3/auto-delete-objects-handler/index.js
 
 # To change the lock file, run `npm install --package-lock-only --omit-lockfile-registry-resolved` beside it.
 $(BENCH_PEERS)/node/index.js: $(CDK_PACKAGE) bench/peers/node/package.json bench/peers/node/package-lock.json

@@ -1,12 +1,15 @@
 //! Times the provider beside its peers and prints Markdown. `docs/performance.md` explains the method.
 
 mod api;
+mod contents;
 mod deployment;
+mod emptying;
 mod footprint;
 mod function;
 mod lookup;
 mod notification;
 mod parameter;
+mod peer_s3;
 mod provider;
 mod report;
 mod sample;
@@ -49,6 +52,9 @@ struct Args {
     /// Run only the benchmarks whose title contains this text
     #[arg(long)]
     only: Option<String>,
+    /// Divide the sizes in the benchmarks of a bucket by this, for a quick trial
+    #[arg(long, default_value = "1")]
+    shrink: NonZeroUsize,
 }
 
 // One thread, so that the sandbox leaves the other cores to the processes being timed.
@@ -60,7 +66,7 @@ async fn main() -> Result<()> {
     let titles: Vec<_> = SUITE.iter().map(|benchmark| benchmark.title).collect();
     ensure!(!chosen.is_empty(), "no title contains {only:?}; the titles are:\n{}", titles.join("\n"));
 
-    let setup = Setup::new(args.provider, args.peers, args.cli, args.lint_python)?;
+    let setup = Setup::new(args.provider, args.peers, args.cli, args.lint_python, args.shrink)?;
     let mut results = Vec::new();
     for benchmark in chosen {
         eprintln!("Timing {}", benchmark.title);
@@ -68,7 +74,7 @@ async fn main() -> Result<()> {
     }
 
     println!(
-        "Medians of {} runs (at most {SLOW_RUNS} for slow work) on {} {} cores, with {} root certificates.\n",
+        "Medians of {} runs (at most {SLOW_RUNS} for slow work, and one for a bucket) on {} {} cores, with {} root certificates.\n",
         args.runs,
         std::thread::available_parallelism()?,
         std::env::consts::ARCH,
@@ -76,6 +82,12 @@ async fn main() -> Result<()> {
     );
     if cfg!(debug_assertions) {
         println!("The benchmark is a debug build: its slow sandbox adds to every time.\n");
+    }
+    if args.shrink.get() > 1 {
+        println!(
+            "The sizes for a bucket are 1/{} of those in the titles, so its targets do not apply.\n",
+            args.shrink
+        );
     }
     println!("{}\n\n{}", report::figures(&results), report::targets(&results));
     Ok(())
@@ -85,14 +97,15 @@ async fn main() -> Result<()> {
 async fn measure(benchmark: &'static Benchmark, setup: &Setup, runs: NonZeroUsize) -> Result<Results> {
     let providers = [&[Provider::Cfnkit], benchmark.peers].concat();
     let mut samples = vec![Vec::new(); providers.len()];
-    for _ in 0..=runs.get().min(benchmark.work.most_runs()) {
+    // A warm-up only fills the page cache and Python's bytecode cache.
+    let warm_ups = benchmark.work.warm_ups();
+    for _ in 0..warm_ups + runs.get().min(benchmark.work.most_runs()) {
         for (&provider, samples) in providers.iter().zip(&mut samples) {
             let sample = benchmark.work.run(provider, setup).await;
             samples
                 .push(sample.with_context(|| format!("{} failed at {}", provider.name(), benchmark.title))?);
         }
     }
-    // The first run only fills the page cache and Python's bytecode cache.
-    let medians = samples.iter().map(|samples| Sample::median(&samples[1..]));
+    let medians = samples.iter().map(|samples| Sample::median(&samples[warm_ups..]));
     Ok(Results { benchmark, medians: providers.into_iter().zip(medians).collect() })
 }

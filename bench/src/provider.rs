@@ -16,6 +16,10 @@ pub enum Provider {
     Cdk,
     /// The handler behind the construct of that name in `aws-cdk-lib`.
     AwsCustomResource,
+    /// Likewise. It runs the AWS CLI.
+    BucketDeployment,
+    /// The handler behind a bucket's `autoDeleteObjects` in `aws-cdk-lib`.
+    AutoDeleteObjects,
     /// The parser in cfn-lint, which is a peer only at reading templates.
     CfnLint,
 }
@@ -28,20 +32,28 @@ impl Provider {
             Self::Crhelper => "crhelper",
             Self::Cdk => "CDK",
             Self::AwsCustomResource => "CDK's AwsCustomResource",
+            Self::BucketDeployment => "CDK's BucketDeployment",
+            Self::AutoDeleteObjects => "CDK's autoDeleteObjects",
             Self::CfnLint => "cfn-lint's parser",
         }
     }
 
     /// A function whose process has not started yet.
-    pub fn function(self, setup: &Setup, environment: Environment) -> io::Result<Function> {
+    pub fn function(self, setup: &Setup, mut environment: Environment) -> io::Result<Function> {
         let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("peers");
         let (folder, handler) = match self {
             Self::Cfnkit => return Function::new(&setup.provider, environment),
             Self::Cfnresponse => (sources, "with_cfnresponse.handler"),
             Self::Crhelper => (sources, "with_crhelper.handler"),
             Self::Cdk => (setup.peers.join("cdk"), "index.handler"),
-            Self::AwsCustomResource => {
-                let handler = std::path::absolute(setup.peers.join("node/index.js"))?;
+            Self::BucketDeployment => {
+                let cli = std::path::absolute(setup.peers.join("awscli/bin/aws"))?;
+                environment = environment.set("BENCH_AWS_CLI", cli.to_string_lossy());
+                (setup.peers.join("deployment"), "with_local_cli.handler")
+            }
+            Self::AwsCustomResource | Self::AutoDeleteObjects => {
+                let file = if self == Self::AutoDeleteObjects { "auto-delete/index.js" } else { "index.js" };
+                let handler = std::path::absolute(setup.peers.join("node").join(file))?;
                 return Ok(
                     Function::new("node", environment)?.args([sources.join("node/runtime.js"), handler])
                 );

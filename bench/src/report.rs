@@ -47,9 +47,9 @@ fn table(results: &[Results]) -> String {
     let metrics = results[0].metrics();
     let mut rows = Vec::new();
     for results in results {
-        for &(provider, _) in &results.medians {
-            let cells: Vec<_> =
-                metrics.iter().map(|&metric| metric.show(results.figure(provider, metric))).collect();
+        for (provider, sample) in &results.medians {
+            let cell = |&metric| sample.get(metric).map_or_else(String::new, |figure| metric.show(figure));
+            let cells: Vec<_> = metrics.iter().map(cell).collect();
             rows.push(format!(
                 "| {} | {} | {} |",
                 results.benchmark.title,

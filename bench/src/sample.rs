@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::{Context, Result};
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Metric {
     Time,
@@ -9,6 +11,8 @@ pub enum Metric {
     Memory,
     Calls,
     Entries,
+    /// Writes to the destination bucket.
+    Writes,
     /// Updates of `$LATEST`, each of which takes Lambda a fixed time.
     Updates,
     /// The time beyond that of the updates, in percent of it.
@@ -21,6 +25,14 @@ pub enum Metric {
     MemoryGrowth,
     /// The time for ten times the writes, as a multiple.
     ForEachGrowth,
+    /// The time, as a multiple of that for a tenth of the work.
+    TenfoldTime,
+    /// Likewise the peak memory.
+    TenfoldMemory,
+    /// The time in a full bucket, as a multiple of that in an empty one.
+    Crowding,
+    /// How far the rate of deletes is below S3's limit, in percent of it.
+    Shortfall,
     /// The rise in peak memory after the first tenth of the requests.
     MemoryDrift,
     Size,
@@ -28,18 +40,23 @@ pub enum Metric {
 
 impl Metric {
     /// The columns of the report.
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 18] = [
         Self::Time,
         Self::Cpu,
         Self::Memory,
         Self::Calls,
         Self::Entries,
+        Self::Writes,
         Self::Updates,
         Self::Overhead,
         Self::Held,
         Self::TimeGrowth,
         Self::MemoryGrowth,
         Self::ForEachGrowth,
+        Self::TenfoldTime,
+        Self::TenfoldMemory,
+        Self::Crowding,
+        Self::Shortfall,
         Self::MemoryDrift,
         Self::Size,
     ];
@@ -57,6 +74,11 @@ impl Metric {
             Self::TimeGrowth => "Time, 10 MB / 1 MB",
             Self::MemoryGrowth => "Peak memory, 10 MB / 1 MB",
             Self::ForEachGrowth => "Time, 1,000 / 100 writes",
+            Self::Writes => "Objects written",
+            Self::TenfoldTime => "Time, all / a tenth",
+            Self::TenfoldMemory => "Peak memory, all / a tenth",
+            Self::Crowding => "Time, full / empty bucket",
+            Self::Shortfall => "Rate below S3's limit",
             Self::MemoryDrift => "Rise after 1,000",
             Self::Size => "Size",
         }
@@ -66,9 +88,12 @@ impl Metric {
         match self {
             Self::Time | Self::Cpu | Self::Held => format!("{figure:.1} ms"),
             Self::Memory | Self::MemoryDrift | Self::Size => format!("{figure:.1} MB"),
-            Self::TimeGrowth | Self::MemoryGrowth | Self::ForEachGrowth => format!("{figure:.1}x"),
-            Self::Overhead => format!("{figure:.1}%"),
-            Self::Calls | Self::Entries | Self::Updates => figure.to_string(),
+            Self::TimeGrowth | Self::MemoryGrowth | Self::ForEachGrowth | Self::TenfoldTime => {
+                format!("{figure:.1}x")
+            }
+            Self::TenfoldMemory | Self::Crowding => format!("{figure:.2}x"),
+            Self::Overhead | Self::Shortfall => format!("{figure:.1}%"),
+            Self::Calls | Self::Entries | Self::Writes | Self::Updates => figure.to_string(),
         }
     }
 }
@@ -85,6 +110,22 @@ impl Sample {
 
     pub fn get(&self, metric: Metric) -> Option<f64> {
         self.0.get(&metric).copied()
+    }
+
+    pub fn require(&self, metric: Metric) -> Result<f64> {
+        self.get(metric).with_context(|| format!("the run has no figure for {}", metric.name()))
+    }
+
+    pub fn without(mut self, metric: Metric) -> Self {
+        self.0.remove(&metric);
+        self
+    }
+
+    /// Adds the time and the peak memory as multiples of those for a `tenth` of the work.
+    pub fn with_growth_from(self, tenth: &Self) -> Result<Self> {
+        let growth = |metric| anyhow::Ok(self.require(metric)? / tenth.require(metric)?);
+        let (time, memory) = (growth(Metric::Time)?, growth(Metric::Memory)?);
+        Ok(self.with(Metric::TenfoldTime, time).with(Metric::TenfoldMemory, memory))
     }
 
     /// The median of each metric on its own. Of two middle figures it takes the higher.

@@ -1,6 +1,7 @@
 //! Runs cold processes against a fresh sandbox, and measures them.
 
 use std::fs;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -13,10 +14,12 @@ use tokio::time::Instant;
 
 use crate::provider::Provider;
 use crate::sample::{Metric, Sample};
-use crate::usage;
+use crate::{peer_s3, usage};
 
 /// As in template.yaml. The last of several deployments waits for all the others.
 const LAMBDA_TIMEOUT: Duration = Duration::from_secs(900);
+/// S3's limit for one `PutObject`.
+const MAX_BODY_BYTES: usize = 5 << 30;
 
 /// What every run has in common.
 pub struct Setup {
@@ -25,11 +28,18 @@ pub struct Setup {
     pub peers: PathBuf,
     pub cli: PathBuf,
     pub lint_python: PathBuf,
+    shrink: NonZeroUsize,
     system_roots: String,
 }
 
 impl Setup {
-    pub fn new(provider: PathBuf, peers: PathBuf, cli: PathBuf, lint_python: PathBuf) -> Result<Self> {
+    pub fn new(
+        provider: PathBuf,
+        peers: PathBuf,
+        cli: PathBuf,
+        lint_python: PathBuf,
+        shrink: NonZeroUsize,
+    ) -> Result<Self> {
         let models = provider.with_file_name("aws-models.zip");
         for path in [&provider, &models, &peers] {
             ensure!(path.exists(), "{} does not exist: run `make bench`", path.display());
@@ -38,7 +48,12 @@ impl Setup {
         let bundle = bundle.context("found no system certificate bundle: name one in SSL_CERT_FILE")?;
         let system_roots =
             fs::read_to_string(&bundle).with_context(|| format!("cannot read {}", bundle.display()))?;
-        Ok(Self { provider, models, peers, cli, lint_python, system_roots })
+        Ok(Self { provider, models, peers, cli, lint_python, shrink, system_roots })
+    }
+
+    /// A count of a bucket's objects or bytes, after `--shrink`. A tenth of it is still at least one.
+    pub fn scaled(&self, size: usize) -> usize {
+        (size / self.shrink).max(10)
     }
 
     pub fn root_count(&self) -> usize {
@@ -63,7 +78,7 @@ pub struct Stage<'a> {
 impl<'a> Stage<'a> {
     pub async fn new(provider: Provider, setup: &'a Setup) -> Result<Self> {
         let sandbox = Sandbox::new();
-        let server = sandbox.serve_https().await?;
+        let server = sandbox.serve_https_adapted(MAX_BODY_BYTES, peer_s3::decode_upload).await?;
         let pem = server.ca_pem().context("the sandbox has no certificate authority")?;
         let (bundle, authority) = (NamedTempFile::new()?, NamedTempFile::new()?);
         fs::write(&bundle, [&setup.system_roots, pem].join("\n"))?;
@@ -78,6 +93,11 @@ impl<'a> Stage<'a> {
             authority,
             scratch: TempDir::new()?,
         })
+    }
+
+    /// Takes away the folder for temporary files, so that a provider which needs the disk fails.
+    pub fn remove_scratch(&self) -> Result<()> {
+        Ok(fs::remove_dir(&self.scratch)?)
     }
 
     /// Starts a process for each event, all at once. It is an error unless each replies `SUCCESS`.

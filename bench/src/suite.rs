@@ -1,11 +1,15 @@
 //! Every benchmark, with its targets. A new row of the report starts here.
 
+use crate::contents::Contents;
 use crate::lookup;
 use crate::notification::Request::{Create, Delete, Update};
 use crate::parameter::Stored;
-use crate::provider::Provider::{self, AwsCustomResource, Cdk, CfnLint, Cfnresponse, Crhelper};
+use crate::provider::Provider::{
+    self, AutoDeleteObjects, AwsCustomResource, BucketDeployment, Cdk, CfnLint, Cfnresponse, Crhelper,
+};
 use crate::sample::Metric::{
-    self, Calls, Cpu, ForEachGrowth, Memory, MemoryDrift, MemoryGrowth, Overhead, Size, Time, TimeGrowth,
+    self, Calls, Cpu, Crowding, ForEachGrowth, Memory, MemoryDrift, MemoryGrowth, Overhead, Shortfall, Size,
+    TenfoldMemory, TenfoldTime, Time, TimeGrowth, Writes,
 };
 use crate::template::{CHECK, EXPAND};
 use crate::work::Work;
@@ -216,6 +220,48 @@ pub static SUITE: &[Benchmark] = &[
         work: Work::TaskGrowth,
         peers: &[],
         targets: &[AtMost(ForEachGrowth, 12.0)],
+    },
+    Benchmark {
+        title: "a bucket's contents, 2,500 files",
+        work: Work::Contents(Contents::Site),
+        peers: &[BucketDeployment],
+        targets: &[Beats(BucketDeployment, Time, 8.0), Beats(BucketDeployment, Cpu, 15.0)],
+    },
+    Benchmark {
+        title: "a bucket's contents, one file changed",
+        work: Work::Contents(Contents::OneChange),
+        peers: &[BucketDeployment],
+        targets: &[Beats(BucketDeployment, Time, 20.0), AtMost(Writes, 1.0)],
+    },
+    Benchmark {
+        title: "a bucket's contents, one 2 GB file",
+        work: Work::Contents(Contents::LargeFile),
+        peers: &[],
+        targets: &[AtMost(Memory, 128.0), AtMost(TenfoldTime, 12.0)],
+    },
+    Benchmark {
+        title: "a bucket's contents, 100,000 files",
+        work: Work::Contents(Contents::ManyFiles),
+        peers: &[],
+        targets: &[AtMost(Memory, 128.0), AtMost(TenfoldTime, 12.0)],
+    },
+    Benchmark {
+        title: "a bucket's contents, two files among a million",
+        work: Work::Contents(Contents::CrowdedBucket),
+        peers: &[],
+        targets: &[AtMost(Crowding, 1.1)],
+    },
+    Benchmark {
+        title: "emptying a bucket of 200,000 versions",
+        work: Work::Emptying,
+        peers: &[AutoDeleteObjects],
+        targets: &[Beats(AutoDeleteObjects, Time, 4.0), AtMost(TenfoldMemory, 1.5)],
+    },
+    Benchmark {
+        title: "emptying a bucket at S3's limit",
+        work: Work::LimitedEmptying,
+        peers: &[],
+        targets: &[AtMost(Shortfall, 20.0)],
     },
     Benchmark {
         title: "the zipped function and its models",

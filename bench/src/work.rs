@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use crate::contents::Contents;
 use crate::lookup::Lookup;
 use crate::notification::{self, Request};
 use crate::parameter::Stored;
@@ -11,7 +12,7 @@ use crate::provider::Provider;
 use crate::sample::Sample;
 use crate::stage::{Setup, Stage};
 use crate::template::{self, Job};
-use crate::{api, deployment, footprint, function};
+use crate::{api, deployment, emptying, footprint, function};
 
 /// Deployments and crowds mostly wait on fixed delays, so they take long and vary little.
 pub const SLOW_RUNS: usize = 3;
@@ -59,14 +60,24 @@ pub enum Work {
     TemplateGrowth(Job),
     /// The macro on the 1 MB template.
     Macro,
+    Contents(Contents),
+    /// The Delete that empties a bucket of 200,000 versions.
+    Emptying,
+    /// The same, with S3's limit on deletes enforced.
+    LimitedEmptying,
     Zipped,
     Warm,
 }
 
 impl Work {
+    /// Work on a bucket takes so long that filling the caches is a negligible part of it.
+    pub fn warm_ups(self) -> usize {
+        usize::from(!matches!(self, Self::Contents(_) | Self::Emptying | Self::LimitedEmptying))
+    }
+
     pub fn most_runs(self) -> usize {
         match self {
-            Self::Zipped | Self::Warm => 1,
+            Self::Zipped | Self::Warm | Self::Contents(_) | Self::Emptying | Self::LimitedEmptying => 1,
             Self::Deployment { .. } | Self::Notification { stacks: 21.., .. } => SLOW_RUNS,
             _ => usize::MAX,
         }
@@ -82,6 +93,9 @@ impl Work {
                 function::small(&stage).await
             }
             Self::LargeFunction => function::large(&stage().await?).await,
+            Self::Contents(contents) => contents.run(provider, setup).await,
+            Self::Emptying => emptying::unlimited(provider, setup).await,
+            Self::LimitedEmptying => emptying::at_the_limit(setup).await,
             Self::Zipped => footprint::zipped(setup),
             Self::Warm => footprint::warm(&stage().await?).await,
             Self::DirectFunction => function::direct(&stage().await?).await,
