@@ -72,8 +72,7 @@ fn the_example_deploys_updates_rolls_back_and_deletes() {
     assert_eq!(aws.cli_line(&written), 1, "the update failed before it wrote anything");
 
     stack.delete();
-    let queues = aws.cli_line("sqs list-queues --query QueueUrls");
-    assert!(queues[0].as_str().unwrap().ends_with("/0"), "{queues}");
+    assert_eq!(witnessed(&aws), "0");
     assert_eq!(aws.cli_line("iam list-roles --query Roles[?starts_with(RoleName,'site-')]"), json!([]));
 }
 
@@ -84,11 +83,13 @@ Parameters:
   Prefix: {Type: String}
 Resources:
   First: {Type: AWS::S3::Bucket, Properties: {BucketName: first}}
-  Second: {Type: AWS::S3::Bucket, Properties: {BucketName: second}}
-  Emptier: {Type: Custom::EmptyOnDelete, Properties: {BucketName: !Ref Second}}
+  Bucket: {Type: AWS::S3::Bucket, Properties: {BucketName: second}}
+  Emptier:
+    Type: Custom::EmptyOnDelete
+    Properties: {BucketName: !Ref Bucket}
   Page:
     Type: Custom::BucketContents
-    DependsOn: [First, Second]
+    DependsOn: [First, Witness]
     Properties: {BucketName: !Ref Place, Prefix: !Ref Prefix, Files: {page.txt: text}}
 ";
 
@@ -96,7 +97,7 @@ Resources:
 fn contents_move_under_their_own_grants_and_a_removed_emptier_deletes_nothing() {
     let aws = Ministack::start();
     aws.install_provider();
-    let mut template = expand(&aws, &aws.write("moving.yaml", MOVING));
+    let mut template = expand(&aws, &aws.write("moving.yaml", MOVING.replace("\n  Emptier:", WITNESS)));
     let stack = aws.stack("moving", write(&aws, &template));
     let both = || json!([keys(&aws, "first"), keys(&aws, "second")]);
     let deploy = |operation, parameters: &[&str]| stack.attempt_with(operation, parameters).unwrap();
@@ -114,6 +115,10 @@ fn contents_move_under_their_own_grants_and_a_removed_emptier_deletes_nothing() 
     assert_eq!(deploy("update-stack", &moved), "UPDATE_COMPLETE");
     assert_eq!(both(), json!([null, ["docs/page.txt"]]));
     assert_eq!(stack.reason("Emptier"), None);
+
+    aws.upload("second", "uploaded.txt", b"somebody else's");
+    stack.delete();
+    assert_eq!(witnessed(&aws), "1");
 }
 
 /// Uploads the folder, and returns the plain template, as ministack ignores macros.
@@ -148,4 +153,10 @@ fn roll_back(aws: &Ministack, stack: &Stack, template: &Value, parameters: &[&st
 
 fn keys(aws: &Ministack, bucket: &str) -> Value {
     aws.cli_line(&format!("s3api list-objects-v2 --bucket {bucket} --query Contents[].Key"))
+}
+
+/// The count that [`WITNESS`] left.
+fn witnessed(aws: &Ministack) -> String {
+    let queue = aws.cli_line("sqs list-queues --query QueueUrls[0]");
+    queue.as_str().and_then(|url| url.rsplit('/').next()).expect("the witness's queue").to_owned()
 }

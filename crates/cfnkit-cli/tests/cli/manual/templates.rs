@@ -56,7 +56,9 @@ async fn every_template_passes_check_and_whole_ones_pass_cfn_lint() {
         } else {
             accept(&["check"], text, &[0]).await;
             // cfn-lint does not know the template language, which needs what `sam package` makes.
-            let packaged = text.replace("CodeUri: ", "CodeUri: s3://builds/");
+            let packaged = text
+                .replace("CodeUri: ", "CodeUri: s3://builds/")
+                .replace("ContentUri: ", "ContentUri: s3://builds/");
             let name = format!("{}.yaml", whole.len());
             fs::write(folder.path().join(&name), accept(&["expand"], &packaged, &[0]).await).unwrap();
             whole.push(name);
