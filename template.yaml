@@ -58,6 +58,14 @@ Parameters:
       Whoever may invoke the provider can then read what they allow.
     AllowedPattern: "(arn:[a-z-]+:iam::(aws|[0-9]{12}):policy/.+)?"
     ConstraintDescription: must be policy ARNs separated by commas, such as arn:aws:iam::123456789012:policy/read-queues
+  MemorySize:
+    Type: Number
+    Default: 512
+    Description: >-
+      The provider's memory in MB. Lambda gives CPU in proportion, and one whole core at 1769,
+      so more makes a large Custom::BucketContents faster.
+    MinValue: 256
+    MaxValue: 10240
   OtherAccountBuckets:
     Type: CommaDelimitedList
     Default: ""
@@ -98,7 +106,7 @@ Resources:
       Handler: bootstrap
       Runtime: provided.al2023
       Architectures: [!Ref Architecture]
-      MemorySize: 512
+      MemorySize: !Ref MemorySize
       EphemeralStorage:
         Size: 512 # A deployment holds the function's own zip here, of up to 250 MB.
       Timeout: 900

@@ -3,7 +3,7 @@
 //! A pass lists the bucket once, and deletes each page while the next ones are listed. Passes repeat until one finds
 //! nothing. What was deleted is no longer listed, so a continuation needs no marker and starts a new pass.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::pin::pin;
 use std::time::Duration;
 
@@ -93,8 +93,11 @@ impl<'a> Emptier<'a> {
     /// invocation is nearly spent.
     async fn pass(&self) -> Result<()> {
         self.abort_uploads().await?;
+        let failure = OnceCell::new();
         let pages = stream::try_unfold(Some((None, None)), async |markers| match markers {
-            Some(markers) if !self.cx.is_nearly_spent() => self.list_versions(markers).await.map(Some),
+            Some(markers) if failure.get().is_none() && !self.cx.is_nearly_spent() => {
+                self.list_versions(markers).await.map(Some)
+            }
             _ => Ok::<_, Error>(None),
         });
         let mut batches = pin!(pages.map_ok(|page| self.delete(page)).try_buffer_unordered(BATCHES_AT_ONCE));
@@ -104,12 +107,12 @@ impl<'a> Emptier<'a> {
             if deleted > 0 {
                 self.cx.remember(async || Ok(true)).await?;
             }
-            // The bucket cannot be deleted now, so the rest of its objects are kept.
-            if let Some(failure) = failures.first() {
-                return Err(self.not_deleted(failure));
+            // The bucket cannot be deleted now, so the listing stops. The batches under way still have to be counted.
+            if let Some(first) = failures.into_iter().next() {
+                failure.get_or_init(|| first);
             }
         }
-        Ok(())
+        failure.get().map_or(Ok(()), |failure| Err(self.not_deleted(failure)))
     }
 
     /// One page, and the markers of the next. A bucket that is gone has nothing to list.

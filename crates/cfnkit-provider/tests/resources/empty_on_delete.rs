@@ -447,3 +447,17 @@ async fn e2_pages_are_deleted_while_the_next_are_listed_and_at_s3s_limit() {
         assert!(started.elapsed() < allowed, "{:?} with {limit:?}", started.elapsed());
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_versioned_bucket_with_deployed_contents_is_deleted_whichever_resource_goes_first() {
+    for slow in [Operation::DeleteObjects, Operation::HeadObject, Operation::ListObjectVersions] {
+        let world = world();
+        let (sandbox, mut stack) = deploy(&world, 3).await;
+        let site = |text| with(emptying(BUCKET), "Files", json!({"index.html": text, "app.js": text}));
+        stack.add("Site", "Custom::BucketContents", site("1")).deployed().await;
+        stack.update("Site", site("2")).deployed().await;
+        sandbox.set_latency_of(slow, Duration::from_secs(1));
+        stack.delete().await;
+        assert!(!sandbox.buckets().contains(&BUCKET.to_owned()), "{slow:?}");
+    }
+}

@@ -8,6 +8,7 @@
 //! `format-2` has the records that took a new form: those of `Cache` and `Zone`, and the kept answer of a lookup.
 //!
 //! `steps-1` has the records of a stack `steps`, with a `Custom::ApiResource` that was updated once, and a `Custom::Task`.
+//! `contents-1` has those of a stack `contents`, with a `Custom::BucketContents`.
 
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};

@@ -5,6 +5,7 @@ mod lifecycle;
 mod model;
 mod neighbours;
 mod scale;
+mod stored;
 mod zip;
 
 use std::collections::BTreeMap;
