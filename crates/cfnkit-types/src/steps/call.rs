@@ -47,6 +47,7 @@ pub(super) struct Binding {
     pointer: String,
     pub(super) expression: Expression,
     pub(super) is_secret_member: bool,
+    pub(super) reads_reply: bool,
     pub(super) reads_secret: bool,
 }
 
@@ -119,8 +120,8 @@ impl Call {
 
     fn secret_without_replies(&self, scope: &Data) -> Option<String> {
         let mut literal = self.parameters.literal.clone();
-        for Binding { pointer, expression, reads_secret, .. } in &self.parameters.bindings {
-            let value = expression.evaluate(scope).ok().filter(|_| !reads_secret);
+        for Binding { pointer, expression, reads_reply, .. } in &self.parameters.bindings {
+            let value = expression.evaluate(scope).ok().filter(|_| !reads_reply);
             *literal.pointer_mut(pointer)? = value.map(|it| it.to_json()).unwrap_or_default();
         }
         let mut found = None;
@@ -256,6 +257,7 @@ impl Parameters {
                         pointer: at.pointer,
                         expression,
                         is_secret_member: at.is_secret,
+                        reads_reply: false,
                         reads_secret: false,
                     }),
                     Err(problem) => problems.add(at.path, problem),

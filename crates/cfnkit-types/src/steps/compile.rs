@@ -160,7 +160,9 @@ impl<'m> Compiler<'m> {
         let (items, item, item_is_secret) = reader.items(&scope, at("ForEach"), step.for_each.as_ref());
         let scope = Scope { item, ..scope };
         for binding in &mut parameters.bindings {
+            let needs_before = reader.needs.len();
             let (_, reads_secret) = reader.read(&scope, &binding.path, &binding.expression, Extent::Whole);
+            binding.reads_reply = reader.needs.len() > needs_before;
             binding.reads_secret = reads_secret || item_is_secret;
         }
         let call = api.map(|api| Call::new(api, parameters));

@@ -170,6 +170,7 @@ fn whatever_would_need_a_secret_stored_is_refused() {
 fn the_ordinary_members_of_a_reply_with_a_secret_can_be_kept() {
     let user = json!({"UserPoolId": "eu-west-1_a", "Username": "ada"});
     for properties in [
+        json!({"Key": "k", "Create": [vpcs()], "Delete": [put("to_string(length([vpcs.Vpcs][]))")]}),
         json!({
             "Key": "k",
             "Create": [secret(), put("got.SecretString")],

@@ -7,7 +7,14 @@ use crate::branches::{cases, in_each_branch, is_absent};
 use crate::roles::{Derived, Grants, Names, allow, allow_all, s3};
 
 const READ: [&str; 2] = ["s3:GetObject", "s3:GetObjectVersion"];
-const WRITE: [&str; 3] = ["s3:PutObject", "s3:DeleteObject", "s3:DeleteObjectVersion"];
+/// The copy that puts an adopted version back takes its tags along.
+const WRITE: [&str; 5] = [
+    "s3:PutObject",
+    "s3:DeleteObject",
+    "s3:DeleteObjectVersion",
+    "s3:GetObjectVersionTagging",
+    "s3:PutObjectTagging",
+];
 
 pub(super) fn of<'a>(properties: &mut Node<'a>, _: &Names) -> Derived<'a> {
     // A macro or a function may supply the RoleArn.
