@@ -32,12 +32,12 @@ pub enum Target {
     FitsMemorySize,
 }
 
-/// The provider is the template's first function.
+/// The default of the provider stack's parameter.
 pub fn memory_size() -> f64 {
-    let mut lines = include_str!("../../template.yaml").lines();
-    let size =
-        lines.find_map(|line| line.trim().strip_prefix("MemorySize: ")).and_then(|size| size.parse().ok());
-    size.expect("template.yaml gives the provider a MemorySize in digits")
+    let mut parameter =
+        include_str!("../../template.yaml").lines().skip_while(|line| *line != "  MemorySize:");
+    let size = parameter.find_map(|line| line.trim().strip_prefix("Default: ")?.parse().ok());
+    size.expect("template.yaml gives MemorySize a default in digits")
 }
 
 pub static SUITE: &[Benchmark] = &[
@@ -280,6 +280,11 @@ pub static SUITE: &[Benchmark] = &[
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_memory_target_is_the_templates_default() {
+        assert_eq!(memory_size(), 512.0);
+    }
 
     #[test]
     fn a_target_names_only_a_peer_that_runs() {

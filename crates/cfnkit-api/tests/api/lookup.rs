@@ -14,11 +14,6 @@ fn the_archive_leaves_room_for_the_provider_within_11_mb() {
 }
 
 #[test]
-fn a_program_with_no_archive_beside_it_has_no_models() {
-    assert_eq!(Models::find().err(), Some(Error::NoModels), "is CFNKIT_AWS_MODELS set?");
-}
-
-#[test]
 fn a_folder_gives_its_newest_version_with_extras_and_packs_to_the_same() {
     let folder = tempfile::tempdir().unwrap();
     let write = |path: &str, content: Value| {

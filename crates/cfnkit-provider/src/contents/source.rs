@@ -6,6 +6,7 @@ use std::sync::Arc;
 use aws_sdk_s3::Client;
 use aws_sdk_s3::config::Region;
 use aws_sdk_s3::error::ErrorMetadata;
+use aws_sdk_s3::primitives::ByteStreamError;
 use backon::{ExponentialBuilder, Retryable};
 use bytes::Bytes;
 use cfnkit::aws::client;
@@ -151,8 +152,8 @@ impl Source {
         // The SDK retries a call only until its response begins, so a body that breaks off is asked for again here.
         let attempt = || async {
             match Box::pin(request.clone().send()).await {
-                Ok(response) => response.body.collect().await.map(|body| Ok(body.into_bytes())),
-                Err(error) => Ok(Err(error)),
+                Ok(response) => Ok(Ok(response.body.collect().await?.into_bytes())),
+                Err(error) => Ok::<_, ByteStreamError>(Err(error)),
             }
         };
         match attempt.retry(ExponentialBuilder::new()).await? {

@@ -107,8 +107,11 @@ async fn a_migration_runs_at_most_once_and_succeeds_only_if_it_ran() {
                 stack.update("It", migration(2))
             };
             let has_failed = is_in_doubt(&change.attempted().await);
-            let runs =
-                account.sent("Invoke").iter().filter(|event| event["To"] == version.to_string()).count();
+            let runs = account
+                .sent("Invoke")
+                .iter()
+                .filter(|event| **event == json!({"To": version.to_string()}))
+                .count();
             assert!(runs == 1 || (has_failed && runs == 0), "{runs}");
             if has_failed {
                 break;
