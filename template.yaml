@@ -417,7 +417,9 @@ Resources:
                 Effect: Deny
                 Action: [s3:GetObject*, ssm:GetParameter*]
                 Resource:
-                  - !Sub ${StateBucket.Arn}/*
+                  - !Sub
+                    - arn:${AWS::Partition}:s3:::${Bucket}/*
+                    - Bucket: !If [MakesStateBucket, !Ref StateBucket, !Ref ExistingStateBucket]
                   - !Sub arn:${AWS::Partition}:ssm:*:${AWS::AccountId}:parameter/cfnkit/secrets/*
               # GetParametersByPath is authorised on a parent path, and still has to decrypt each password.
               - Sid: NeverDecryptPasswords

@@ -24,7 +24,7 @@ fn policy(source: &str) -> Value {
 fn deployed(value: &Value, given: &str) -> Value {
     let inputs = inputs(&[("Given", given), ("AWS::Partition", "aws"), ("AWS::AccountId", "1")]);
     let (head, text) = (read(HEAD).unwrap(), value.to_string());
-    Evaluator::new(&head, &inputs).value(&read_any(&text).unwrap().unwrap()).ok().expect(&text)
+    Evaluator::new(&head, &inputs).value(&read_any(&text).unwrap().unwrap()).expect(&text)
 }
 
 fn statements(source: &str, given: &str) -> Value {
